@@ -1,0 +1,6 @@
+//! `upgrade-guard` is a program, not a library: [`run`] is its whole Rust interface.
+#![allow(dead_code)]
+
+mod edges;
+
+pub use edges::cli::run;

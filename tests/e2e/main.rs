@@ -1,0 +1,10 @@
+//! The built binary, tested from outside against a real etcd, `kube-apiserver` and `kubectl`.
+#![allow(dead_code)]
+
+mod cli;
+mod install;
+mod operations;
+mod policy;
+mod preflight;
+mod support;
+mod webhook;

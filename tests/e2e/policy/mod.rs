@@ -1,0 +1,1 @@
+//! Policies, modes and the scan.

@@ -1,0 +1,1 @@
+//! Preflights and holds.

@@ -1,0 +1,1 @@
+//! The verdicts, through a real API server.
