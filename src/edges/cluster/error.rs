@@ -53,9 +53,14 @@ impl Error {
         self.code == Some(409)
     }
 
-    /// The resource version that a watch or a list's next page starts from was compacted away.
-    pub fn is_expired(&self) -> bool {
-        self.code == Some(410)
+    pub(super) fn is_internal(&self) -> bool {
+        self.code == Some(500)
+    }
+
+    /// A watch's resource version was compacted away (410), is from before a restore of etcd and
+    /// so lies in the future (504), or leads to an event that cannot be served (500).
+    pub(super) fn needs_relist(&self) -> bool {
+        matches!(self.code, Some(410 | 500 | 504))
     }
 }
 
