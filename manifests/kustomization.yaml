@@ -1,0 +1,5 @@
+# The guard in enforce mode: kubectl apply -k manifests
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
