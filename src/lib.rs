@@ -2,5 +2,8 @@
 #![allow(dead_code)]
 
 mod edges;
+mod facts;
+mod preflight;
+mod render;
 
 pub use edges::cli::run;

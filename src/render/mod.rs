@@ -1,0 +1,3 @@
+//! Findings as words.
+
+pub mod text;
