@@ -1,0 +1,93 @@
+//! What applying a manifest would store, worked out without writing to a cluster.
+//!
+//! The manifest is merged the way the object was last applied: by kubectl's three-way merge,
+//! or server-side, by field ownership. Then the schema, if known, prunes and fills in defaults.
+
+mod merge;
+mod owners;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Value, json};
+
+use merge::Merge;
+use owners::Owners;
+pub use schema::Schema;
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Metadata that the API server sets, whatever a manifest says.
+const SERVER_METADATA: [&str; 8] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
+/// The object that would be stored if `manifest` were applied over `live`.
+///
+/// Both must be in one API version, and the manifest must have `metadata`. Naming a
+/// `field_manager` makes it a server-side apply by that manager.
+pub fn stored(
+    manifest: &Value,
+    live: Option<&Value>,
+    schema: Option<&Schema>,
+    field_manager: Option<&str>,
+) -> Value {
+    let manifest = writable(manifest);
+    let live = live.unwrap_or(&Value::Null);
+    let applier = field_manager.or_else(|| owners::server_side_applier(live, &manifest));
+    let owners = Owners::of(live, applier);
+    let merge = Merge {
+        schema_known: schema.is_some(),
+    };
+    let mut stored = if applier.is_some() {
+        merge.server_side(&manifest, live, &owners)
+    } else {
+        let applied = last_applied(live).map_or(Value::Null, |applied| writable(&applied));
+        let mut stored = merge.client_side(&manifest, live, &applied, &owners);
+        if let Some(metadata) = stored["metadata"].as_object_mut()
+            && let Value::Object(annotations) = metadata.entry("annotations").or_insert(json!({}))
+        {
+            annotations.insert(LAST_APPLIED.to_owned(), manifest.to_string().into());
+        }
+        stored
+    };
+    if let Some(schema) = schema {
+        schema.apply(&mut stored);
+    }
+    if stored["spec"] != live["spec"] && stored["metadata"].is_object() {
+        let generation = live["metadata"]["generation"].as_u64().unwrap_or(0);
+        stored["metadata"]["generation"] = generation.saturating_add(1).into();
+    }
+    stored
+}
+
+/// The manifest that kubectl recorded at the object's last client-side apply.
+pub fn last_applied(object: &Value) -> Option<Value> {
+    let text = object["metadata"]["annotations"][LAST_APPLIED].as_str()?;
+    serde_json::from_str(text).ok().filter(Value::is_object)
+}
+
+/// The part of a manifest that an apply can write. Saved `kubectl get` output has more.
+pub fn writable(manifest: &Value) -> Value {
+    let mut manifest = manifest.clone();
+    if let Some(fields) = manifest.as_object_mut() {
+        fields.remove("status");
+    }
+    if let Some(Value::Object(metadata)) = manifest.get_mut("metadata") {
+        metadata.retain(|key, _| !SERVER_METADATA.contains(&key.as_str()));
+        // kubectl always sends annotations, so dropping the last one spares other writers'.
+        let annotations = metadata.entry("annotations").or_insert(Value::Null);
+        match annotations.as_object_mut() {
+            Some(annotations) => drop(annotations.remove(LAST_APPLIED)),
+            None => *annotations = json!({}),
+        }
+    }
+    manifest
+}
