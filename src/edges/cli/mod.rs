@@ -15,9 +15,14 @@ mod snapshot;
 mod status;
 mod wait;
 
+mod apply;
+mod flags;
+mod terminal;
+
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Refuses harmful edits to machine pools in mid-upgrade, and explains why.
 #[derive(Parser)]
@@ -71,8 +76,12 @@ pub enum Outcome {
 
 /// Runs the command named on the command line.
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = parse().command;
     // An error means that a provider is installed already, which is all that matters.
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds anywhere"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let outcome = tokio::runtime::Runtime::new()
         .map_err(anyhow::Error::from)
@@ -82,10 +91,20 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Refused) => ExitCode::from(1),
         Ok(Outcome::Relayed(code)) => ExitCode::from(code),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            terminal::note(format_args!("error: {error:#}"));
             ExitCode::from(2)
         }
     }
+}
+
+/// Installed as `kubectl-upgrade_guard`, the usage text says `kubectl upgrade-guard`.
+fn parse() -> Cli {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let mut command = Cli::command();
+    if Path::new(&program).ends_with("kubectl-upgrade_guard") {
+        command = command.bin_name("kubectl upgrade-guard");
+    }
+    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 impl Command {
@@ -104,7 +123,7 @@ impl Command {
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Manifests(args) => manifests::run(args).await,
             Self::Explain(args) => explain::run(args).await,
-            Self::Completions(args) => completions::run(args).await,
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }
