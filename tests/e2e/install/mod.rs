@@ -1,1 +1,5 @@
 //! Installing and removing.
+
+mod chart;
+mod lifecycle;
+mod tool;

@@ -1,0 +1,17 @@
+{{- /* The objects in common/, moved to the release's namespace. */}}
+{{- $generated := .Values.generated | default (.Files.Get "common/generated.yaml") }}
+{{- $documents := printf "%s\n---\n%s" (.Files.Get "common/rbac.yaml") $generated }}
+{{- range regexSplit "(?m)^---\\s*$" $documents -1 }}
+  {{- $object := fromYaml . }}
+  {{- with $object.Error }}{{ fail (printf "generated is not YAML: %s" .) }}{{ end }}
+  {{- if not $object }}{{ continue }}{{ end }}
+  {{- if and (eq $object.metadata.name "upgrade-guard-certificates") (ne $.Values.certificate.source "self") }}
+    {{- continue }}
+  {{- end }}
+  {{- $_ := set $object.metadata "labels" (include "upgrade-guard.labels" $ | fromYaml) }}
+  {{- if $object.metadata.namespace }}{{ $_ := set $object.metadata "namespace" $.Release.Namespace }}{{ end }}
+  {{- range $object.subjects }}{{ $_ := set . "namespace" $.Release.Namespace }}{{ end }}
+  {{- if $object.webhooks }}{{ include "upgrade-guard.register" (list $ $object) }}{{ end }}
+---
+{{ toYaml $object }}
+{{- end }}

@@ -1,0 +1,43 @@
+{{- $labels := include "upgrade-guard.labels" . }}
+apiVersion: v1
+kind: Service
+metadata: {{- include "upgrade-guard.metadata" . | nindent 2 }}
+  {{- if eq .Values.certificate.source "openshift" }}
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: upgrade-guard-serving
+  {{- end }}
+spec:
+  selector: {{ $labels }}
+  ports:
+    - {name: https, port: 443, targetPort: https}
+    - {name: metrics, port: 8080, targetPort: probes}
+{{- if .Values.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: upgrade-guard
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ merge (fromYaml $labels) .Values.serviceMonitor.labels | toJson }}
+spec:
+  selector:
+    matchLabels: {{ $labels }}
+  endpoints:
+    - port: metrics
+{{- end }}
+{{- if .Values.networkPolicy.enabled }}
+---
+# Ingress only: the address of the API server, the one thing that the guard calls, differs by cluster.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "upgrade-guard.metadata" . | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{ $labels }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: https}]
+      from: {{ toJson .Values.networkPolicy.webhookFrom }}
+    - ports: [{port: probes}]
+      from: {{ toJson .Values.networkPolicy.metricsFrom }}
+{{- end }}
