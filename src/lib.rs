@@ -1,9 +1,15 @@
 //! `upgrade-guard` is a program, not a library: [`run`] is its whole Rust interface.
 #![allow(dead_code)]
 
+mod change;
 mod edges;
 mod facts;
+mod fleet;
+mod policy;
 mod preflight;
+mod profile;
 mod render;
+mod rules;
+mod verdict;
 
 pub use edges::cli::run;

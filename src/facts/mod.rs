@@ -1,8 +1,192 @@
-//! The few typed values that rules need from an object.
+//! The few typed values that rules need from an object. The cache keeps these, never the object.
 
+pub mod evidence;
 mod id;
+mod links;
+mod machines;
+mod overrides;
+mod reader;
 mod version;
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use smol_str::SmolStr;
+
+use crate::profile::{Kind, Role};
+use evidence::Evidence;
 pub use id::{GroupKind, ObjectId};
-#[allow(unused_imports)]
+pub use links::{PartName, Relation, part_names};
+pub use machines::{Group, Machine, TopologyEntry};
+pub use overrides::OverrideRequest;
+use reader::Reader;
 pub use version::Version;
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub id: ObjectId,
+    pub kind: Arc<Kind>,
+    pub api_version: SmolStr,
+    pub uid: SmolStr,
+    /// For a policy's scope. A machine keeps none: they are many, and it follows its pool.
+    pub labels: Box<[(SmolStr, SmolStr)]>,
+    pub created: Option<Timestamp>,
+    pub marked: Marked,
+    pub override_request: Option<Box<OverrideRequest>>,
+    pub links: Box<[(Relation, ObjectId)]>,
+    pub body: Body,
+    /// The first thing that its profile could not read. The rest was read as far as it could be.
+    pub unreadable: Option<Box<str>>,
+}
+
+/// What an object's metadata says about who is handling it; see [`crate::profile::Marks`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Marked {
+    pub deleting: bool,
+    pub generated: bool,
+    pub foreign: bool,
+    pub probe: bool,
+    pub moved: bool,
+    pub restored: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Group(Box<Group>),
+    Machine(Box<Machine>),
+    Class { stepwise: bool },
+    Template,
+    Evidence(Option<Evidence>),
+}
+
+impl Facts {
+    /// Never fails: what cannot be read is noted in [`Self::unreadable`].
+    pub fn read(kind: &Arc<Kind>, object: &Value) -> Self {
+        let metadata = &object["metadata"];
+        let id = ObjectId::of(kind, object);
+        let reader = Reader::new(object);
+        for section in ["metadata", "spec", "status"] {
+            if !(object[section].is_object() || object[section].is_null()) {
+                reader.complain(format!("its {section} is not a map"));
+            }
+        }
+
+        let links = links::read(kind, &id, &reader);
+        let (labels, annotations, marks) =
+            (&metadata["labels"], &metadata["annotations"], &kind.marks);
+        let has =
+            |map: &Value, keys: &[SmolStr]| keys.iter().any(|key| map.get(key.as_str()).is_some());
+        let marked = Marked {
+            deleting: metadata["deletionTimestamp"].is_string(),
+            generated: has(labels, &kind.generated_labels)
+                || links
+                    .iter()
+                    .any(|(relation, _)| *relation == Relation::Owner),
+            foreign: has(annotations, &marks.foreign_annotations),
+            probe: has(annotations, marks.probe_annotation.as_slice()),
+            moved: has(annotations, marks.move_annotation.as_slice()),
+            restored: has(labels, marks.restore_label.as_slice()),
+        };
+        let body = match kind.role {
+            Role::Cluster | Role::ControlPlane | Role::Pool => {
+                Body::Group(Group::read(kind, &reader).into())
+            }
+            Role::Machine => Body::Machine(Machine::read(kind, &reader, marked.foreign).into()),
+            Role::Class => Body::Class {
+                stepwise: reader.holds(&kind.version.stepwise),
+            },
+            Role::Template => Body::Template,
+            Role::Evidence => Body::Evidence(Evidence::read(&id, object)),
+        };
+        let labels = labels
+            .as_object()
+            .filter(|_| !matches!(kind.role, Role::Machine | Role::Evidence));
+        Self {
+            id,
+            kind: kind.clone(),
+            api_version: text(&object["apiVersion"]).into(),
+            uid: text(&metadata["uid"]).into(),
+            labels: labels
+                .into_iter()
+                .flatten()
+                .map(|(key, value)| (key.into(), text(value).into()))
+                .collect(),
+            created: text(&metadata["creationTimestamp"]).parse().ok(),
+            marked,
+            override_request: OverrideRequest::read(annotations).map(Box::new),
+            links: links.into(),
+            body,
+            unreadable: reader.complaint().map(Into::into),
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        self.kind.role
+    }
+
+    pub fn link(&self, relation: &Relation) -> Option<&ObjectId> {
+        self.links
+            .iter()
+            .find(|(found, _)| found == relation)
+            .map(|(_, id)| id)
+    }
+
+    /// The templates that it names, each with the worker class that it names it for.
+    pub fn templates(&self) -> impl Iterator<Item = (&ObjectId, Option<&PartName>)> {
+        self.links
+            .iter()
+            .filter_map(|(relation, id)| match relation {
+                Relation::Template(part) => Some((id, part.as_deref())),
+                _ => None,
+            })
+    }
+
+    pub fn group(&self) -> Option<&Group> {
+        match &self.body {
+            Body::Group(group) => Some(group),
+            _ => None,
+        }
+    }
+
+    pub fn machine(&self) -> Option<&Machine> {
+        match &self.body {
+            Body::Machine(machine) => Some(machine),
+            _ => None,
+        }
+    }
+
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match &self.body {
+            Body::Evidence(evidence) => evidence.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl ObjectId {
+    /// The identity of an object of this kind.
+    pub fn of(kind: &Kind, object: &Value) -> Self {
+        let name = match object["kind"].as_str() {
+            Some(name) if kind.is_open_ended() => name.into(),
+            _ => kind.kind.clone(),
+        };
+        let namespace = if kind.cluster_scoped {
+            ""
+        } else {
+            text(&object["metadata"]["namespace"])
+        };
+        Self::new(
+            GroupKind {
+                group: kind.group.clone(),
+                kind: name,
+            },
+            namespace,
+            text(&object["metadata"]["name"]),
+        )
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,108 @@
+# HyperShift, which ROSA's hosted control planes run on.
+name: hypershift
+controllers:
+  - system:serviceaccount:hypershift:operator
+marks:
+  restoreLabel: velero.io/restore-name
+
+kinds:
+  # A HostedCluster is its own control plane.
+  - group: hypershift.openshift.io
+    kind: HostedCluster
+    role: cluster
+    version:
+      asked: spec.release.image
+      running: status.version.history[state=Completed].version
+      counts: {each: "status.version.history[0]", version: version}
+      releases: status.version.{desired,history[],availableUpdates[]}
+    signals:
+      # Only the newest entry says what runs: a superseded one stays Partial for good.
+      upgrading:
+        - status.version.history[0][state=Partial]
+        - status.conditions[type=Progressing,status=True]
+      since:
+        - status.version.history[0][state=Partial].startedTime
+        - status.conditions[type=Progressing,status=True].lastTransitionTime
+      finished: status.version.history[0][state=Completed].completionTime
+      failure:
+        - status.conditions[type=Progressing,reason=Blocked]
+        - status.conditions[type=ValidReleaseImage,status=False]
+      trouble:
+        - status.conditions[type=ClusterVersionSucceeding,status=False]
+        - status.conditions[type=ClusterVersionProgressing,status=True]
+      pausedUntil: spec.pausedUntil
+    edits:
+      version: spec.release.image
+      rollout:
+        - spec.{controlPlaneRelease,pullSecret,additionalTrustBundle,sshKey,imageContentSources}
+        - spec.configuration.{proxy,image,apiServer.tlsSecurityProfile}
+      repair: spec.pausedUntil
+      cosmetic: spec.{channel,updateService,labels,autoscaling,monitoring}
+    immutable:
+      - always:
+          - spec.{platform.type,fips,issuerURL,capabilities,controllerAvailabilityPolicy,olmCatalogPlacement,dns.baseDomainPrefix}
+          - spec.networking.{clusterNetwork,serviceNetwork,machineNetwork,allocateNodeCIDRs}
+          - spec.etcd.{managementType,managed.storage.restoreSnapshotURL}
+          # Documented as fixed, though the CRD has no rule for them.
+          - spec.{platform.aws.region,platform.aws.rolesRef,networking.networkType,auditWebhook}
+        onceSet:
+          - spec.{infraID,clusterID,dns.baseDomain,dns.publicZoneID,dns.privateZoneID,configuration.ingress.domain}
+          - spec.networking.apiServer.{port,advertiseAddress}
+          - spec.etcd.managed.storage.persistentVolume.{size,storageClassName}
+          - spec.operatorConfiguration.clusterNetworkOperator.disableMultiNetwork
+          - spec.operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.{mtu,v4InternalSubnet,v6InternalSubnet,ipv6.internalJoinSubnet,ipv6.internalTransitSwitchSubnet}
+          - spec.platform.azure.{location,resourceGroup,subscriptionID,vnetID,subnetID,securityGroupID,private.type,private.privateLink.natSubnetID,private.swift}
+          - spec.platform.kubevirt.{generateID,baseDomainPassthrough,credentials,storageDriver}
+      - always: spec.services
+        when: {cel: "spec.?platform.?type.orValue('') != 'IBMCloud'"}
+      - always: spec.configuration.featureGate.featureSet
+        when: {cel: "spec.?configuration.?featureGate.?featureSet.orValue('').endsWith('NoUpgrade')"}
+      - neverRemoved: spec.secretEncryption
+    compare:
+      defaults:
+        - {path: spec.networking.networkType, value: OVNKubernetes}
+        - {path: spec.controllerAvailabilityPolicy, value: HighlyAvailable}
+        - {path: spec.olmCatalogPlacement, value: management}
+        - {path: spec.issuerURL, value: "https://kubernetes.default.svc"}
+
+  - group: hypershift.openshift.io
+    kind: NodePool
+    role: pool
+    scale: true
+    links:
+      cluster: [{group: hypershift.openshift.io, kind: HostedCluster, name: spec.clusterName}]
+    version:
+      asked: spec.release.image
+      running: status.version
+      counts: {each: "status.nodesInfo.nodeVersions[]", version: ocpVersion, ready: readyNodeCount}
+    # Its autoscaler scales the Cluster API objects behind it, never the NodePool.
+    replicas: {asked: spec.replicas, current: status.replicas}
+    signals:
+      upgrading: status.conditions[type=UpdatingVersion,{status=True,reason=InplaceUpgradeFailed}]
+      rolling: status.conditions[type={UpdatingConfig,UpdatingPlatformMachineTemplate},{status=True,reason=InplaceUpgradeFailed}]
+      since:
+        - status.conditions[type=UpdatingVersion,status=True].lastTransitionTime
+        - status.conditions[type={UpdatingConfig,UpdatingPlatformMachineTemplate},status=True].lastTransitionTime
+      idle: status.conditions[type=UpdatingVersion,status=False]
+      failure:
+        - status.conditions[reason=InplaceUpgradeFailed]
+        - status.conditions[type={ValidReleaseImage,ValidMachineConfig,ValidGeneratedPayload,ValidPlatformImage},status=False]
+      trouble: status.conditions[type={AllMachinesReady,AllNodesHealthy,ReachedIgnitionEndpoint},status=False]
+      pausedUntil: spec.pausedUntil
+      parked:
+        - when: spec.management[upgradeType=Replace].replace[strategy=OnDelete]
+          reason: its strategy is OnDelete
+    edits:
+      version: spec.release.image
+      rollout:
+        - spec.{config,tuningConfig,osImageStream,platform}
+        - metadata.annotations["hypershift.openshift.io/{ec2-instance-metadata-http-tokens,enable-spot,haproxy-image}"]
+      scale: spec.{replicas,autoScaling}
+      repair: spec.{nodeDrainTimeout,nodeVolumeDetachTimeout,pausedUntil,management.replace,management.inPlace,management.autoRepair}
+      cosmetic: spec.{nodeLabels,taints,platform.aws.resourceTags}
+    immutable:
+      - always: spec.{clusterName,arch,platform.type,management.upgradeType}
+        onceSet: spec.platform.azure.subnetID
+    compare:
+      zeroCounts: {"*": "spec.{replicas,autoScaling}"}
+      defaults: [{path: spec.arch, value: amd64}]

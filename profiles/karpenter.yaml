@@ -1,0 +1,20 @@
+# Karpenter's pools show no upgrade of their own: they follow the cluster that stores them, or a hold.
+name: karpenter
+marks:
+  restoreLabel: velero.io/restore-name
+
+kinds:
+  - group: karpenter.sh
+    kind: NodePool
+    role: pool
+    clusterScoped: true
+    scale: true
+    local: true
+    replicas: {asked: spec.replicas}
+    edits:
+      rollout: spec.template
+      scale: spec.{replicas,limits}
+      repair: spec.disruption
+      cosmetic: spec.weight
+    immutable: [{always: "spec.template.spec.nodeClassRef.{group,kind}"}]
+    compare: {zeroCounts: {"*": "spec.{replicas,limits}"}}

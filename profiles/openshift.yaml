@@ -1,0 +1,109 @@
+# Standalone OpenShift and OKD, and the pools that Hive keeps for other clusters.
+name: openshift
+controllers:
+  - system:serviceaccount:openshift-cluster-version:default
+  - system:serviceaccount:openshift-cluster-version:cluster-version-operator
+  - system:serviceaccount:openshift-machine-config-operator:machine-config-controller
+  - system:serviceaccount:openshift-machine-config-operator:machine-config-operator
+  - system:serviceaccount:openshift-machine-api:machine-api-controllers
+  - system:serviceaccount:openshift-machine-api:cluster-autoscaler
+  - system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator
+  - system:serviceaccount:hive:hive-controllers
+marks:
+  restoreLabel: velero.io/restore-name
+
+kinds:
+  - group: config.openshift.io
+    kind: ClusterVersion
+    role: cluster
+    clusterScoped: true
+    local: true
+    version:
+      asked: [spec.desiredUpdate.version, spec.desiredUpdate.image, status.desired.version]
+      running: status.history[state=Completed].version
+      counts: {each: "status.history[0]", version: version}
+      releases: status.{desired,history[],availableUpdates[],conditionalUpdates[].release}
+    signals:
+      upgrading: status.history[0][state=Partial]
+      since: status.history[0][state=Partial].startedTime
+      finished: status.history[0][state=Completed].completionTime
+      failure:
+        - status.conditions[type=Failing,status=True]
+        - status.conditions[type=ReleaseAccepted,status=False]
+      trouble: status.conditions[type=Progressing,status=True]
+      parked:
+        - when: spec.desiredUpdate[mode=Preflight]
+          reason: it asks only for a preflight
+    edits:
+      version: spec.desiredUpdate.{version,image}
+      rollout: spec.{desiredUpdate.architecture,capabilities}
+      repair: spec.{desiredUpdate.force,overrides}
+      cosmetic: spec.{channel,upstream}
+    allows: {retarget: true, rollback: true, downgrade: patch}
+
+  # It has no version: its rollout counts as an upgrade when it began during its cluster's.
+  - group: machineconfiguration.openshift.io
+    kind: MachineConfigPool
+    role: pool
+    clusterScoped: true
+    local: true
+    replicas: {current: status.machineCount, done: status.updatedMachineCount}
+    signals:
+      started: status.configuration.name
+      rolling: {cel: "spec.?configuration.?name.orValue('') != status.?configuration.?name.orValue('')"}
+      since: status.conditions[type=Updating,status=True].lastTransitionTime
+      failure: status.conditions[type={NodeDegraded,RenderDegraded,Degraded},status=True]
+      paused: spec.paused
+    edits:
+      rollout: spec.{configuration.name,machineConfigSelector,nodeSelector,osImageStream}
+      repair: spec.{paused,maxUnavailable}
+      cosmetic: spec.{configuration,pinnedImageSets}
+
+  - group: machine.openshift.io
+    kind: MachineSet
+    role: pool
+    scale: true
+    local: true
+    replicas:
+      asked: spec.replicas
+      current: status.replicas
+      autoscaled: metadata.annotations["machine.openshift.io/cluster-api-autoscaler-node-group-{min,max}-size"]
+    edits:
+      rollout: spec.template.spec.providerSpec
+      scale: spec.replicas
+      repair: spec.{deletePolicy,template.spec.lifecycleHooks}
+      cosmetic: spec.{minReadySeconds,selector,template}
+    compare: {zeroCounts: {"*": spec.replicas}}
+
+  # Its status is filled only under the annotation hive.openshift.io/sync-clusterversion-status.
+  # Without that, Hive's pools follow holds alone.
+  - group: hive.openshift.io
+    kind: ClusterDeployment
+    role: cluster
+    version:
+      asked: status.clusterVersionStatus.desired.version
+      running: status.clusterVersionStatus.history[state=Completed].version
+    signals:
+      started: spec.installed
+      upgrading: status.clusterVersionStatus.history[0][state=Partial]
+      since: status.clusterVersionStatus.history[0][state=Partial].startedTime
+      failure: status.clusterVersionStatus.conditions[type=Failing,status=True]
+    edits: {cosmetic: spec}
+
+  - group: hive.openshift.io
+    kind: MachinePool
+    role: pool
+    scale: true
+    links:
+      cluster: [{group: hive.openshift.io, kind: ClusterDeployment, name: spec.clusterDeploymentRef.name}]
+    replicas: {asked: spec.replicas, current: status.replicas}
+    edits:
+      rollout: spec.platform
+      scale: spec.{replicas,autoscaling}
+      cosmetic: spec.{labels,machineLabels,taints}
+    # Hive also freezes spec.platform, unless an annotation that may come in the same edit frees it.
+    immutable:
+      - always: spec.{clusterDeploymentRef,name}
+      - always: spec.platform
+        unless: metadata.annotations["hive.openshift.io/override-machinepool-platform"]
+    compare: {zeroCounts: {"*": "spec.{replicas,autoscaling}"}}

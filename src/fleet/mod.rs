@@ -1,0 +1,192 @@
+//! The facts of every object, indexed so that no question about one of them needs a scan.
+//!
+//! ```text
+//! class ◀── cluster ──▶ control plane ◀── machine
+//!   │          ▲              │
+//!   │          └── pool ◀─────┼────────── machine
+//!   ▼               ▼         ▼
+//!  template      template  template
+//! ```
+//!
+//! An arrow is a link in an object's facts; the fleet adds the way back. A [`View`] reads both at
+//! one moment, and says what each thing is doing.
+
+mod activity;
+mod cluster;
+mod local;
+mod progress;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::facts::{Facts, GroupKind, ObjectId, Relation};
+use crate::policy::Policy;
+use crate::profile::{Kind, Role};
+pub use activity::{Activity, State};
+pub use cluster::ClusterState;
+pub use progress::Progress;
+pub use view::View;
+
+#[derive(Clone, Debug, Default)]
+pub struct Fleet {
+    objects: HashMap<ObjectId, Arc<Facts>>,
+    /// Apart from the rest, so that it can be listed without them.
+    evidence: BTreeMap<ObjectId, Arc<Facts>>,
+    /// Who links to each object, in order of identity. The object itself may not exist.
+    referrers: HashMap<ObjectId, Vec<Arc<Facts>>>,
+    /// The clusters with a class that are between versions, so that a class edit need not look
+    /// at the thousands that are not.
+    between_versions: BTreeMap<ObjectId, Arc<Facts>>,
+    /// The clusters whose kind says that they are the one that stores them.
+    local_clusters: BTreeSet<ObjectId>,
+    /// The pools that belong to that cluster without naming it.
+    local_pools: BTreeSet<ObjectId>,
+    kinds: BTreeSet<GroupKind>,
+    control_plane_kinds: BTreeSet<GroupKind>,
+}
+
+impl Fleet {
+    /// Adds an object, or replaces what was known of it.
+    pub fn insert(&mut self, facts: Facts) {
+        self.remove(&facts.id);
+        self.mark_listed(&facts.id.kind);
+        let facts = Arc::new(facts);
+        if facts.role() == Role::Evidence {
+            self.evidence.insert(facts.id.clone(), facts);
+            return;
+        }
+        for (relation, target) in &facts.links {
+            let referrers = self.referrers.entry(target.clone()).or_default();
+            if let Err(at) = referrers.binary_search_by(|other| other.id.cmp(&facts.id)) {
+                referrers.insert(at, facts.clone());
+            }
+            if *relation == Relation::ControlPlane {
+                self.control_plane_kinds.insert(target.kind.clone());
+            }
+        }
+        if facts.kind.local {
+            let local = if facts.role() == Role::Cluster {
+                &mut self.local_clusters
+            } else {
+                &mut self.local_pools
+            };
+            local.insert(facts.id.clone());
+        }
+        self.objects.insert(facts.id.clone(), facts.clone());
+        self.reassess_cluster_of(&facts);
+    }
+
+    pub fn remove(&mut self, id: &ObjectId) {
+        self.evidence.remove(id);
+        let Some(facts) = self.objects.remove(id) else {
+            return;
+        };
+        for (_, target) in &facts.links {
+            let Some(referrers) = self.referrers.get_mut(target) else {
+                continue;
+            };
+            if let Ok(at) = referrers.binary_search_by(|other| other.id.cmp(id)) {
+                referrers.remove(at);
+            }
+            if referrers.is_empty() {
+                self.referrers.remove(target);
+            }
+        }
+        self.local_clusters.remove(id);
+        self.local_pools.remove(id);
+        self.reassess_cluster_of(&facts);
+        self.between_versions.remove(id);
+    }
+
+    /// Removes the objects that `keep` rejects.
+    pub fn retain(&mut self, mut keep: impl FnMut(&ObjectId) -> bool) {
+        let gone: Vec<_> = self
+            .iter()
+            .map(|facts| &facts.id)
+            .filter(|id| !keep(id))
+            .cloned()
+            .collect();
+        gone.iter().for_each(|id| self.remove(id));
+    }
+
+    /// Records that every object of `kind` was read, even if there is none.
+    pub fn mark_listed(&mut self, kind: &GroupKind) {
+        if !self.kinds.contains(kind) {
+            self.kinds.insert(kind.clone());
+        }
+    }
+
+    /// Whether an absent object of this kind is missing, and not merely left out of a dump.
+    pub fn has_listed(&self, kind: &GroupKind) -> bool {
+        self.kinds.contains(kind)
+    }
+
+    pub fn get(&self, id: &ObjectId) -> Option<&Facts> {
+        self.objects
+            .get(id)
+            .or_else(|| self.evidence.get(id))
+            .map(Arc::as_ref)
+    }
+
+    /// Every object, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = &Facts> {
+        self.objects
+            .values()
+            .chain(self.evidence.values())
+            .map(Arc::as_ref)
+    }
+
+    /// The kinds that clusters have named as their control plane.
+    pub fn control_plane_kinds(&self) -> &BTreeSet<GroupKind> {
+        &self.control_plane_kinds
+    }
+
+    /// The identity behind a request that names only a resource, as one for `/scale` does.
+    pub fn identify(&self, kind: &Kind, resource: &str, namespace: &str, name: &str) -> ObjectId {
+        let singular = resource.strip_suffix('s').unwrap_or(resource);
+        let seen = || {
+            self.kinds
+                .iter()
+                .find(|seen| seen.group == kind.group && seen.kind.eq_ignore_ascii_case(singular))
+        };
+        let named = || GroupKind {
+            group: kind.group.clone(),
+            kind: kind.kind.clone(),
+        };
+        ObjectId::new(
+            kind.is_open_ended()
+                .then(seen)
+                .flatten()
+                .cloned()
+                .unwrap_or_else(named),
+            namespace,
+            name,
+        )
+    }
+
+    fn reassess_cluster_of(&mut self, facts: &Facts) {
+        if matches!(facts.role(), Role::Template | Role::Class) {
+            return;
+        }
+        // Waiting, stalled and upgrading turn into one another with time, but into nothing else,
+        // so any moment and any policy give the same answer.
+        let view = View::new(self, Policy::defaults(), Timestamp::UNIX_EPOCH);
+        let cluster = view
+            .cluster_of(facts)
+            .and_then(|cluster| self.objects.get(&cluster.id));
+        let Some(cluster) = cluster
+            .filter(|cluster| cluster.link(&Relation::Class).is_some())
+            .cloned()
+        else {
+            return;
+        };
+        if view.cluster(&cluster).whole.activity.is_between_versions() {
+            self.between_versions.insert(cluster.id.clone(), cluster);
+        } else {
+            self.between_versions.remove(&cluster.id);
+        }
+    }
+}

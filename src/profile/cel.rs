@@ -1,0 +1,254 @@
+//! CEL, for the conditions that a path cannot express.
+
+use std::collections::{BTreeSet, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+use cel::common::ast::{Expr, LiteralValue};
+use cel::objects::{Key, Map};
+use cel::{Context, Env, IdedExpr, Program};
+use serde_json::Value;
+
+// The interpreter has no cost limit, so cost is bounded by the shape of what is accepted.
+const LONGEST_EXPRESSION: usize = 1000;
+const MOST_LOOPS: usize = 3;
+
+const VARIABLES: [&str; 3] = ["metadata", "spec", "status"];
+const FUNCTIONS: [&str; 11] = [
+    "size",
+    "contains",
+    "startsWith",
+    "endsWith",
+    "matches",
+    "hasValue",
+    "value",
+    "orValue",
+    "int",
+    "double",
+    "string",
+];
+
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+
+/// An expression over an object's `metadata`, `spec` and `status`.
+#[derive(Debug)]
+pub struct Cel {
+    program: Program,
+    /// The variables in use, each with the field read from it, or `None` for all of it.
+    /// Converting only these is several times cheaper than converting the object.
+    reads: BTreeSet<(&'static str, Option<String>)>,
+}
+
+impl Cel {
+    pub fn compile(source: &str) -> Result<Self, String> {
+        if source.len() > LONGEST_EXPRESSION {
+            return Err(format!(
+                "CEL is too costly: longer than {LONGEST_EXPRESSION} characters"
+            ));
+        }
+        let program = catch_unwind(|| ENV.compile(source))
+            .map_err(|_| "CEL does not compile")?
+            .map_err(|failure| match failure.errors.first() {
+                Some(error) => format!(
+                    "CEL does not compile: column {}: {}",
+                    error.pos.1, error.msg
+                ),
+                None => "CEL does not compile".into(),
+            })?;
+        let mut survey = Survey::default();
+        survey.walk(program.expression(), None)?;
+        Ok(Self {
+            reads: survey.reads,
+            program,
+        })
+    }
+
+    pub fn evaluate(&self, object: &Value) -> Result<Value, String> {
+        let mut context = Context::with_env(ENV.clone());
+        for variable in VARIABLES {
+            let wanted: Vec<_> = self
+                .reads
+                .iter()
+                .filter(|(name, _)| *name == variable)
+                .map(|(_, field)| field.as_deref())
+                .collect();
+            if !wanted.is_empty() {
+                let fields = object[variable].as_object().into_iter().flatten();
+                let fields = fields
+                    .filter(|(name, _)| wanted.contains(&None) || wanted.contains(&Some(name)));
+                context.add_variable_from_value(variable, map_to_cel(fields));
+            }
+        }
+        match catch_unwind(AssertUnwindSafe(|| self.program.execute(&context))) {
+            Ok(Ok(value)) => Ok(from_cel(&value)),
+            Ok(Err(cel::ExecutionError::NoSuchKey(key))) => {
+                Err(format!("its CEL reads the absent field {key}"))
+            }
+            // The interpreter's other errors quote values, which may be secret.
+            _ => Err("its CEL met a value of another type than it expects".into()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Survey {
+    reads: BTreeSet<(&'static str, Option<String>)>,
+    loops: usize,
+    /// The names that the enclosing loop binds.
+    bound: Vec<String>,
+}
+
+impl Survey {
+    /// `selected` is the field that the parent expression takes from this one.
+    fn walk(&mut self, node: &IdedExpr, selected: Option<&str>) -> Result<(), String> {
+        match &node.expr {
+            Expr::Ident(name) if self.bound.contains(name) => {}
+            Expr::Ident(name) => {
+                let variable = VARIABLES.iter().find(|known| *known == name);
+                let variable = variable.ok_or_else(|| {
+                    format!("CEL names {name}, but only metadata, spec and status exist")
+                })?;
+                self.reads.insert((variable, selected.map(String::from)));
+            }
+            Expr::Select(select) => self.walk(&select.operand, Some(&select.field))?,
+            Expr::Call(call) => {
+                let name = call.func_name.as_str();
+                if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) {
+                    return Err(format!(
+                        "CEL calls {name}, which is not one of {}",
+                        FUNCTIONS.join(", ")
+                    ));
+                }
+                match (name, call.args.as_slice()) {
+                    (
+                        "_?._",
+                        [
+                            operand,
+                            IdedExpr {
+                                expr: Expr::Literal(LiteralValue::String(field)),
+                                ..
+                            },
+                        ],
+                    ) => self.walk(operand, Some(field))?,
+                    (_, args) => call
+                        .target
+                        .as_deref()
+                        .into_iter()
+                        .chain(args)
+                        .try_for_each(|arg| self.walk(arg, None))?,
+                }
+            }
+            Expr::Comprehension(each) => {
+                self.loops += 1;
+                if !self.bound.is_empty() || self.loops > MOST_LOOPS {
+                    return Err(format!(
+                        "CEL is too costly: at most {MOST_LOOPS} loops, and none inside another"
+                    ));
+                }
+                self.walk(&each.iter_range, None)?;
+                self.bound = [&each.iter_var, &each.accu_var]
+                    .into_iter()
+                    .chain(&each.iter_var2)
+                    .cloned()
+                    .collect();
+                [
+                    &each.accu_init,
+                    &each.loop_cond,
+                    &each.loop_step,
+                    &each.result,
+                ]
+                .into_iter()
+                .try_for_each(|part| self.walk(part, None))?;
+                self.bound.clear();
+            }
+            Expr::List(list) => list
+                .elements
+                .iter()
+                .try_for_each(|element| self.walk(element, None))?,
+            Expr::Map(map) if map.entries.is_empty() => {}
+            Expr::Map(_) | Expr::Struct(_) => return Err("CEL may build no map but {}".into()),
+            Expr::Literal(_) | Expr::Unspecified => {}
+        }
+        Ok(())
+    }
+}
+
+fn map_to_cel<'v>(fields: impl Iterator<Item = (&'v String, &'v Value)>) -> cel::Value {
+    let present = fields.filter(|(_, value)| !value.is_null());
+    let map: HashMap<_, _> = present
+        .map(|(name, value)| (Key::String(Arc::new(name.clone())), to_cel(value)))
+        .collect();
+    cel::Value::Map(Map { map: Arc::new(map) })
+}
+
+/// The crate's own conversion makes counts unsigned, on which `replicas + 1` fails.
+fn to_cel(value: &Value) -> cel::Value {
+    match value {
+        Value::Null => cel::Value::Null,
+        Value::Bool(flag) => cel::Value::Bool(*flag),
+        Value::Number(number) => number.as_i64().map_or_else(
+            || cel::Value::Float(number.as_f64().unwrap_or_default()),
+            cel::Value::Int,
+        ),
+        Value::String(text) => cel::Value::String(Arc::new(text.clone())),
+        Value::Array(entries) => cel::Value::List(Arc::new(entries.iter().map(to_cel).collect())),
+        Value::Object(fields) => map_to_cel(fields.iter()),
+    }
+}
+
+fn from_cel(value: &cel::Value) -> Value {
+    match value {
+        cel::Value::Bool(flag) => (*flag).into(),
+        cel::Value::Int(number) => (*number).into(),
+        cel::Value::UInt(number) => (*number).into(),
+        cel::Value::String(text) => text.as_str().into(),
+        _ => Value::Null,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn expressions_see_the_fields_that_they_read() {
+        let object = json!({"spec": {"replicas": 2, "other": 1}, "status": {"nodes": ["a", "b"]}});
+        for (source, expected) in [
+            ("spec.replicas + 1", json!(3)),
+            (
+                "spec.?replicas.orValue(0) == size(status.nodes)",
+                json!(true),
+            ),
+            ("size(spec)", json!(2)),
+            ("has(metadata.name)", json!(false)),
+            ("status.nodes.exists(n, n == 'b')", json!(true)),
+        ] {
+            assert_eq!(
+                Cel::compile(source).unwrap().evaluate(&object),
+                Ok(expected),
+                "{source}"
+            );
+        }
+    }
+
+    #[test]
+    fn costly_or_misspelled_expressions_are_refused() {
+        for (source, cause) in [
+            ("spec.a ==", "does not compile"),
+            ("sepc.a", "names sepc"),
+            ("spec.a.sort()", "calls sort"),
+            ("spec.a.all(x, spec.a.all(y, x == y))", "too costly"),
+            (
+                "['a'].map(x, x + x).map(x, x + x).map(x, x + x).map(x, x + x)",
+                "too costly",
+            ),
+        ] {
+            assert!(
+                Cel::compile(source).unwrap_err().contains(cause),
+                "{source}"
+            );
+        }
+    }
+}

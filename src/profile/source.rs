@@ -1,0 +1,104 @@
+//! Where a profile says that a value comes from.
+
+use std::borrow::Cow;
+
+use serde::de::{Deserialize, Deserializer, Error};
+use serde_json::Value;
+
+use super::Paths;
+use super::cel::Cel;
+
+/// A path, `{cel: EXPRESSION}`, or a list of either, of which the first that gives a value counts.
+#[derive(Debug, Default)]
+pub struct Source(Vec<Alternative>);
+
+#[derive(Debug)]
+enum Alternative {
+    Path(Paths),
+    Cel(Cel),
+}
+
+impl Alternative {
+    fn values<'v>(&self, object: &'v Value) -> Result<Vec<Cow<'v, Value>>, String> {
+        match self {
+            Self::Path(paths) => Ok(paths
+                .select(object)
+                .into_iter()
+                .map(Cow::Borrowed)
+                .collect()),
+            Self::Cel(cel) => Ok(Some(cel.evaluate(object)?)
+                .filter(|value| !value.is_null())
+                .map(Cow::Owned)
+                .into_iter()
+                .collect()),
+        }
+    }
+}
+
+impl Source {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The values of the first alternative that has any. An empty text is no value.
+    pub fn values<'v>(&self, object: &'v Value) -> Result<Vec<Cow<'v, Value>>, String> {
+        for alternative in &self.0 {
+            let mut values = alternative.values(object)?;
+            values.retain(|value| **value != "");
+            if !values.is_empty() {
+                return Ok(values);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Whether any alternative gives a value that is set, or finds a label or annotation.
+    pub fn holds(&self, object: &Value) -> Result<bool, String> {
+        for alternative in &self.0 {
+            let presence_counts =
+                matches!(alternative, Alternative::Path(paths) if paths.end_in_keys());
+            if alternative
+                .values(object)?
+                .iter()
+                .any(|value| presence_counts || !is_zero(value))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Whether Go, which the providers are written in, would take this value for "not set".
+pub fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(entries) => entries.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+    }
+}
+
+impl<'de> Deserialize<'de> for Source {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = match Value::deserialize(deserializer)? {
+            Value::Array(alternatives) => alternatives,
+            one => vec![one],
+        };
+        let alternative = |written: &Value| match (written, &written["cel"]) {
+            (Value::String(path), _) => Paths::parse(path).map(Alternative::Path),
+            (Value::Object(keys), Value::String(source)) if keys.len() == 1 => {
+                Cel::compile(source).map(Alternative::Cel)
+            }
+            _ => Err("expected a path, {cel: EXPRESSION} or a list of them".into()),
+        };
+        written
+            .iter()
+            .map(alternative)
+            .collect::<Result<_, _>>()
+            .map(Self)
+            .map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,167 @@
+//! What a thing is doing, as words.
+
+use jiff::Timestamp;
+
+use super::text::{duration, target};
+use crate::fleet::{Activity, ClusterState, State};
+use crate::profile::Role;
+use crate::verdict::Detail;
+
+const MOST_MACHINES: usize = 5;
+const MOST_MEMBERS: usize = 5;
+
+/// What follows the thing's name: `is upgrading from 4.15.14 to 4.15.33`.
+pub fn doing(state: &State) -> String {
+    let versions = match (&state.from, &state.to) {
+        (Some(from), Some(to)) => format!(" from {from} to {to}"),
+        (Some(from), None) => format!(" from {from}"),
+        // Only its platform says that it is not done.
+        (None, Some(to)) => format!(" to {to}"),
+        (None, None) => state
+            .runs
+            .first()
+            .map(|from| format!(" from {from}"))
+            .unwrap_or_default(),
+    };
+    let cause = state
+        .cause
+        .as_deref()
+        .map(|cause| format!(" ({cause})"))
+        .unwrap_or_default();
+    match state.activity {
+        Activity::Upgrading if state.queued => format!("awaits its turn to upgrade{versions}"),
+        Activity::Upgrading => format!("is upgrading{versions}"),
+        Activity::Stalled => format!("has stalled while upgrading{versions}"),
+        Activity::Waiting => format!("is waiting to upgrade{versions}{cause}"),
+        Activity::Rolling => "is replacing its machines".into(),
+        Activity::Provisioning | Activity::Scaling | Activity::Settled => {
+            format!("is {}", state.activity)
+        }
+    }
+}
+
+/// `NodePool clusters/workers-1 is upgrading from 4.15.14 to 4.15.33`.
+pub fn situation(state: &State) -> String {
+    format!("{} {}", state.facts.id, doing(state))
+}
+
+/// `1 of 3 nodes done, started 42m ago, about 1h24m left`, or as much of that as is known.
+pub fn progress(state: &State, now: Timestamp) -> Option<String> {
+    let ago = |time| duration(now.duration_since(time));
+    let progress = &state.progress;
+    let last = progress
+        .latest
+        .filter(|latest| state.activity == Activity::Stalled && Some(*latest) != progress.started);
+    let parts = [
+        progress.done.map(|(done, total)| {
+            format!(
+                "{done} of {total} node{} done",
+                if total == 1 { "" } else { "s" }
+            )
+        }),
+        progress
+            .started
+            .map(|started| format!("started {} ago", ago(started))),
+        last.map(|latest| format!("last moved {} ago", ago(latest))),
+        state
+            .time_left(now)
+            .map(|left| format!("about {} left", duration(left))),
+    ];
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+}
+
+/// How far it is, and what holds it up.
+pub fn details(state: &State, now: Timestamp) -> Vec<Detail> {
+    let progress = progress(state, now).unwrap_or_else(|| "none is reported yet".into());
+    let mut details = vec![Detail::new("Progress", progress)];
+    details.extend(obstacles(state));
+    details
+}
+
+/// The same for a whole cluster, with the members that are not done.
+pub fn cluster_details(cluster: &ClusterState, now: Timestamp) -> Vec<Detail> {
+    let culprit = cluster.culprit();
+    let busy: Vec<_> = cluster
+        .members()
+        .filter(|member| {
+            member.activity.is_mid_upgrade() && member.facts.id != cluster.whole.facts.id
+        })
+        .collect();
+    let mut details: Vec<_> = busy
+        .iter()
+        .take(MOST_MEMBERS)
+        .map(|member| Detail::new("In the way", situation(member)))
+        .collect();
+    details.extend((busy.len() > MOST_MEMBERS).then(|| {
+        Detail::new(
+            "In the way",
+            format!("and {} more", busy.len() - MOST_MEMBERS),
+        )
+    }));
+    details.extend(progress(&cluster.whole, now).map(|progress| Detail::new("Progress", progress)));
+    details.extend(obstacles(if culprit.queued {
+        &cluster.whole
+    } else {
+        culprit
+    }));
+    details
+}
+
+fn obstacles(state: &State) -> Vec<Detail> {
+    let stalled = state.activity == Activity::Stalled;
+    let label = if stalled { "Stuck" } else { "Waiting on" };
+    let mut details = Vec::new();
+    details.extend(
+        state
+            .cause
+            .as_ref()
+            .filter(|_| stalled)
+            .map(|cause| Detail::new("Stalled", cause.to_string())),
+    );
+    let mut machines = state.stuck_machines();
+    let line = |name: &str, kind: &str, reason: &str| {
+        Detail::new(label, format!("{kind} {name}: {reason}"))
+    };
+    details.extend(machines.by_ref().take(MOST_MACHINES).map(|stuck| {
+        line(
+            &stuck.facts.id.name,
+            &stuck.facts.id.kind.kind,
+            stuck.reason,
+        )
+    }));
+    details.extend(
+        Some(machines.count())
+            .filter(|more| *more > 0)
+            .map(|more| Detail::new(label, format!("and {more} more"))),
+    );
+    details.extend(
+        state
+            .trouble()
+            .map(|trouble| Detail::new("It reports", trouble.to_owned())),
+    );
+    details
+}
+
+/// What to do about an upgrade that is in the way: wait for it, or mend it.
+pub fn next_step(state: &State) -> Detail {
+    if state.activity != Activity::Stalled {
+        return Detail::new(
+            "Wait",
+            format!("upgrade-guard wait {}", target(&state.facts.id)),
+        );
+    }
+    let back = state.from.as_ref().filter(|_| {
+        state.facts.kind.allows.rollback
+            && (state.facts.role() == Role::Pool
+                || !state.to.as_ref().is_some_and(|to| state.runs_version(to)))
+    });
+    let back = back
+        .map(|from| format!(", or the version alone back to {from}"))
+        .unwrap_or_default();
+    Detail::new(
+        "To mend it",
+        format!(
+            "these pass now: timeouts, strategy, deleting a machine, another template or config, a later patch{back}"
+        ),
+    )
+}
