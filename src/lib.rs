@@ -10,6 +10,8 @@ mod preflight;
 mod profile;
 mod render;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use edges::cli::run;

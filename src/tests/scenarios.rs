@@ -1,0 +1,77 @@
+//! Every scenario's verdict, and a snapshot of every message.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::{change, fleet, loader, now, summary};
+use crate::policy::{GuardPolicy, Mode, Policy};
+use crate::rules::RULES;
+use crate::verdict::{Decision, Verdict, decide};
+
+fn play(scenario: &loader::Scenario) -> Decision {
+    let policies = scenario
+        .policy()
+        .map(|object| Arc::new(GuardPolicy::read(&object).unwrap()));
+    let policy = Policy::new(Mode::Enforce, policies.into_iter().collect());
+    let change = change(&scenario.request(), &scenario.user())
+        .unwrap()
+        .dry_run(scenario.dry_run);
+    decide(&change, &fleet(&scenario.objects()), &policy, now())
+}
+
+#[test]
+fn each_scenario_gets_its_verdict_and_message() {
+    let (mut wrong, mut pages) = (Vec::new(), Vec::new());
+    for (file, scenarios) in loader::all() {
+        let mut page = String::new();
+        for mut scenario in scenarios {
+            let decision = play(&scenario);
+            assert_eq!(decision.unreadable, None, "{}", scenario.name);
+            scenario.rules.sort();
+            let expected = [vec![scenario.verdict], scenario.rules].concat().join(" ");
+            if summary(&decision) != expected {
+                wrong.push(format!(
+                    "{file}: {}: expected {expected}, got {}",
+                    scenario.name,
+                    summary(&decision)
+                ));
+            }
+            match decision.verdict() {
+                Verdict::Allow => {}
+                Verdict::Warn => writeln!(
+                    page,
+                    "# {}\n{}\n",
+                    scenario.name,
+                    decision.warnings().join("\n")
+                )
+                .unwrap(),
+                Verdict::Deny => {
+                    writeln!(page, "# {}\n{}\n", scenario.name, decision.denial()).unwrap()
+                }
+            }
+        }
+        assert!(!page.contains("-secret"), "{file} shows a secret");
+        pages.push((file, page));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    for (file, page) in pages {
+        insta::with_settings!({snapshot_path => "../../tests/scenarios/messages", prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(file, page);
+        });
+    }
+}
+
+#[test]
+fn each_rule_that_judges_edits_has_a_scenario() {
+    let covered: Vec<_> = loader::all()
+        .into_values()
+        .flatten()
+        .flat_map(|scenario| scenario.rules)
+        .collect();
+    let uncovered: Vec<_> = RULES
+        .iter()
+        .filter(|rule| rule.judge.is_some() && !covered.iter().any(|id| id == rule.id))
+        .map(|rule| rule.id)
+        .collect();
+    assert!(uncovered.is_empty(), "{uncovered:?}");
+}

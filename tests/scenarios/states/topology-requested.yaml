@@ -1,0 +1,3 @@
+# The moment after the write: no controller has noticed yet.
+given:
+  Cluster/prod: {spec.topology.version: v1.34.1}
