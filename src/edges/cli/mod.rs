@@ -16,13 +16,23 @@ mod status;
 mod wait;
 
 mod apply;
+mod edits;
 mod flags;
+#[cfg(test)]
+mod reference;
+mod results;
+mod schemas;
+mod source;
+mod target;
 mod terminal;
+mod yaml;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::render::text::printable;
 
 /// Refuses harmful edits to machine pools in mid-upgrade, and explains why.
 #[derive(Parser)]
@@ -91,7 +101,7 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Refused) => ExitCode::from(1),
         Ok(Outcome::Relayed(code)) => ExitCode::from(code),
         Err(error) => {
-            terminal::note(format_args!("error: {error:#}"));
+            terminal::note(printable(&format!("error: {error:#}")));
             ExitCode::from(2)
         }
     }
@@ -122,7 +132,7 @@ impl Command {
             Self::Release(args) => release::run(args).await,
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Manifests(args) => manifests::run(args).await,
-            Self::Explain(args) => explain::run(args).await,
+            Self::Explain(args) => explain::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -6,6 +6,10 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 
+use crate::render::text::printable;
+
+pub const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
+
 /// Writes to standard output. A closed pipe is no error, so `| head` keeps the exit code.
 pub fn print(text: &str) -> Result<()> {
     print_while_read(text).map(drop)
@@ -33,6 +37,11 @@ pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// A [`note`] that may quote an object or a server.
+pub fn warn(text: impl Display) {
+    note(format_args!("warning: {}", printable(&text.to_string())));
+}
+
 /// Whether standard output is a terminal that can move its cursor and show colour.
 pub fn is_interactive() -> bool {
     io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
@@ -40,6 +49,7 @@ pub fn is_interactive() -> bool {
 
 #[derive(Clone, Copy)]
 pub enum Tone {
+    Plain,
     Bad,
     Caution,
     Good,
@@ -63,10 +73,9 @@ impl Palette {
     }
 
     pub fn paint(self, tone: Tone, text: impl Display) -> String {
-        if !self.coloured {
-            return text.to_string();
-        }
         let code = match tone {
+            _ if !self.coloured => return text.to_string(),
+            Tone::Plain => return text.to_string(),
             Tone::Bad => "1;31",
             Tone::Caution => "1;33",
             Tone::Good => "32",

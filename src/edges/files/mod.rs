@@ -8,6 +8,7 @@
 
 mod json;
 mod locate;
+mod policies;
 mod scalar;
 mod source;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::{Map, Value};
 
+pub use policies::{read_policies, read_policy};
 pub use source::Place;
 use source::Source;
 
@@ -54,20 +56,45 @@ impl Origin {
     }
 }
 
-/// Calls `visit` with each object under `paths`, in order. `-` is standard input.
-///
-/// A path with nothing in it is an error, but an empty `List` is not: it describes an empty cluster.
-pub fn read_each(paths: &[PathBuf], mut visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
-    for path in paths {
-        let mut found = false;
-        for file in walk::files(path)? {
-            found |= objects(Source::read(&file)?, &mut visit)?;
-        }
-        if !found {
-            bail!("{}: no objects found", source::name_of(path));
-        }
+/// The text of every file under some paths. `-` is standard input.
+pub struct Texts(Vec<(String, Vec<Arc<Source>>)>);
+
+impl Texts {
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let read = |path: &PathBuf| {
+            let files = walk::files(path)?;
+            let sources = files.iter().map(|file| Source::read(file).map(Arc::new));
+            Ok((source::name_of(path), sources.collect::<Result<_>>()?))
+        };
+        paths.iter().map(read).collect::<Result<_>>().map(Self)
     }
-    Ok(())
+
+    /// Whether some file has all these words in it. It is far quicker than parsing.
+    pub fn mention(&self, words: &[&str]) -> bool {
+        let mut sources = self.0.iter().flat_map(|(_, sources)| sources);
+        sources.any(|source| words.iter().all(|word| source.text().contains(word)))
+    }
+
+    /// Calls `visit` with each object, in order.
+    ///
+    /// A path with nothing in it is an error, but an empty `List` is not: it describes an empty cluster.
+    pub fn each(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
+        for (name, sources) in &self.0 {
+            let mut found = false;
+            for source in sources {
+                found |= objects(source, &mut visit)?;
+            }
+            if !found {
+                bail!("{name}: no objects found");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// [`Texts::each`] on the files under `paths`.
+pub fn read_each(paths: &[PathBuf], visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
+    Texts::read(paths)?.each(visit)
 }
 
 /// Every object under `paths`, in order. Each path must hold at least one.
@@ -130,26 +157,25 @@ fn parse(source: &Source, lists: Lists, emit: Emit) -> Result<()> {
 }
 
 /// Visits the objects of one file, and says whether it held any document.
-fn objects(source: Source, visit: &mut dyn FnMut(Object) -> Result<()>) -> Result<bool> {
-    let source = Arc::new(source);
+fn objects(source: &Arc<Source>, visit: &mut dyn FnMut(Object) -> Result<()>) -> Result<bool> {
     let mut found = false;
     // The items of a typed list take their kind from it, and it may come after them.
     let mut kindless = Vec::new();
-    parse(&source, Lists::Split, &mut |node| match node {
+    parse(source, Lists::Split, &mut |node| match node {
         Node::Item(offset, value) if value.get("kind").is_none() => {
             kindless.push((offset, value));
             Ok(())
         }
-        Node::Item(offset, value) => unfold(&source, offset, value, visit),
+        Node::Item(offset, value) => unfold(source, offset, value, visit),
         Node::Document(offset, document) => {
             found = true;
             for (offset, item) in kindless.drain(..) {
-                unfold(&source, offset, typed_by(&document, item), visit)?;
+                unfold(source, offset, typed_by(&document, item), visit)?;
             }
             if document.is_array() {
                 return Ok(());
             }
-            unfold(&source, offset, document, visit)
+            unfold(source, offset, document, visit)
         }
     })?;
     Ok(found)

@@ -1,8 +1,0 @@
-use super::Outcome;
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub async fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("status is not built yet")
-}
