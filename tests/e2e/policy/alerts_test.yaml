@@ -2,6 +2,7 @@
 rule_files: [rules.json]
 tests:
   - name: down only once the last replica is
+    interval: 1m
     input_series:
       - {series: 'up{job="upgrade-guard", pod="a"}', values: 0x30}
       - {series: 'up{job="upgrade-guard", pod="b"}', values: 1x10 0x20}
@@ -14,6 +15,7 @@ tests:
             exp_annotations: {summary: No replica of upgrade-guard is up.}
 
   - name: failing open, for our webhooks only
+    interval: 1m
     input_series:
       - {series: 'apiserver_admission_webhook_fail_open_count{name="other.example.com"}', values: 0+1x40}
       - {series: 'apiserver_admission_webhook_fail_open_count{name="scale.upgrade-guard.dev"}', values: 0x20 1+1x20}
@@ -26,6 +28,7 @@ tests:
             exp_annotations: {summary: "The API server cannot call upgrade-guard, and lets edits through unjudged."}
 
   - name: a denial is not a failed call
+    interval: 1m
     input_series:
       - {series: 'apiserver_admission_webhook_rejection_count{name="edits.upgrade-guard.dev", error_type="no_error"}', values: 0+1x40}
       - {series: 'apiserver_admission_webhook_rejection_count{name="edits.upgrade-guard.dev", error_type="calling_webhook_error"}', values: 0x20 1+1x20}
@@ -38,6 +41,7 @@ tests:
             exp_annotations: {summary: "The API server cannot call upgrade-guard, and refuses edits for that reason."}
 
   - name: slow once one review in ten takes a second
+    interval: 1m
     input_series:
       - {series: 'upgrade_guard_review_duration_seconds_bucket{le="0.25"}', values: 0+100x20 2090+90x20}
       - {series: 'upgrade_guard_review_duration_seconds_bucket{le="1.0"}', values: 0+100x41}
@@ -51,6 +55,7 @@ tests:
             exp_annotations: {summary: More than 1% of reviews take over half a second.}
 
   - name: a stale cache is named after five minutes
+    interval: 1m
     input_series:
       - {series: 'upgrade_guard_cache_stale_seconds{resource="machines.cluster.x-k8s.io"}', values: 0+60x10}
       - {series: 'upgrade_guard_cache_stale_seconds{resource="clusters.cluster.x-k8s.io"}', values: 0x10}
@@ -63,6 +68,7 @@ tests:
             exp_annotations: {summary: upgrade-guard has not been able to watch machines.cluster.x-k8s.io for five minutes.}
 
   - name: a certificate with a week and ten minutes left, beside a replica that has none yet
+    interval: 1m
     input_series:
       - {series: 'upgrade_guard_certificate_expiry_timestamp_seconds{pod="a"}', values: 605400x40}
       - {series: 'upgrade_guard_certificate_expiry_timestamp_seconds{pod="b"}', values: 0x40}
@@ -75,6 +81,7 @@ tests:
             exp_annotations: {summary: The serving certificate of upgrade-guard expires within a week.}
 
   - name: an invalid policy that is not mended
+    interval: 1m
     input_series:
       - {series: upgrade_guard_invalid_policies, values: 0 1 1 0x7 1x10}
     alert_rule_test:
@@ -86,6 +93,7 @@ tests:
             exp_annotations: {summary: A stored GuardPolicy is invalid and not in force.}
 
   - name: unreadable objects, for half an hour
+    interval: 1m
     input_series:
       - {series: upgrade_guard_unreadable_objects_total, values: 0x5 1x45}
     alert_rule_test:
@@ -97,6 +105,7 @@ tests:
       - {eval_time: 45m, alertname: UpgradeGuardUnreadableObjects}
 
   - name: a stalled upgrade, not a moving one
+    interval: 1m
     input_series:
       - {series: 'upgrade_guard_upgrades{activity="upgrading"}', values: 3x20}
       - {series: 'upgrade_guard_upgrades{activity="stalled"}', values: 0x10 1x10}
@@ -109,6 +118,7 @@ tests:
             exp_annotations: {summary: An upgrade has stalled. Run upgrade-guard status -A.}
 
   - name: one use of an override
+    interval: 1m
     input_series:
       - {series: 'upgrade_guard_overrides_total{rule="pool-upgrading"}', values: 0x5 1x25}
       - {series: 'upgrade_guard_overrides_total{rule="held"}', values: 0x30}
