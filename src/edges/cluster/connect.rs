@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::Error;
+use super::object::parse_object;
 
 /// How long one call may take. The client has no deadline of its own.
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -34,6 +35,7 @@ impl ConnectArgs {
         Ok(Cluster {
             client,
             server: server.trim_end_matches('/').into(),
+            keeps_managed_fields: false,
         })
     }
 
@@ -88,12 +90,26 @@ fn first_line(error: &impl std::fmt::Display) -> String {
 pub struct Cluster {
     client: kube::Client,
     server: std::sync::Arc<str>,
+    keeps_managed_fields: bool,
 }
 
 impl Cluster {
     /// The bare client, for typed calls. Wrap each in [`Cluster::call`].
     pub fn client(&self) -> kube::Client {
         self.client.clone()
+    }
+
+    /// The same connection, but what it gets and lists keeps its `metadata.managedFields`.
+    pub fn keeping_managed_fields(mut self) -> Self {
+        self.keeps_managed_fields = true;
+        self
+    }
+
+    pub(super) fn parse(&self, json: &str) -> serde_json::Result<serde_json::Value> {
+        match self.keeps_managed_fields {
+            true => serde_json::from_str(json),
+            false => parse_object(json),
+        }
     }
 
     /// The namespace of the kubeconfig context, or of the pod.

@@ -153,12 +153,12 @@ impl Follower {
         match r#type {
             "ERROR" => return Err(kube::Error::Api(decode(object.get())?)),
             "ADDED" | "MODIFIED" => {
-                if let Some(object) = self.resource.parse(object) {
+                if let Some(object) = self.cluster.parse_item(&self.resource, object) {
                     self.sink.insert(&object);
                 }
             }
             "DELETED" => {
-                if let Some(object) = self.resource.parse(object) {
+                if let Some(object) = self.cluster.parse_item(&self.resource, object) {
                     self.sink.remove(&name_of(&object));
                 }
             }

@@ -14,6 +14,6 @@ pub use discovery::Resource;
 pub use error::Error;
 pub use follow::{Name, Sink, name_of};
 pub use health::Stale;
-pub use object::parse_object;
+pub use object::RawObject;
 pub use read::Selection;
 pub use watches::{Subject, Wanted, Watches};

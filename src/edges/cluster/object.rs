@@ -1,54 +1,83 @@
-//! Parsing an object without its `metadata.managedFields`, which no rule reads and which is often
-//! half of the bytes.
+//! An object split into its fields but not parsed, so that the reader pays only for what it needs.
+//! `metadata.managedFields`, which no rule reads, is often half of the bytes.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 /// Parses one Kubernetes object, leaving out `metadata.managedFields`.
 pub fn parse_object(json: &str) -> serde_json::Result<Value> {
-    Level::Object.deserialize(&mut serde_json::Deserializer::from_str(json))
+    serde_json::from_str::<RawObject>(json)?.parse_without(&[])
 }
 
-#[derive(Clone, Copy)]
-enum Level {
-    Object,
-    Metadata,
+#[derive(Default)]
+pub struct RawObject<'a> {
+    /// All but `metadata`.
+    fields: Vec<(Key<'a>, &'a RawValue)>,
+    metadata: Option<Box<Self>>,
 }
 
-impl<'de> DeserializeSeed<'de> for Level {
-    type Value = Value;
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Level {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Object => "a Kubernetes object",
-            Self::Metadata => "an object's metadata",
-        })
+impl<'a> RawObject<'a> {
+    /// The JSON text of a top-level field.
+    pub fn field(&self, name: &str) -> Option<&'a str> {
+        let found = self.fields.iter().rfind(|(key, _)| key.0 == name);
+        found.map(|(_, value)| value.get())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+    /// The JSON text of a field of `metadata`.
+    pub fn metadata(&self, name: &str) -> Option<&'a str> {
+        self.metadata.as_ref()?.field(name)
+    }
+
+    /// Parses all but `metadata.managedFields` and the top-level fields named.
+    pub fn parse_without(&self, skipped: &[&str]) -> serde_json::Result<Value> {
         let mut map = Map::new();
-        while let Some(key) = entries.next_key::<String>()? {
-            let value = match (self, key.as_str()) {
-                (Self::Object, "metadata") => entries.next_value_seed(Self::Metadata)?,
-                (Self::Metadata, "managedFields") => {
-                    entries.next_value::<IgnoredAny>()?;
-                    continue;
-                }
-                _ => entries.next_value()?,
-            };
-            map.insert(key, value);
+        for (Key(key), value) in &self.fields {
+            if !skipped.contains(&key.as_ref()) {
+                map.insert(key.clone().into_owned(), serde_json::from_str(value.get())?);
+            }
+        }
+        if let Some(metadata) = &self.metadata {
+            map.insert(
+                "metadata".to_owned(),
+                metadata.parse_without(&["managedFields"])?,
+            );
         }
         Ok(Value::Object(map))
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for RawObject<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Splitter)
+    }
+}
+
+struct Splitter;
+
+impl<'de> Visitor<'de> for Splitter {
+    type Value = RawObject<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut object = RawObject::default();
+        while let Some(key) = entries.next_key::<Key>()? {
+            match key.0.as_ref() {
+                "metadata" => object.metadata = entries.next_value()?,
+                _ => object.fields.push((key, entries.next_value()?)),
+            }
+        }
+        Ok(object)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Cluster, Error, Resource, parse_object};
+use super::{Cluster, Error, Resource};
 
 /// One page is all that is ever held whole, so its size sets the peak of memory.
 const PAGE_SIZE: u32 = 100;
@@ -46,7 +46,7 @@ impl Cluster {
                 .get(name, &GetParams::default());
             let request = request.map_err(kube::Error::BuildRequest)?;
             let text = self.client().request_text(request).await?;
-            parse_object(&text).map_err(kube::Error::SerdeError)
+            self.parse(&text).map_err(kube::Error::SerdeError)
         };
         match self.call(&format!("get {resource}"), call).await {
             Err(error) if error.is_not_found() => Ok(None),
@@ -80,7 +80,7 @@ impl Cluster {
                 .map_err(|error| self.explain(&action, kube::Error::SerdeError(error)))?;
             let items = page.items.into_iter().flatten();
             items
-                .filter_map(|item| resource.parse(item))
+                .filter_map(|item| self.parse_item(resource, item))
                 .for_each(&mut each);
             if page.metadata.r#continue.is_empty() {
                 return Ok(page.metadata.resource_version);
@@ -88,18 +88,17 @@ impl Cluster {
             params.continue_token = Some(page.metadata.r#continue);
         }
     }
-}
 
-impl Resource {
     /// One object that cannot be parsed, such as one nested too deep, must not cost the others.
-    pub(super) fn parse(&self, item: &RawValue) -> Option<Value> {
-        let mut object = parse_object(item.get())
-            .inspect_err(|error| tracing::warn!(resource = %self, %error, "skipped an object"))
+    pub(super) fn parse_item(&self, resource: &Resource, item: &RawValue) -> Option<Value> {
+        let mut object = self
+            .parse(item.get())
+            .inspect_err(|error| tracing::warn!(%resource, %error, "skipped an object"))
             .ok()?;
         // The items of a built-in kind's list do not say what they are.
         if object.get("kind").is_none() {
-            object["apiVersion"] = self.api_version().into();
-            object["kind"] = self.kind.as_str().into();
+            object["apiVersion"] = resource.api_version().into();
+            object["kind"] = resource.kind.as_str().into();
         }
         Some(object)
     }
