@@ -1,1 +1,10 @@
-//! What the profiles need installed.
+//! The manifests that follow from the profiles. `scripts/generate` commits those of the built-in ones.
+
+mod conditions;
+mod crd;
+mod rbac;
+mod webhooks;
+
+pub use crd::policy_crd;
+pub use rbac::reader_role;
+pub use webhooks::{Address, webhook_configurations};

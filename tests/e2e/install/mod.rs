@@ -1,5 +1,6 @@
 //! Installing and removing.
 
 mod chart;
+mod generated;
 mod lifecycle;
 mod tool;
