@@ -79,6 +79,8 @@ pub struct State<'a> {
     pub moved: bool,
     /// Nothing shows what it runs, so it is taken to run what it asks for.
     pub blind: bool,
+    /// It is paused, or its cluster is.
+    pub paused: bool,
     pub progress: Progress,
     pub machines: Vec<&'a Facts>,
 }
@@ -110,7 +112,7 @@ impl<'a> View<'a> {
             self.asked(facts, cluster),
             self.machines_of(facts, cluster),
         );
-        let paused = group.is_paused(self.now)
+        state.paused = group.is_paused(self.now)
             || cluster
                 .and_then(Facts::group)
                 .is_some_and(|cluster| cluster.is_paused(self.now));
@@ -120,7 +122,7 @@ impl<'a> View<'a> {
             state.runs.clear();
         } else if is_upgrading(&state, group, control_plane) {
             state.activity = Activity::Upgrading;
-            if let Some(reason) = why_parked(&state, group, paused, control_plane) {
+            if let Some(reason) = why_parked(&state, group, control_plane) {
                 (state.activity, state.cause) = (Activity::Waiting, Some(reason));
             } else if let Some(reason) = self.why_stalled(&state, group, control_plane) {
                 (state.activity, state.cause) = (Activity::Stalled, Some(reason));
@@ -248,6 +250,7 @@ fn observe<'a>(
         runs,
         moved,
         blind,
+        paused: false,
         progress,
         machines,
     }
@@ -294,7 +297,6 @@ fn is_upgrading(state: &State, group: &Group, control_plane: Option<&State>) -> 
 fn why_parked<'a>(
     state: &State,
     group: &'a Group,
-    paused: bool,
     control_plane: Option<&State>,
 ) -> Option<Cow<'a, str>> {
     if let Some(reason) = group
@@ -304,17 +306,14 @@ fn why_parked<'a>(
     {
         return Some(reason.as_str().into());
     }
-    if state.moved {
-        return None;
+    if state.paused && !state.moved {
+        return Some("it is paused".into());
     }
-    let ceiling = control_plane.and_then(|control_plane| control_plane.to.as_ref());
-    match state.to.as_ref().zip(ceiling) {
-        _ if paused => Some("it is paused".into()),
-        Some((to, ceiling)) if to > ceiling && !ceiling.is_met_by(to) => {
-            Some(format!("its control plane asks for only {ceiling}").into())
-        }
-        _ => None,
-    }
+    // The platforms make no machine that is a minor ahead, but do roll to a later patch.
+    let (to, ceiling) = (state.to.as_ref()?, control_plane?.to.as_ref()?);
+    let blocked = !state.moved || to.minors_ahead_of(ceiling) != Some(0);
+    (blocked && to > ceiling && !ceiling.is_met_by(to))
+        .then(|| format!("its control plane asks for only {ceiling}").into())
 }
 
 fn is_scaling(state: &State, group: &Group) -> bool {

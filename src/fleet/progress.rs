@@ -106,7 +106,8 @@ impl<'a> State<'a> {
             .filter(|(done, total)| (1..*total).contains(done))?;
         let spent = now.duration_since(self.progress.started?).as_secs();
         let left = spent.checked_mul(i64::from(total - done))? / i64::from(done);
-        (self.activity == Activity::Upgrading && left > 0).then(|| SignedDuration::from_secs(left))
+        (self.activity == Activity::Upgrading && !self.paused && left > 0)
+            .then(|| SignedDuration::from_secs(left))
     }
 
     pub fn stuck_machines(&self) -> impl Iterator<Item = StuckMachine<'a>> {

@@ -82,7 +82,7 @@ impl Profiles {
                 // Every test reads these files, so a broken one cannot ship.
                 let value = serde_saphyr::from_str(text).expect("a built-in profile is YAML");
                 profiles.extend(
-                    &Profiles::read("profile", &value).expect("a built-in profile is valid"),
+                    &Profiles::read_any("profile", &value).expect("a built-in profile is valid"),
                 );
             }
             profiles
@@ -90,8 +90,23 @@ impl Profiles {
         &PROFILES
     }
 
-    /// Reads one platform's profile, which stands at `place` in its document.
+    /// Reads a user's profile, which stands at `place` in its document.
     pub fn read(place: &str, value: &Value) -> Result<Self, Invalid> {
+        let profiles = Self::read_any(place, value)?;
+        match profiles
+            .kinds
+            .iter()
+            .position(|kind| kind.role == Role::Evidence)
+        {
+            Some(index) => Err(Invalid::new(
+                format!("{place}.kinds[{index}].role"),
+                "evidence is for built-in kinds only",
+            )),
+            None => Ok(profiles),
+        }
+    }
+
+    fn read_any(place: &str, value: &Value) -> Result<Self, Invalid> {
         let Profile {
             name,
             controllers,
@@ -177,16 +192,24 @@ fn check(kind: &Kind) -> Result<(), (&'static str, &'static str)> {
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
     };
+    let is_custom = kind.group.contains('.')
+        && !kind.group.ends_with(".k8s.io")
+        && kind.group != "upgrade-guard.dev";
     let links = &kind.links;
     let incomplete =
         |link: &Link| link.reference.is_empty() && (link.kind.is_empty() || link.name.is_empty());
     if !is_name(kind.kind.strip_prefix('*').unwrap_or(&kind.kind)) {
         Err(("kind", "is not the name of a kind"))
+    } else if kind.is_open_ended() && kind.role != Role::ControlPlane {
+        Err(("kind", "only a control plane's may start with *"))
     } else if !is_name(kind.resource.strip_prefix('*').unwrap_or(&kind.resource)) {
         Err(("resource", "is not the name of a resource"))
-    } else if kind.role != Role::Evidence && !(is_name(&kind.group) && kind.group.contains('.')) {
-        // Judging Pods, Nodes or Leases could stop the cluster that the guard runs in.
-        Err(("group", "must be the API group of a custom resource"))
+    } else if kind.role != Role::Evidence && !(is_name(&kind.group) && is_custom) {
+        // Judging Pods, Leases or policies could stop the cluster, or lock out the repair.
+        Err((
+            "group",
+            "must be the API group of another project's custom resource",
+        ))
     } else if [
         &links.cluster,
         &links.control_plane,

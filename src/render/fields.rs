@@ -4,17 +4,47 @@ use serde_json::Value;
 
 use super::text::{list, shorten};
 use crate::change::FieldChange;
-use crate::verdict::{Detail, Finding};
+use crate::profile::{FieldPath, Role, Step};
+use crate::verdict::{Case, Detail, Finding, Target};
 
 const MOST_FIELDS: usize = 25;
 const LONGEST_PATH: usize = 200;
+const LONGEST_IN_HEADLINE: usize = 50;
 const LONGEST_VALUE: usize = 140;
 /// How much of two long texts' common start is kept.
 const CONTEXT: usize = 30;
 
 /// `spec.replicas`, or `spec.a, spec.b and 3 more`.
 pub fn names(fields: &[&FieldChange]) -> String {
-    list(fields.iter().map(|field| path(field)), 2)
+    // A headline is short of room, and an entry's key says enough about where it is.
+    let brief = |field: &&FieldChange| {
+        let (whole, steps) = (path(&field.path), &field.path.0);
+        match steps
+            .iter()
+            .position(|step| matches!(step, Step::Entry { key: Some(_), .. }))
+        {
+            Some(entry @ 1..) if whole.len() > LONGEST_IN_HEADLINE => {
+                path(&FieldPath(steps[entry - 1..].to_vec()))
+            }
+            _ => whole,
+        }
+    };
+    list(fields.iter().map(brief), 2)
+}
+
+/// The same, naming the edited object where that is only a part of the target.
+pub fn names_in(case: &Case, target: &Target, fields: &[&FieldChange]) -> String {
+    let edited = case.object;
+    if edited.id == target.state.facts.id || edited.role() == Role::Cluster {
+        names(fields)
+    } else {
+        format!(
+            "{} of its {} {}",
+            names(fields),
+            edited.id.kind.kind,
+            edited.id.name
+        )
+    }
 }
 
 impl Finding {
@@ -40,8 +70,8 @@ impl Finding {
     }
 }
 
-fn path(field: &FieldChange) -> String {
-    shorten(&field.path.to_string(), LONGEST_PATH).into_owned()
+fn path(path: &FieldPath) -> String {
+    shorten(&path.to_string(), LONGEST_PATH).into_owned()
 }
 
 fn line(field: &FieldChange) -> String {
@@ -72,5 +102,5 @@ fn line(field: &FieldChange) -> String {
             )
         ),
     };
-    [&path(field), ": ", &window(old), " -> ", &window(new)].concat()
+    [&path(&field.path), ": ", &window(old), " -> ", &window(new)].concat()
 }

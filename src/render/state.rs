@@ -14,13 +14,13 @@ const MOST_MEMBERS: usize = 5;
 pub fn doing(state: &State) -> String {
     let versions = match (&state.from, &state.to) {
         (Some(from), Some(to)) => format!(" from {from} to {to}"),
-        (Some(from), None) => format!(" from {from}"),
+        (Some(from), None) => format!(" from {from} to an unknown version"),
         // Only its platform says that it is not done.
         (None, Some(to)) => format!(" to {to}"),
         (None, None) => state
             .runs
             .first()
-            .map(|from| format!(" from {from}"))
+            .map(|from| format!(" from {from} to an unknown version"))
             .unwrap_or_default(),
     };
     let cause = state
@@ -118,6 +118,12 @@ fn obstacles(state: &State) -> Vec<Detail> {
             .filter(|_| stalled)
             .map(|cause| Detail::new("Stalled", cause.to_string())),
     );
+    details.extend(state.paused.then(|| {
+        Detail::new(
+            "Paused",
+            "nothing moves until it, or its cluster, is resumed",
+        )
+    }));
     let mut machines = state.stuck_machines();
     let line = |name: &str, kind: &str, reason: &str| {
         Detail::new(label, format!("{kind} {name}: {reason}"))
@@ -150,18 +156,20 @@ pub fn next_step(state: &State) -> Detail {
             format!("upgrade-guard wait {}", target(&state.facts.id)),
         );
     }
-    let back = state.from.as_ref().filter(|_| {
-        state.facts.kind.allows.rollback
-            && (state.facts.role() == Role::Pool
-                || !state.to.as_ref().is_some_and(|to| state.runs_version(to)))
-    });
+    // A topology's version cannot go back once its control plane has moved.
+    let may_go_back = state.facts.kind.allows.rollback && !state.facts.marked.generated;
+    let too_late = state.facts.role() != Role::Pool
+        && state.to.as_ref().is_some_and(|to| state.runs_version(to));
+    let back = state.from.as_ref().filter(|_| may_go_back && !too_late);
     let back = back
-        .map(|from| format!(", or the version alone back to {from}"))
+        .map(|from| format!(", or its version alone back to {from}"))
         .unwrap_or_default();
+    let id = &state.facts.id;
     Detail::new(
         "To mend it",
         format!(
-            "these pass now: timeouts, strategy, deleting a machine, another template or config, a later patch{back}"
+            "{} {} may now have other timeouts, another strategy, template or config, a later patch{back}",
+            id.kind.kind, id.name
         ),
     )
 }

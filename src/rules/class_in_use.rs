@@ -132,7 +132,7 @@ fn judge(case: &Case) -> Vec<Finding> {
     vec![finding]
 }
 
-fn reaches(field: &FieldChange, cluster: &Facts) -> bool {
+pub(super) fn reaches(field: &FieldChange, cluster: &Facts) -> bool {
     field
         .parts
         .as_ref()

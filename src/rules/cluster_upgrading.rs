@@ -94,7 +94,7 @@ fn finding(case: &Case, target: &Target, upgrade: &State) -> Option<Finding> {
             state::doing(cause)
         ),
     };
-    let names = fields::names(&at_fault);
+    let names = fields::names_in(case, target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
         true if stalled => format!("the change to {names} is let through, as it may be the fix"),

@@ -47,7 +47,7 @@ fn judge(case: &Case) -> Vec<Finding> {
     let (finding, remedy) = match case.object.role() {
         Role::Template if case.object.marked.generated => (
             finding,
-            "it is a copy that a topology owns: change the cluster's variables, or its class",
+            "change the cluster's variables or its class, from which its topology makes this copy",
         ),
         Role::Template => (
             finding.details(template_in_use::used_by(&template_in_use::users(case))),
@@ -59,7 +59,7 @@ fn judge(case: &Case) -> Vec<Finding> {
         ),
         _ => (
             finding,
-            "it is fixed at creation: only a new cluster can have another value",
+            "create a new cluster: an existing one keeps what it was created with",
         ),
     };
     let source = if fixed.iter().any(|field| field.hint.is_some()) {

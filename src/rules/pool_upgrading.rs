@@ -46,7 +46,7 @@ fn finding(case: &Case, target: &Target) -> Option<Finding> {
         case.settings.scale_during_upgrade
     };
     let (action, at_fault) = target.weigh(stalled, scale)?;
-    let names = fields::names(&at_fault);
+    let names = fields::names_in(case, target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
         true if stalled => format!("the change to {names} is let through, as it may be the fix"),

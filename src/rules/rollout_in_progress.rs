@@ -54,7 +54,7 @@ fn finding(case: &Case, target: &Target) -> Option<Finding> {
             state::doing(culprit)
         ),
     };
-    let names = fields::names(&rolling);
+    let names = fields::names_in(case, target, &rolling);
     let caution = match own.activity {
         Activity::Waiting => format!("changing {names} alters what is rolled out then"),
         _ => format!("changing {names} now replaces the new ones again"),

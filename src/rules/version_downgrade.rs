@@ -43,8 +43,13 @@ fn finding(case: &Case, target: &Target, new: &Version) -> Option<Finding> {
         Some(1) => Downgrade::Minor,
         _ => Downgrade::Any,
     };
+    let extent = if runner.runs.len() > 1 {
+        " in part"
+    } else {
+        ""
+    };
     let safe = distance <= runner.facts.kind.allows.downgrade;
-    let finding = Finding::new(&RULE, format!("{} already runs {highest}", target.state.facts.id))
+    let finding = Finding::new(&RULE, format!("{} already runs {highest}{extent}", target.state.facts.id))
         .action(if safe { Action::Warn } else { Action::Deny })
         .refusal(format!("it cannot go back to {new}"))
         .caution(format!("{new} is a downgrade"))

@@ -185,7 +185,7 @@ fn of_control_plane(
         String::new()
     };
     let situation = format!(
-        "{} on {new} would leave {} {} on {version} {} it{others}",
+        "{} on {new} would leave {} {} ({version}) {} it{others}",
         target.state.facts.id,
         first.kind.kind,
         first.name,

@@ -1,8 +1,14 @@
 //! Tests of the whole core. They live in the crate because it has no public interface.
 
+mod layers;
 #[path = "../../tests/scenarios/loader.rs"]
 mod loader;
+mod policies;
+mod properties;
+mod recordings;
+mod scans;
 mod scenarios;
+mod sequences;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -62,6 +68,20 @@ fn change(request: &Request, name: &str) -> Option<Change> {
     })
 }
 
+/// A person's edit of one field.
+fn edit(old: &Value, path: &str, value: Value) -> Change {
+    let mut new = old.clone();
+    loader::set(&mut new, path, &value);
+    change(
+        &Request::Update {
+            old: old.clone(),
+            new,
+        },
+        "operator",
+    )
+    .unwrap()
+}
+
 /// The verdict and the rules behind it: `deny pool-upgrading`.
 fn summary(decision: &Decision) -> String {
     let mut rules: Vec<_> = decision
@@ -74,4 +94,11 @@ fn summary(decision: &Decision) -> String {
     [vec![decision.verdict().as_str()], rules]
         .concat()
         .join(" ")
+}
+
+/// Compares `text` with its file in `tests/scenarios/messages`.
+fn snapshot(name: &str, text: &str) {
+    insta::with_settings!({snapshot_path => "../../tests/scenarios/messages", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name, text);
+    });
 }

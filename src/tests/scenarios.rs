@@ -55,9 +55,7 @@ fn each_scenario_gets_its_verdict_and_message() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     for (file, page) in pages {
-        insta::with_settings!({snapshot_path => "../../tests/scenarios/messages", prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!(file, page);
-        });
+        super::snapshot(&file, &page);
     }
 }
 

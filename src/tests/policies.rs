@@ -1,0 +1,143 @@
+//! Reading policies, and combining them.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{edit, fleet, loader, now, user};
+use crate::policy::{GuardPolicy, Mode, Policy};
+use crate::profile::Invalid;
+use crate::verdict::{Verdict, decide};
+
+fn read(name: &str, spec: &Value) -> Result<GuardPolicy, Invalid> {
+    GuardPolicy::read(
+        &json!({"apiVersion": GuardPolicy::API_VERSION, "kind": "GuardPolicy", "metadata": {"name": name}, "spec": spec}),
+    )
+}
+
+#[test]
+fn a_bad_policy_is_refused_by_its_field() {
+    let kind = |more: Value| {
+        let mut kind = json!({"group": "example.com", "kind": "Pool", "role": "pool"});
+        json_patch::merge(&mut kind, &more);
+        json!({"profiles": [{"name": "own", "kinds": [kind]}]})
+    };
+    for (spec, field, cause) in [
+        (json!({"mood": "warn"}), "spec.mood", "unknown field"),
+        (json!({"mode": "block"}), "spec.mode", "unknown variant"),
+        (
+            json!({"rules": {"pool-upgrade": "warn"}}),
+            "spec.rules.pool-upgrade",
+            "unknown rule",
+        ),
+        (
+            json!({"rules": {"pool-upgrading": true}}),
+            "spec.rules.pool-upgrading",
+            "deny, warn or off",
+        ),
+        (
+            json!({"stalledAfter": "-1h"}),
+            "spec.stalledAfter",
+            "length of time",
+        ),
+        (
+            json!({"scope": {"matchLabel": {}}}),
+            "spec.scope.matchLabel",
+            "unknown field",
+        ),
+        (
+            json!({"exempt": {"serviceAccounts": ["a/b", "c"]}}),
+            "spec.exempt.serviceAccounts[1]",
+            "NAMESPACE/NAME",
+        ),
+        (
+            kind(json!({"signals": {"upgrading": {"cel": "status.a >"}}})),
+            "spec.profiles[0].kinds[0].signals.upgrading",
+            "does not compile",
+        ),
+        (
+            kind(json!({"edits": {"scale": "spec..replicas"}})),
+            "spec.profiles[0].kinds[0].edits.scale",
+            "not a path",
+        ),
+        (
+            kind(json!({"group": "", "kind": "Pod"})),
+            "spec.profiles[0].kinds[0].group",
+            "custom resource",
+        ),
+        (
+            kind(json!({"group": "coordination.k8s.io", "kind": "Lease"})),
+            "spec.profiles[0].kinds[0].group",
+            "custom resource",
+        ),
+        (
+            kind(json!({"group": "upgrade-guard.dev", "kind": "GuardPolicy"})),
+            "spec.profiles[0].kinds[0].group",
+            "custom resource",
+        ),
+        (
+            kind(json!({"group": "", "kind": "Secret", "role": "evidence"})),
+            "spec.profiles[0].kinds[0].role",
+            "built-in",
+        ),
+    ] {
+        let error = read("bad", &spec).unwrap_err();
+        assert!(
+            error.field == field && error.cause.contains(cause),
+            "{spec}: {error}"
+        );
+    }
+}
+
+#[test]
+fn a_scoped_policy_outranks_an_unscoped_one_and_then_the_later_name_does() {
+    let specs = [
+        (
+            "z",
+            json!({"mode": "audit", "stalledAfter": "2h", "exempt": {"users": ["everywhere"]}}),
+        ),
+        (
+            "b",
+            json!({"mode": "enforce", "scope": {"namespaces": ["prod"]}}),
+        ),
+        (
+            "a",
+            json!({"mode": "warn", "scope": {"namespaces": ["prod", "test"]}, "exempt": {"users": ["here"]}}),
+        ),
+    ];
+    let policy = Policy::new(
+        Mode::Enforce,
+        specs
+            .iter()
+            .map(|(name, spec)| Arc::new(read(name, spec).unwrap()))
+            .collect(),
+    );
+    assert_eq!(
+        ["prod", "test", "other"].map(|namespace| policy.settings(namespace, &[]).mode),
+        [Mode::Enforce, Mode::Warn, Mode::Audit]
+    );
+    let prod = policy.settings("prod", &[]);
+    assert_eq!(prod.stalled_after.as_hours(), 2);
+    assert!(prod.exempts(&user("everywhere")) && prod.exempts(&user("here")));
+    assert!(
+        !policy.settings("other", &[]).exempts(&user("here")) && !policy.exempts(&user("here"))
+    );
+}
+
+#[test]
+fn an_object_that_cannot_be_read_is_allowed_with_a_warning() {
+    let objects = loader::state(&["hypershift", "hypershift-pool-upgrading"]);
+    let mut pool = objects[loader::position(&objects, "NodePool/workers-1")].clone();
+    pool["status"]["version"] = json!({"major": 4});
+    let decision = decide(
+        &edit(&pool, "spec.replicas", json!(9)),
+        &fleet(&objects),
+        Policy::defaults(),
+        now(),
+    );
+    assert_eq!(decision.verdict(), Verdict::Allow);
+    assert_eq!(
+        decision.warnings(),
+        ["upgrade-guard: NodePool clusters/workers-1 was not judged, as its version is not text."]
+    );
+}
