@@ -134,6 +134,20 @@ impl Cluster {
         }
     }
 
+    /// Sends a request that [`super::Resource::requests`] built, and discards the reply.
+    pub async fn send(
+        &self,
+        action: &str,
+        request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
+    ) -> Result<(), Error> {
+        let call = async {
+            self.client
+                .request_text(request.map_err(kube::Error::BuildRequest)?)
+                .await
+        };
+        self.call(action, call).await.map(drop)
+    }
+
     pub(super) fn explain(&self, action: &str, error: kube::Error) -> Error {
         Error::from_client(action, &self.server, error)
     }

@@ -40,6 +40,16 @@ impl Error {
         }
     }
 
+    /// Short enough for a warning, and without the guard's own addresses: the log has the rest.
+    pub fn brief(&self) -> String {
+        let action = &self.action;
+        match self.code {
+            Some(403) => format!("it lacks the permission to {action}"),
+            Some(code) => format!("cannot {action}: HTTP {code}"),
+            None => "the API server cannot be reached".to_owned(),
+        }
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.code == Some(403)
     }

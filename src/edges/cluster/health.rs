@@ -52,7 +52,7 @@ impl Health {
         // Waiting mends neither a missing grant nor a broken conversion webhook, and one such
         // kind must not keep the guard from judging the others.
         self.answered |= error.is_forbidden() || error.is_internal();
-        let cause = Some(error.to_string());
+        let cause = Some(error.brief());
         std::mem::replace(&mut self.open_gap().cause, cause.clone()) != cause
     }
 

@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::follow::{Follower, Sink};
 use super::health::{Health, Stale};
 use super::{Cluster, Error, Resource, Selection};
+use crate::facts::GroupKind;
 
 /// How often discovery is asked about the kinds that are not served. It needs no grant on CRDs.
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
@@ -24,8 +25,7 @@ const REMOVAL_GRACE: Duration = Duration::from_secs(5);
 /// A kind to follow.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Subject {
-    pub group: String,
-    pub kind: String,
+    pub kind: GroupKind,
     pub selection: Selection,
 }
 
@@ -66,11 +66,9 @@ impl Watches {
     }
 
     /// Where a kind is served, if it is followed.
-    pub fn resource(&self, group: &str, kind: &str) -> Option<Resource> {
+    pub fn resource(&self, kind: &GroupKind) -> Option<Resource> {
         let feeds = self.feeds.read();
-        let mut matching = feeds
-            .iter()
-            .filter(|(it, _)| it.group == group && it.kind == kind);
+        let mut matching = feeds.iter().filter(|(it, _)| it.kind == *kind);
         matching.find_map(|(_, feed)| Some(feed.served.as_ref()?.0.clone()))
     }
 
@@ -92,7 +90,7 @@ impl Watches {
     }
 
     /// Follows whatever `wanted` returns, for ever.
-    pub async fn run(&self, cluster: Cluster, wanted: impl Fn() -> Wanted) {
+    pub async fn run(&self, cluster: Cluster, mut wanted: impl FnMut() -> Wanted) {
         let mut next_discovery = Instant::now();
         loop {
             // Looked at first: what has been read may add to what is wanted.
@@ -152,17 +150,19 @@ impl Watches {
     /// Returns whether the API server answered.
     async fn discover(&self, cluster: &Cluster, due: bool) -> bool {
         let is_pending = |feed: &Feed| !feed.is_running() && (due || !feed.looked_up);
-        let groups: BTreeSet<String> = {
+        let groups: BTreeSet<_> = {
             let feeds = self.feeds.read();
             let pending = feeds.iter().filter(|(_, feed)| is_pending(feed));
-            pending.map(|(subject, _)| subject.group.clone()).collect()
+            pending
+                .map(|(subject, _)| subject.kind.group.clone())
+                .collect()
         };
         let mut reached = true;
         for group in groups {
             let served = cluster.discover_group(&group).await;
             reached &= served.is_ok();
             for (subject, feed) in self.feeds.write().iter_mut() {
-                if subject.group == group && is_pending(feed) {
+                if subject.kind.group == group && is_pending(feed) {
                     feed.discovered(cluster, subject, served.as_deref());
                 }
             }
@@ -192,12 +192,12 @@ impl Feed {
         served: Result<&[Resource], &Error>,
     ) {
         self.looked_up = true;
-        match served.map(|served| served.iter().find(|it| it.kind == subject.kind)) {
+        match served.map(|served| served.iter().find(|it| it.kind == subject.kind.kind)) {
             Ok(Some(resource)) => self.follow(cluster, subject, resource),
             Ok(None) => self.absent(),
             Err(error) => {
                 if self.health.lock().failed(error) {
-                    tracing::warn!(kind = subject.kind, %error, "cannot look for a kind");
+                    tracing::warn!(kind = %subject.kind.kind, %error, "cannot look for a kind");
                 }
             }
         }

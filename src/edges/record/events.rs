@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 use k8s_openapi::api::events::v1::Event;
@@ -11,10 +11,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::Api;
 use kube::api::{ObjectMeta, PostParams};
 use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
-use super::{Entry, Fate, Metrics, clip};
+use super::{Entry, Fate, clip};
 use crate::edges::cluster::Cluster;
 
 /// A controller that retries every few seconds leaves one Event in this time.
@@ -30,7 +31,7 @@ pub struct Events {
     queue: mpsc::Sender<Job>,
     recent: Mutex<Recent>,
     instance: String,
-    metrics: Arc<Metrics>,
+    dropped: Counter,
 }
 
 enum Job {
@@ -39,21 +40,22 @@ enum Job {
 }
 
 impl Events {
-    pub fn start(cluster: Cluster, metrics: Arc<Metrics>) -> Self {
+    pub fn start(cluster: Cluster, dropped: Counter) -> Self {
         let (queue, jobs) = mpsc::channel(QUEUE_LENGTH);
-        tokio::spawn(write_all(cluster, jobs, metrics.clone()));
+        tokio::spawn(write_all(cluster, jobs, dropped.clone()));
         Self {
             queue,
             recent: Mutex::default(),
             instance: std::env::var("HOSTNAME").unwrap_or_else(|_| "upgrade-guard".to_owned()),
-            metrics,
+            dropped,
         }
     }
 
     pub fn offer(&self, entry: &Entry) {
         // A place in the queue comes first, so that a dropped Event is not taken for a written one.
         let Ok(place) = self.queue.try_reserve() else {
-            return self.metrics.event_dropped();
+            self.dropped.inc();
+            return;
         };
         if self.recent.lock().is_news(entry, Instant::now()) {
             place.send(Job::Write(Box::new(self.event(entry))));
@@ -99,7 +101,7 @@ impl Events {
     }
 }
 
-async fn write_all(cluster: Cluster, mut jobs: mpsc::Receiver<Job>, metrics: Arc<Metrics>) {
+async fn write_all(cluster: Cluster, mut jobs: mpsc::Receiver<Job>, dropped: Counter) {
     while let Some(job) = jobs.recv().await {
         let event = match job {
             Job::Write(event) => event,
@@ -116,7 +118,7 @@ async fn write_all(cluster: Cluster, mut jobs: mpsc::Receiver<Job>, metrics: Arc
         let create = api.create(&params, &*event);
         if let Err(error) = cluster.call("create events.events.k8s.io", create).await {
             tracing::warn!(%error, "dropped an Event");
-            metrics.event_dropped();
+            dropped.inc();
         }
         sleep(PACE).await;
     }

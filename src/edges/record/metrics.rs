@@ -8,6 +8,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use crate::rules::RULES;
+
 /// Seconds: from a cached verdict, through a fresh read, to the API server's timeout.
 const LATENCY_BUCKETS: [f64; 10] = [
     0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5,
@@ -18,9 +20,9 @@ pub struct Metrics {
     findings: Family<[(&'static str, &'static str); 2], Counter>,
     overrides: Family<[(&'static str, &'static str); 1], Counter>,
     latency: Histogram,
-    unreadable: Counter,
-    unconfirmed: Counter,
-    events_dropped: Counter,
+    pub unreadable: Counter,
+    pub unconfirmed: Counter,
+    pub events_dropped: Counter,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
@@ -36,39 +38,44 @@ pub struct DecisionLabels {
 impl Metrics {
     pub fn register(registry: &mut Registry) -> Self {
         let latency = Histogram::new(LATENCY_BUCKETS);
+        // A counter that first appears at 1 shows no increase, and would never alert.
+        let overrides = Family::<_, Counter>::default();
+        for rule in RULES.iter().filter(|rule| rule.judge.is_some()) {
+            overrides.get_or_create_owned(&[("rule", rule.id)]);
+        }
         Self {
-            decisions: add(registry, "decisions", "Reviews answered", Family::default()),
-            findings: add(
+            decisions: register(registry, "decisions", "Reviews answered", Family::default()),
+            findings: register(
                 registry,
                 "findings",
                 "Findings in reviews",
                 Family::default(),
             ),
-            overrides: add(
+            overrides: register(
                 registry,
                 "overrides",
                 "Denials lifted by an override",
-                Family::default(),
+                overrides,
             ),
-            latency: add(
+            latency: register(
                 registry,
                 "review_duration_seconds",
                 "Time to answer a review",
                 latency,
             ),
-            unreadable: add(
+            unreadable: register(
                 registry,
                 "unreadable_objects",
                 "Times that a profile could not read an object",
                 Counter::default(),
             ),
-            unconfirmed: add(
+            unconfirmed: register(
                 registry,
                 "unconfirmed_reviews",
                 "Reviews answered from a cache that could not be confirmed",
                 Counter::default(),
             ),
-            events_dropped: add(
+            events_dropped: register(
                 registry,
                 "events_dropped",
                 "Events not written",
@@ -87,11 +94,6 @@ impl Metrics {
             .inc();
     }
 
-    /// A counter that first appears at 1 shows no increase, and would never alert.
-    pub fn expect_overrides_of(&self, rule: &'static str) {
-        self.overrides.get_or_create_owned(&[("rule", rule)]);
-    }
-
     pub fn overridden(&self, rule: &'static str) {
         self.overrides.get_or_create(&[("rule", rule)]).inc();
     }
@@ -99,22 +101,10 @@ impl Metrics {
     pub fn answered_in(&self, time: Duration) {
         self.latency.observe(time.as_secs_f64());
     }
-
-    pub fn unreadable(&self) {
-        self.unreadable.inc();
-    }
-
-    pub fn unconfirmed(&self) {
-        self.unconfirmed.inc();
-    }
-
-    pub fn event_dropped(&self) {
-        self.events_dropped.inc();
-    }
 }
 
 /// Registers a metric and hands it back.
-pub fn add<M>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M
+pub fn register<M>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M
 where
     M: prometheus_client::registry::Metric + Clone,
 {

@@ -4,6 +4,7 @@
 //! server costs records, never answers.
 
 mod events;
+mod health;
 mod ledger;
 mod metrics;
 mod store;
@@ -14,8 +15,9 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 
 use super::cluster::Cluster;
+pub use health::CacheHealth;
 pub use ledger::{Ledger, OTHERS, RETENTION_DAYS, Row};
-pub use metrics::Metrics;
+pub use metrics::{DecisionLabels, Metrics, register};
 pub use store::read_ledger;
 
 /// What came of one finding.
@@ -45,11 +47,11 @@ pub struct Recorder {
 
 impl Recorder {
     /// Starts the writers. `namespace` is the guard's own.
-    pub fn start(cluster: &Cluster, namespace: &str, metrics: &Arc<Metrics>) -> Self {
+    pub fn start(cluster: &Cluster, namespace: &str, metrics: &Metrics) -> Self {
         let store = Arc::new(store::Store::new(cluster.clone(), namespace));
         tokio::spawn(store.clone().run());
         Self {
-            events: events::Events::start(cluster.clone(), metrics.clone()),
+            events: events::Events::start(cluster.clone(), metrics.events_dropped.clone()),
             store,
         }
     }

@@ -1,0 +1,128 @@
+//! Putting a [`Guard`] together, and starting the tasks that feed it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use prometheus_client::registry::Registry;
+use serde_json::Value;
+
+use super::{Guard, Live};
+use crate::edges::cluster::{Cache, Cluster, Policies};
+use crate::edges::files;
+use crate::edges::record::{CacheHealth, Metrics, Recorder};
+use crate::edges::scan::Scanner;
+use crate::fleet::Fleet;
+use crate::policy::Mode;
+
+const POLICY_FILE_POLL: Duration = Duration::from_secs(1);
+
+pub struct Setup {
+    pub source: Source,
+    /// The mode wherever no policy sets one.
+    pub mode: Option<Mode>,
+    /// Policies that count in place of the source's own.
+    pub policy_file: Option<PathBuf>,
+    /// A fixed time to judge at.
+    pub now: Option<Timestamp>,
+}
+
+pub enum Source {
+    /// `namespace` is the guard's own.
+    Live {
+        cluster: Cluster,
+        namespace: String,
+    },
+    Files(Vec<PathBuf>),
+}
+
+impl Guard {
+    /// Makes no call itself, so it works while the API server is down.
+    pub fn start(setup: Setup, registry: &mut Registry) -> Result<Arc<Self>> {
+        let metrics = Metrics::register(registry);
+        let given = setup
+            .policy_file
+            .as_deref()
+            .map(files::read_policies)
+            .transpose()?;
+        let (fleet, policies) = match &setup.source {
+            Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
+            Source::Files(paths) => {
+                let objects = files::read_all(paths)?;
+                let stored = objects
+                    .iter()
+                    .filter(|it| crate::policy::GuardPolicy::is(&it.value));
+                let policies =
+                    given.map_or_else(|| stored.map(files::read_policy).collect(), Ok)?;
+                let policy = crate::policy::Policy::new(Mode::Enforce, policies.clone());
+                let mut fleet = Fleet::default();
+                for object in &objects {
+                    if let Some(kind) = policy.profiles().kind_of(&object.value) {
+                        fleet.insert(crate::facts::Facts::read(kind, &object.value));
+                    }
+                }
+                (fleet, policies)
+            }
+        };
+        let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
+        let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
+        registry.register_collector(Box::new(CacheHealth(cache.clone())));
+
+        let live = match setup.source {
+            Source::Live { cluster, namespace } => {
+                tokio::spawn(
+                    cache
+                        .clone()
+                        .follow(cluster.clone(), setup.policy_file.is_none()),
+                );
+                Some(Live {
+                    recorder: Recorder::start(&cluster, &namespace, &metrics),
+                    scanner: Scanner::new(cluster.clone(), cache.clone(), registry),
+                    cluster,
+                })
+            }
+            Source::Files(_) => None,
+        };
+        // A pipe can be read only once.
+        if let Some(path) = setup
+            .policy_file
+            .filter(|path| path.is_file() || path.is_dir())
+        {
+            tokio::spawn(reload(path, cache.policies.clone()));
+        }
+        Ok(Arc::new(Self {
+            cache,
+            metrics,
+            live,
+            now: setup.now,
+        }))
+    }
+}
+
+/// Polls, since a mounted ConfigMap changes by a swap of links that file events can miss.
+async fn reload(path: PathBuf, policies: Arc<Policies>) {
+    let mut seen = contents(&path);
+    loop {
+        tokio::time::sleep(POLICY_FILE_POLL).await;
+        let current = contents(&path);
+        // A file that is being rewritten is empty for a moment.
+        if current == seen || current.as_ref().is_ok_and(Vec::is_empty) {
+            continue;
+        }
+        seen = current;
+        match files::read_policies(&path) {
+            Ok(read) => policies.replace(read),
+            Err(error) => tracing::error!(
+                error = format!("{error:#}"),
+                "keeping the last good --policy"
+            ),
+        }
+    }
+}
+
+fn contents(path: &Path) -> Result<Vec<Value>, String> {
+    let objects = files::read_all(&[path.to_owned()]).map_err(|error| error.to_string())?;
+    Ok(objects.into_iter().map(|object| object.value).collect())
+}
