@@ -1,8 +1,16 @@
-use super::Outcome;
+//! `serve`: the admission webhook.
+
+use super::{Outcome, flags};
+use crate::edges::serve;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(mut_arg("namespace", |arg| arg.value_parser(flags::namespace)))]
+pub struct Args {
+    #[command(flatten)]
+    options: Box<serve::Options>,
+}
 
-pub async fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("serve is not built yet")
+pub async fn run(args: Args) -> anyhow::Result<Outcome> {
+    serve::run(*args.options).await?;
+    Ok(Outcome::Clear)
 }
