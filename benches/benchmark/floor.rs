@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use axum::{Router, body::Bytes, routing::post};
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
+use rustls::crypto::ring::default_provider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use serde::Deserialize;
 
@@ -42,7 +43,9 @@ pub fn start(certificate: &Scratch) -> (Process, u16) {
 pub async fn serve(port: u16, folder: &Path) {
     let chain = vec![CertificateDer::from_pem_file(folder.join("tls.crt")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(folder.join("tls.key")).unwrap();
-    let config = rustls::ServerConfig::builder()
+    let config = rustls::ServerConfig::builder_with_provider(default_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_no_client_auth()
         .with_single_cert(chain, key)
         .unwrap();

@@ -154,9 +154,9 @@ fn dry_runs(cluster: &Cluster) {
             .then_some(waited)
             .ok_or(reply)
     };
-    requests
-        .into_iter()
-        .for_each(|request| drop(eventually("admission to be in place", || send(request))));
+    for request in requests {
+        eventually("admission to be in place", || send(request));
+    }
     let rounds: Vec<_> = (0..DRY_RUNS)
         .map(|_| requests.map(|request| send(request).unwrap()))
         .collect();

@@ -6,6 +6,7 @@ use std::time::Instant;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper_util::rt::TokioIo;
+use rustls::crypto::ring::default_provider;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::support::Scratch;
@@ -37,7 +38,9 @@ impl Load<'_> {
             .add(CertificateDer::from_pem_file(certificate.path("tls.crt")).unwrap())
             .unwrap();
         let connector = tokio_rustls::TlsConnector::from(Arc::new(
-            rustls::ClientConfig::builder()
+            rustls::ClientConfig::builder_with_provider(default_provider().into())
+                .with_safe_default_protocol_versions()
+                .unwrap()
                 .with_root_certificates(roots)
                 .with_no_client_auth(),
         ));

@@ -18,14 +18,8 @@ pub use kind::{Downgrade, Kind, Link, Marks, Part, Role};
 pub use path::Paths;
 pub use source::{Source, is_zero};
 
-const BUILT_IN: [&str; 6] = [
-    include_str!("../../profiles/kubernetes.yaml"),
-    include_str!("../../profiles/cluster-api.yaml"),
-    include_str!("../../profiles/cluster-api-providers.yaml"),
-    include_str!("../../profiles/hypershift.yaml"),
-    include_str!("../../profiles/openshift.yaml"),
-    include_str!("../../profiles/karpenter.yaml"),
-];
+/// Every file in `profiles/`.
+const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/profiles.yaml"));
 
 /// A field of a profile or policy that cannot be used, and why.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -78,9 +72,10 @@ impl Profiles {
     pub fn built_in() -> &'static Self {
         static PROFILES: LazyLock<Profiles> = LazyLock::new(|| {
             let mut profiles = Profiles::default();
-            for text in BUILT_IN {
-                // Every test reads these files, so a broken one cannot ship.
-                let value = serde_saphyr::from_str(text).expect("a built-in profile is YAML");
+            // Every test reads these files, so a broken one cannot ship.
+            for value in serde_saphyr::from_str_multiple::<Value>(BUILT_IN)
+                .expect("the built-in profiles are YAML")
+            {
                 profiles.extend(
                     &Profiles::read_any("profile", &value).expect("a built-in profile is valid"),
                 );
