@@ -73,7 +73,7 @@ impl Profiles {
         static PROFILES: LazyLock<Profiles> = LazyLock::new(|| {
             let mut profiles = Profiles::default();
             // Every test reads these files, so a broken one cannot ship.
-            for value in serde_saphyr::from_str_multiple::<Value>(BUILT_IN)
+            for value in serde_saphyr::from_str_multiple::<Value, Vec<_>>(BUILT_IN)
                 .expect("the built-in profiles are YAML")
             {
                 profiles.extend(

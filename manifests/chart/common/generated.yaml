@@ -1,0 +1,1242 @@
+# Written by `upgrade-guard manifests`. Change the profiles, not this file.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  annotations:
+    admissions.enforcer/disabled: "true"
+  name: upgrade-guard
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      !(request.userInfo.username in [
+      'system:kube-controller-manager',
+      'system:serviceaccount:capa-system:capa-controller-manager',
+      'system:serviceaccount:capd-system:capd-manager',
+      'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+      'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+      'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capv-system:capv-manager',
+      'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capz-system:capz-manager',
+      'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:hive:hive-controllers',
+      'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:kube-system:cluster-autoscaler',
+      'system:serviceaccount:kube-system:generic-garbage-collector',
+      'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
+      'system:serviceaccount:openshift-cluster-version:default',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:machine-api-controllers',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
+      'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+      'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+    name: not-a-controller
+  - expression: |-
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
+    name: not-a-probe
+  - expression: |-
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
+    name: not-foreign
+  - expression: |-
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
+    name: not-generated
+  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
+    name: not-being-deleted
+  - expression: |-
+      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['HostedCluster'] &&
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachinePool'] &&
+        ['autoscaling', 'platform', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ClusterVersion'] &&
+        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineConfigPool'] &&
+        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ClusterClass'] &&
+        ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['Cluster'] &&
+        ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineSet'] &&
+        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      !(request.userInfo.username.startsWith('system:serviceaccount:') &&
+        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f]))
+    name: disruptive
+  matchPolicy: Equivalent
+  name: spec.upgrade-guard.dev
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - eksconfigtemplates
+    - kubeadmconfigtemplates
+    - rke2configtemplates
+    - talosconfigtemplates
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusterclasses
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machinesets
+  - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusterversions
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*"
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinepools
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - hostedclusters
+    - nodepools
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - awsclustertemplates
+    - awsmachinetemplates
+    - awsmanagedmachinepools
+    - azureclustertemplates
+    - azuremachinetemplates
+    - azuremanagedcontrolplanes
+    - azuremanagedmachinepools
+    - azuremanagedmachinepooltemplates
+    - devclustertemplates
+    - devmachinetemplates
+    - dockerclustertemplates
+    - dockermachinepooltemplates
+    - dockermachinetemplates
+    - gcpclustertemplates
+    - gcpmachinetemplates
+    - gcpmanagedcontrolplanes
+    - gcpmanagedmachinepools
+    - metal3clustertemplates
+    - metal3datatemplates
+    - metal3machinetemplates
+    - openstackclustertemplates
+    - openstackmachinetemplates
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodepools
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinesets
+  - apiGroups:
+    - machineconfiguration.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machineconfigpools
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: |-
+      !(request.userInfo.username in [
+      'system:kube-controller-manager',
+      'system:serviceaccount:capa-system:capa-controller-manager',
+      'system:serviceaccount:capd-system:capd-manager',
+      'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+      'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+      'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capv-system:capv-manager',
+      'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capz-system:capz-manager',
+      'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:hive:hive-controllers',
+      'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:kube-system:cluster-autoscaler',
+      'system:serviceaccount:kube-system:generic-garbage-collector',
+      'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
+      'system:serviceaccount:openshift-cluster-version:default',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:machine-api-controllers',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
+      'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+      'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+    name: not-a-controller
+  - expression: |-
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
+    name: not-a-probe
+  - expression: |-
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
+    name: not-foreign
+  - expression: |-
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
+    name: not-generated
+  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
+    name: not-being-deleted
+  - expression: |-
+      request.operation != 'UPDATE' ||
+      (object.?spec != oldObject.?spec ||
+      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image']
+        .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
+      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['HostedCluster'] &&
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachinePool'] &&
+        ['autoscaling', 'platform', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ClusterVersion'] &&
+        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineConfigPool'] &&
+        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ClusterClass'] &&
+        ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['Cluster'] &&
+        ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineSet'] &&
+        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      !(request.userInfo.username.startsWith('system:serviceaccount:') &&
+        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f])))
+    name: changed-and-not-disruptive
+  matchPolicy: Equivalent
+  name: other.upgrade-guard.dev
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - eksconfigtemplates
+    - kubeadmconfigtemplates
+    - rke2configtemplates
+    - talosconfigtemplates
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusterclasses
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+  - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusterversions
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*"
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinepools
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - hostedclusters
+    - nodepools
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - awsclustertemplates
+    - awsmachinetemplates
+    - awsmanagedmachinepools
+    - azureclustertemplates
+    - azuremachinetemplates
+    - azuremanagedcontrolplanes
+    - azuremanagedmachinepools
+    - azuremanagedmachinepooltemplates
+    - devclustertemplates
+    - devmachinetemplates
+    - dockerclustertemplates
+    - dockermachinepooltemplates
+    - dockermachinetemplates
+    - gcpclustertemplates
+    - gcpmachinetemplates
+    - gcpmanagedcontrolplanes
+    - gcpmanagedmachinepools
+    - metal3clustertemplates
+    - metal3datatemplates
+    - metal3machinetemplates
+    - openstackclustertemplates
+    - openstackmachinetemplates
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodepools
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinesets
+  - apiGroups:
+    - machineconfiguration.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machineconfigpools
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinedeployments/scale
+    - machinepools/scale
+    - machinesets/scale
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*/scale"
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinepools/scale
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodepools/scale
+  - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodepools/scale
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinesets/scale
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - machinedeployments
+    - machinepools
+    - machinesets
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - machinepools
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - nodepools
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - awsmanagedmachinepools
+    - azuremanagedmachinepools
+    - gcpmanagedmachinepools
+  - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - nodepools
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - machinesets
+  - apiGroups:
+    - machineconfiguration.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - machineconfigpools
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - eksconfigtemplates
+    - kubeadmconfigtemplates
+    - rke2configtemplates
+    - talosconfigtemplates
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusterclasses
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - awsmanagedcontrolplanetemplates
+    - kubeadmcontrolplanetemplates
+    - rke2controlplanetemplates
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - awsclustertemplates
+    - awsmachinetemplates
+    - azureclustertemplates
+    - azuremachinetemplates
+    - azuremanagedmachinepooltemplates
+    - devclustertemplates
+    - devmachinetemplates
+    - dockerclustertemplates
+    - dockermachinepooltemplates
+    - dockermachinetemplates
+    - gcpclustertemplates
+    - gcpmachinetemplates
+    - metal3clustertemplates
+    - metal3datatemplates
+    - metal3machinetemplates
+    - openstackclustertemplates
+    - openstackmachinetemplates
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: changed
+  matchPolicy: Equivalent
+  name: policy.upgrade-guard.dev
+  rules:
+  - apiGroups:
+    - upgrade-guard.dev
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - guardpolicies
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  annotations:
+    admissions.enforcer/disabled: "true"
+  name: upgrade-guard
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /immutable
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: |-
+      !(request.userInfo.username in [
+      'system:kube-controller-manager',
+      'system:serviceaccount:capa-system:capa-controller-manager',
+      'system:serviceaccount:capd-system:capd-manager',
+      'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+      'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+      'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capv-system:capv-manager',
+      'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capz-system:capz-manager',
+      'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:hive:hive-controllers',
+      'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:kube-system:cluster-autoscaler',
+      'system:serviceaccount:kube-system:generic-garbage-collector',
+      'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
+      'system:serviceaccount:openshift-cluster-version:default',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:machine-api-controllers',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
+      'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+      'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+    name: not-a-controller
+  - expression: |-
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
+    name: not-a-probe
+  - expression: |-
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
+    name: not-foreign
+  - expression: |-
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
+    name: not-generated
+  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
+    name: not-being-deleted
+  - expression: |-
+      request.kind.kind in ['AWSClusterTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'TalosConfigTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['AWSManagedMachinePool'] &&
+        ['amiType', 'availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'capacityType', 'diskSize', 'eksNodegroupName', 'remoteAccess', 'roleName', 'subnetIDs'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['arch', 'clusterName', 'management', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['HostedCluster'] &&
+        ['auditWebhook', 'capabilities', 'clusterID', 'configuration', 'controllerAvailabilityPolicy', 'dns', 'etcd', 'fips', 'infraID', 'issuerURL', 'networking', 'olmCatalogPlacement', 'operatorConfiguration', 'platform', 'secretEncryption', 'services'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AzureManagedMachinePool'] &&
+        ['availabilityZones', 'enableNodePublicIP', 'enableUltraSSD', 'kubeletConfig', 'kubeletDiskType', 'linuxOSConfig', 'maxPods', 'name', 'nodePublicIPPrefixID', 'osDiskSizeGB', 'osDiskType', 'osType', 'scaleSetPriority', 'sku'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachinePool'] &&
+        ['clusterDeploymentRef', 'name', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+        ['clusterName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['GCPManagedControlPlane'] &&
+        ['clusterName', 'location', 'project'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedControlPlane'] &&
+        ['eksClusterName', 'region'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AzureManagedControlPlane'] &&
+        ['location', 'resourceGroupName', 'subscriptionID'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['Metal3DataTemplate'] &&
+        ['metaData', 'networkData'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['GCPManagedMachinePool'] &&
+        ['nodePoolName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['RKE2ControlPlane'] &&
+        ['registrationMethod'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'KubeadmControlPlaneTemplate', 'NodePool', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        ['template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+    name: fixed
+  matchPolicy: Equivalent
+  name: immutable.upgrade-guard.dev
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - talosconfigtemplates
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinedeployments
+    - machinepools
+    - machinesets
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - awsmanagedcontrolplanes
+    - awsmanagedcontrolplanetemplates
+    - kubeadmcontrolplanetemplates
+    - rke2controlplanes
+    - rke2controlplanetemplates
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machinepools
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - hostedclusters
+    - nodepools
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - awsclustertemplates
+    - awsmachinetemplates
+    - awsmanagedmachinepools
+    - azureclustertemplates
+    - azuremachinetemplates
+    - azuremanagedcontrolplanes
+    - azuremanagedmachinepools
+    - azuremanagedmachinepooltemplates
+    - devclustertemplates
+    - devmachinetemplates
+    - dockerclustertemplates
+    - dockermachinetemplates
+    - gcpclustertemplates
+    - gcpmachinetemplates
+    - gcpmanagedcontrolplanes
+    - gcpmanagedmachinepools
+    - metal3datatemplates
+    - openstackclustertemplates
+    - openstackmachinetemplates
+    - vsphereclustertemplates
+    - vspheremachinetemplates
+  - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodepools
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - vspheremachinetemplates
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: upgrade-guard-kinds
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - eksconfigtemplates
+  - kubeadmconfigtemplates
+  - rke2configtemplates
+  - talosconfigtemplates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusterclasses
+  - clusters
+  - machinedeployments
+  - machinepools
+  - machines
+  - machinesets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - clusterversions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - "*"
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - hive.openshift.io
+  resources:
+  - clusterdeployments
+  - machinepools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - hypershift.openshift.io
+  resources:
+  - hostedclusters
+  - nodepools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsclustertemplates
+  - awsmachinetemplates
+  - awsmanagedmachinepools
+  - azureclustertemplates
+  - azuremachinetemplates
+  - azuremanagedcontrolplanes
+  - azuremanagedmachinepools
+  - azuremanagedmachinepooltemplates
+  - devclustertemplates
+  - devmachinetemplates
+  - dockerclustertemplates
+  - dockermachinepooltemplates
+  - dockermachinetemplates
+  - gcpclustertemplates
+  - gcpmachinetemplates
+  - gcpmanagedcontrolplanes
+  - gcpmanagedmachinepools
+  - metal3clustertemplates
+  - metal3datatemplates
+  - metal3machinetemplates
+  - openstackclustertemplates
+  - openstackmachinetemplates
+  - vsphereclustertemplates
+  - vspheremachinetemplates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - karpenter.sh
+  resources:
+  - nodepools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machine.openshift.io
+  resources:
+  - machinesets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - vmware.infrastructure.cluster.x-k8s.io
+  resources:
+  - vsphereclustertemplates
+  - vspheremachinetemplates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apps
+  resourceNames:
+  - calico-node
+  resources:
+  - daemonsets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  - machinedeployments
+  - machinepools
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - clusterversions
+  verbs:
+  - get
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - "*"
+  verbs:
+  - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
+  - hive.openshift.io
+  resources:
+  - clusterdeployments
+  - machinepools
+  verbs:
+  - get
+- apiGroups:
+  - hypershift.openshift.io
+  resources:
+  - hostedclusters
+  - nodepools
+  verbs:
+  - get
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmanagedmachinepools
+  - azuremanagedcontrolplanes
+  - azuremanagedmachinepools
+  - gcpmanagedcontrolplanes
+  - gcpmanagedmachinepools
+  verbs:
+  - get
+- apiGroups:
+  - karpenter.sh
+  resources:
+  - nodepools
+  verbs:
+  - get
+- apiGroups:
+  - machine.openshift.io
+  resources:
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - get
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: guardpolicies.upgrade-guard.dev
+spec:
+  group: upgrade-guard.dev
+  names:
+    kind: GuardPolicy
+    plural: guardpolicies
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Valid")].status
+      name: Valid
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          spec:
+            description: >-
+              Tunes upgrade-guard. A field that is left out keeps the value it has without
+              this policy.
+            properties:
+              exempt:
+                description: Who is never judged.
+                properties:
+                  groups:
+                    description: Exact group names.
+                    items:
+                      type: string
+                    type: array
+                  serviceAccounts:
+                    description: ServiceAccounts, each as NAMESPACE/NAME.
+                    items:
+                      type: string
+                    type: array
+                  users:
+                    description: Exact user names.
+                    items:
+                      type: string
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              maxMinorSkew:
+                description: "How many minors a pool may trail its control plane. Default: 3, or 2 before Kubernetes 1.25."
+                format: uint8
+                maximum: 255
+                minimum: 0
+                nullable: true
+                type: integer
+              message:
+                description: A line of your own for every denial, such as a link to a runbook.
+                nullable: true
+                type: string
+              mode:
+                description: >-
+                  enforce denies, warn allows with warnings, audit allows in silence. All three
+                  record.
+                enum:
+                - audit
+                - warn
+                - enforce
+                - null
+                nullable: true
+                type: string
+              overrides:
+                description: Who may override a denial, and for how long.
+                properties:
+                  allowed:
+                    description: "Whose edits an override lets through. Without it: everyone's. With {}: nobody's."
+                    nullable: true
+                    properties:
+                      groups:
+                        description: Exact group names.
+                        items:
+                          type: string
+                        type: array
+                      serviceAccounts:
+                        description: ServiceAccounts, each as NAMESPACE/NAME.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: Exact user names.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  maxDuration:
+                    description: "How far ahead an override may end. Default: 24h."
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              profiles:
+                description: >-
+                  More kinds to guard, in the format of the built-in profiles. They apply
+                  whatever the scope.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              rules:
+                additionalProperties:
+                  enum:
+                  - deny
+                  - warn
+                  - "off"
+                  - false
+                  x-kubernetes-preserve-unknown-fields: true
+                description: "What each rule does, by its id: deny, warn or \"off\"."
+                type: object
+              scaleDuringUpgrade:
+                description: Whether scaling a pool in mid-upgrade is denied (the default) or warned about.
+                enum:
+                - warn
+                - deny
+                - null
+                nullable: true
+                type: string
+              scope:
+                description: "The objects that this policy applies to. Without it: all."
+                nullable: true
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: Objects with all of these labels, as they were before the edit.
+                    type: object
+                  namespaces:
+                    description: "Objects in one of these namespaces. Without it: in any, or in none."
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              stalledAfter:
+                description: "How long an upgrade may show no progress before it counts as stalled. Default: 1h."
+                nullable: true
+                type: string
+            title: PolicySpec
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: Whether the guard has taken this policy in, and if not, why.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
