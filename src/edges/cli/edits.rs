@@ -60,6 +60,7 @@ pub struct Stored {
 impl EditArgs {
     pub async fn read(&self) -> Result<Edits> {
         let objects = files::read_all(&self.filename)?;
+        warn_of_kustomization(&objects);
         let source = self.source.open().await?;
         let of_context = source
             .cluster()
@@ -153,6 +154,17 @@ impl EditArgs {
             value,
             origin,
         })
+    }
+}
+
+/// Its files would be judged without the namespace, names and patches that it gives them.
+fn warn_of_kustomization(objects: &[Object]) {
+    let is_one = |it: &&Object| it.value["apiVersion"] == "kustomize.config.k8s.io/v1beta1";
+    if let Some(found) = objects.iter().find(is_one) {
+        let file = found.origin.start().file;
+        terminal::warn(format_args!(
+            "{file} is not built: pipe `kustomize build` into `-f -`"
+        ));
     }
 }
 
@@ -320,7 +332,7 @@ async fn get(cluster: &Cluster, Manifest { id, value, .. }: &Manifest) -> Result
         .next()
         .unwrap_or_default()
         .to_owned();
-    let cluster = cluster.clone();
+    let cluster = cluster.clone().keeping_managed_fields();
     Ok(cluster
         .get(&resource, Some(&id.namespace), &id.name)
         .await?)

@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -55,4 +56,13 @@ pub fn namespace(text: &str) -> Result<String, String> {
     } else {
         Err("a namespace is 1 to 63 lower-case letters, digits and dashes".to_owned())
     }
+}
+
+/// A length of time as kubectl spells one.
+pub fn timeout(text: &str) -> Result<Duration, &'static str> {
+    let length = text.parse::<jiff::SignedDuration>().ok();
+    let length = length.and_then(|length| length.try_into().ok());
+    length
+        .or((text == "0").then_some(Duration::ZERO))
+        .ok_or("expected a length of time, such as 90s or 1h30m")
 }

@@ -1,10 +1,11 @@
-//! The generated pages under `docs/`, and the test that keeps them current.
+//! Tests that hold the documentation to the source: the generated pages, and the commands in all.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use clap::{Arg, Command, CommandFactory};
+use clap::error::ErrorKind;
+use clap::{Arg, Command, CommandFactory, Parser};
 
 use super::{Cli, explain};
 use crate::rules::RULES;
@@ -90,4 +91,57 @@ fn the_generated_pages_are_current() {
             "docs/{name} is out of date: run `UPDATE_DOCS=1 cargo test --lib reference`"
         );
     }
+}
+
+/// Most of these need a cluster in some state, which the end-to-end tests set up for their own pages.
+#[test]
+fn every_documented_command_line_parses() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = ["", "docs", "examples", "certs"].map(|it| fs::read_dir(root.join(it)).unwrap());
+    let files = folders
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let mut parsed = 0;
+    for file in
+        files.filter(|it| it.extension() == Some("md".as_ref()) && !it.ends_with("commands.md"))
+    {
+        let page = fs::read_to_string(&file).unwrap().replace("\\\n", " ");
+        let blocks = page.split("```").skip(1).step_by(2);
+        for line in blocks.flat_map(str::lines) {
+            for words in invocations(line) {
+                let Err(error) = Cli::try_parse_from(&words) else {
+                    parsed += 1;
+                    continue;
+                };
+                let is_variable = error.kind() == ErrorKind::ValueValidation && line.contains('$');
+                assert!(
+                    is_variable || error.exit_code() == 0,
+                    "{}: {line}\n{error}",
+                    file.display()
+                );
+            }
+        }
+    }
+    assert!(parsed >= 10, "only {parsed} commands were found");
+}
+
+/// The words of each run of `upgrade-guard` in a line of shell.
+fn invocations(line: &str) -> Vec<Vec<String>> {
+    let (mut words, mut quote) = (vec![String::new()], None);
+    for c in line.chars() {
+        match (quote, c) {
+            (None, '"' | '\'') => quote = Some(c),
+            (Some(open), _) if c == open => quote = None,
+            (None, ' ' | ';') => words.push(String::new()),
+            _ => words.last_mut().unwrap().push(c),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    let separators = [
+        "$", "|", "||", "&&", "&", ">", ">>", "<", "#", "run:", "if", "then",
+    ];
+    let commands = words.split(|word| separators.contains(&word.as_str()));
+    let ours = commands.filter(|words| words.len() > 1 && words[0] == "upgrade-guard");
+    ours.map(<[_]>::to_vec).collect()
 }

@@ -21,21 +21,13 @@ pub struct Args {
     #[arg(value_name = "KIND/NAME")]
     target: Target,
     /// Give up after this long, such as 90s or 2h; 0 looks once [default: never]
-    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    #[arg(long, value_name = "DURATION", value_parser = flags::timeout)]
     timeout: Option<Duration>,
     /// The object's namespace [default: the context's; with --state, any]
     #[arg(short, long, value_parser = flags::namespace)]
     namespace: Option<String>,
     #[command(flatten)]
     source: SourceArgs,
-}
-
-fn timeout(text: &str) -> Result<Duration, &'static str> {
-    let length = text.parse::<jiff::SignedDuration>().ok();
-    let length = length.and_then(|length| length.try_into().ok());
-    length
-        .or((text == "0").then_some(Duration::ZERO))
-        .ok_or("expected a length of time, such as 90s or 1h30m")
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {

@@ -141,7 +141,12 @@ fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
                 .iter_mut()
                 .for_each(|it| places::name_the_file(it, manifest));
         }
-        Mode::Warn => findings.iter_mut().for_each(|it| it.action = Action::Warn),
+        Mode::Warn => {
+            for finding in findings.iter_mut().filter(|it| it.denies()) {
+                finding.action = Action::Warn;
+                finding.caution = "enforce mode would refuse this".into();
+            }
+        }
         Mode::Audit if findings.is_empty() => {}
         Mode::Audit => {
             let rules = list(findings.drain(..).map(|it| it.rule.id), 5);

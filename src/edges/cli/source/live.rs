@@ -16,6 +16,8 @@ use crate::policy::{GuardPolicy, Mode, Policy};
 use crate::profile::{Kind, Profiles, Role};
 
 const CALLS_AT_ONCE: usize = 8;
+/// Beyond this, one list of the whole cluster is quicker than one for each namespace.
+const FEW_NAMESPACES: usize = 8;
 /// Holds on a whole management cluster are kept here, whichever namespace is asked for.
 const SYSTEM_NAMESPACE: &str = "kube-system";
 
@@ -114,15 +116,17 @@ impl<'a, 'e> Reader<'a, 'e> {
     async fn read_kind(&self, served: &Served, namespaces: &[&str]) -> Result<(), Error> {
         let (kind, resource) = served;
         let narrowed = !namespaces.is_empty();
+        let is_evidence = kind.role == Role::Evidence;
         let listed = if !narrowed || !resource.namespaced {
             self.list(served, None).await
-        } else if kind.role != Role::Evidence {
+        } else if !is_evidence && namespaces.len() <= FEW_NAMESPACES {
             self.list_in(served, namespaces).await
         } else {
             match self.list(served, None).await {
                 Err(error) if error.is_forbidden() => {
-                    let namespaces = [namespaces, &[SYSTEM_NAMESPACE]].concat();
-                    self.list_in(served, &namespaces).await
+                    let system = is_evidence.then_some(SYSTEM_NAMESPACE);
+                    self.list_in(served, &[namespaces, system.as_slice()].concat())
+                        .await
                 }
                 listed => listed,
             }
@@ -132,7 +136,8 @@ impl<'a, 'e> Reader<'a, 'e> {
             self.fleet.borrow_mut().mark_listed(&kind);
         }
         // Without clusters, pools or machines every verdict would be a guess. The rest add to one.
-        let optional = matches!(kind.role, Role::Evidence | Role::Template)
+        let optional = is_evidence
+            || kind.role == Role::Template
             || kind.is_open_ended()
             || narrowed && !resource.namespaced;
         if optional {

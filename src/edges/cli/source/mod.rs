@@ -87,7 +87,7 @@ impl Source {
         mut each: impl FnMut(Option<&Arc<Kind>>, &Value),
     ) -> Result<Loaded> {
         let policies = self.policies.as_deref();
-        match self.cluster.clone() {
+        match self.cluster.clone().map(Cluster::keeping_managed_fields) {
             Some(cluster) => live::load(&cluster, policies, namespaces, &mut each).await,
             None => saved::load(&self.state, policies, &mut each),
         }

@@ -1,0 +1,143 @@
+//! The commands in the documentation do what it says.
+
+use std::fs;
+use std::path::Path;
+
+use super::shell;
+use crate::support::*;
+
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|it| it.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
+}
+
+/// A line of `...` stands for any lines.
+fn fits(expected: &[&str], printed: &[&str]) -> bool {
+    match expected.split_first() {
+        None => printed.is_empty(),
+        Some((line, rest)) if line.trim() == "..." => {
+            (0..=printed.len()).any(|at| fits(rest, &printed[at..]))
+        }
+        Some((line, rest)) => printed.first() == Some(line) && fits(rest, &printed[1..]),
+    }
+}
+
+#[test]
+fn transcripts_on_the_examples_are_true() {
+    let folders = ["", "docs", "examples"].map(|it| fs::read_dir(repository(it)).unwrap());
+    let files = folders
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let mut compared = 0;
+    for file in files.filter(|it| it.extension() == Some("md".as_ref())) {
+        let page = fs::read_to_string(&file).unwrap().replace("\\\n", "");
+        let with_cargo_run = |command: &str| match command.strip_prefix("cargo run") {
+            Some(rest) => format!("upgrade-guard {}", rest.split_once("-- ").unwrap().1),
+            None => command.to_owned(),
+        };
+        let run = |command: &str| {
+            let script = format!("exec 2>&1; {}", with_cargo_run(command));
+            shell(&script, &repository(""), Path::new("/dev/null")).run()
+        };
+        let is_offline = |command: &str| {
+            command.contains("--state examples/") || command.contains("guard explain")
+        };
+        for block in blocks(&page, "console") {
+            for transcript in format!("\n{block}").split("\n$ ").skip(1) {
+                let lines: Vec<_> = transcript.trim_end().lines().collect();
+                if is_offline(lines[0]) {
+                    let printed = run(lines[0]).stdout;
+                    let is_true =
+                        fits(&lines[1..], &printed.trim_end().lines().collect::<Vec<_>>());
+                    assert!(
+                        is_true,
+                        "{}: `{}` now prints:\n{printed}",
+                        file.display(),
+                        lines[0]
+                    );
+                    compared += 1;
+                }
+            }
+        }
+        for line in blocks(&page, "sh")
+            .into_iter()
+            .flat_map(str::lines)
+            .filter(|it| is_offline(it))
+        {
+            let output = run(line);
+            assert!(
+                matches!(output.code, Some(0 | 1)),
+                "{}: {output:#?}",
+                file.display()
+            );
+        }
+    }
+    assert!(compared >= 4, "only {compared} transcripts were found");
+}
+
+#[test]
+fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
+    let (cluster, scratch) = (Cluster::builder().start(), Scratch::new());
+    let page = fs::read_to_string(repository("docs/check.md")).unwrap();
+    let [account, workflow] = blocks(&page, "yaml")[..] else {
+        panic!("expected an account and a workflow");
+    };
+    let (ns, generation) = (cluster.namespace("edge"), cluster.generation);
+    ns.load(&generation.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.33.4")));
+    scratch.write(
+        "kustomization.yaml",
+        "{namespace: edge, resources: [clusters/workers.yaml]}",
+    );
+    let ask_for = |version| {
+        let pool = generation.deployment("workers, namespace: edge", version, "small");
+        let pool = pool.replace("name: workers, namespace: edge}}", "name: workers}}");
+        scratch.write("clusters/workers.yaml", pool);
+    };
+    ask_for("v1.33.4");
+    scratch.write(
+        "template.yaml",
+        generation.template("small, namespace: edge", "/dc0/host/b"),
+    );
+    for block in blocks(&page, "sh") {
+        let mut shell = shell(
+            &format!("set -e\n{block}"),
+            &scratch.path(""),
+            &cluster.kubeconfig,
+        );
+        shell.env("HOME", scratch.path("")).run().ok();
+    }
+
+    cluster.namespace("ci").apply("", account).ok();
+    let kubeconfig = fs::read_to_string(cluster.kubeconfig_of("ci", "pull-requests")).unwrap();
+    let steps = objects(workflow)[0]["jobs"]["check"]["steps"].take();
+    let script = steps.as_array().unwrap().last().unwrap()["run"]
+        .as_str()
+        .unwrap();
+    let job = || {
+        let mut shell = shell(script, &scratch.path(""), Path::new("/dev/null"));
+        shell
+            .env("CLUSTER_ACCESS", &kubeconfig)
+            .env("RUNNER_TEMP", scratch.path(""))
+            .run()
+    };
+    // A person would be refused this. The GitOps account may be one minor ahead.
+    ask_for("v1.34.1");
+    let output = eventually("the role", || {
+        job().when(|it| it.succeeded() && it.stderr.is_empty())
+    });
+    assert!(
+        output
+            .stdout
+            .starts_with("::warning file=clusters/workers.yaml,line="),
+        "{output:#?}"
+    );
+    ask_for("v1.35.0");
+    let output = job();
+    assert!(
+        output.code == Some(1) && output.stdout.starts_with("::error file="),
+        "{output:#?}"
+    );
+}

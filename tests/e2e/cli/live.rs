@@ -1,0 +1,98 @@
+//! `check` against a cluster that has no guard, with little access or none.
+
+use serde_json::{Value, json};
+
+use super::{failure, results, rules};
+use crate::support::*;
+
+fn scaled_pool() -> String {
+    fixtures::node_pool("workers", "4.15.33", "4.15.14")
+        .replace("  replicas: 3\n  release", "  replicas: 4\n  release")
+}
+
+#[test]
+fn a_tenant_needs_only_to_read_its_own_namespace() {
+    let cluster = Cluster::shared_unguarded();
+    let ns = cluster.namespace("check-tenant");
+    ns.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
+    ns.kubectl("create serviceaccount reader").ok();
+    let kubeconfig = cluster.kubeconfig_of("check-tenant", "reader");
+    let check = || {
+        let mut command = binary();
+        command
+            .args(["check", "-f", "-", "-o", "json", "--kubeconfig"])
+            .arg(&kubeconfig);
+        command.run_with(&scaled_pool())
+    };
+    let line = failure(check());
+    assert!(
+        line.contains("cannot list") && line.contains("grant that permission"),
+        "{line}"
+    );
+
+    ns.store(json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "reader"},
+        "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}],
+    }));
+    ns.kubectl("create rolebinding reader --role reader --serviceaccount check-tenant:reader")
+        .ok();
+    let output = eventually("the role", || check().when(|it| it.code == Some(1)));
+    assert!(
+        output.stderr.contains("warning: cannot list nodes"),
+        "{output:#?}"
+    );
+    assert!(rules(&results(output)[0]).contains("pool-upgrading"));
+}
+
+#[test]
+fn a_cluster_that_does_not_answer_gets_one_line() {
+    let (scratch, server) = (Scratch::new(), format!("https://127.0.0.1:{}", free_port()));
+    let kubeconfig = json!({
+        "current-context": "a",
+        "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": server}}],
+    });
+    let kubeconfig = scratch.write("kubeconfig", kubeconfig.to_string());
+    for words in ["check -f examples/edits", "status", "wait md/a", "snapshot"] {
+        let line = failure(
+            binary()
+                .env("KUBECONFIG", &kubeconfig)
+                .args(words.split(' '))
+                .run(),
+        );
+        assert!(line.contains(&server), "{line}");
+    }
+}
+
+#[test]
+fn a_class_edit_is_judged_against_clusters_in_other_namespaces() {
+    let cluster = Cluster::shared_unguarded();
+    let (classes, tenant) = (
+        cluster.namespace("check-classes"),
+        cluster.namespace("check-class-user"),
+    );
+    let class = |template: &str| {
+        let reference = |group: &str, kind: &str, name: &str| json!({"templateRef": {"apiVersion": format!("{group}.cluster.x-k8s.io/v1beta2"), "kind": kind, "name": name}});
+        json!({
+            "apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": {"name": "shared"},
+            "spec": {
+                "infrastructure": reference("infrastructure", "VSphereClusterTemplate", "a"),
+                "controlPlane": reference("controlplane", "KubeadmControlPlaneTemplate", template),
+            },
+        })
+    };
+    classes.store(class("old"));
+    let verdict = || -> Value {
+        let mut command = classes.binary();
+        command.args(["check", "-f", "-", "-o", "json", "-n", "check-classes"]);
+        results(command.run_with(&class("new").to_string()))[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(), "allow");
+
+    let topology = "spec: {topology: {version: v1.34.1, classRef: {name: shared, namespace: check-classes}}, controlPlaneRef:";
+    let upgrading = cluster
+        .generation
+        .standalone(("v1.34.1", "v1.33.4"), ("v1.33.4", "v1.33.4"));
+    tenant.load(&upgrading.replace("spec: {controlPlaneRef:", topology));
+    assert_eq!(verdict(), "deny");
+}

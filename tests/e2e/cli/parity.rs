@@ -1,0 +1,299 @@
+//! Each scenario that is an apply gets one answer from the webhook, from `check` on the cluster,
+//! and from `check` on a snapshot of it.
+
+#[path = "../../scenarios/loader.rs"]
+#[expect(
+    dead_code,
+    reason = "the expected verdicts are for the engine's own test"
+)]
+mod loader;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::{results, rules};
+use crate::support::*;
+use loader::{Request, Scenario};
+
+/// A verdict, and the rules behind it.
+type Answer = (String, BTreeSet<String>);
+
+struct Case {
+    name: String,
+    user: String,
+    objects: Vec<Value>,
+    manifest: Value,
+    /// It has a policy, or something else that reaches beyond its own namespaces.
+    needs_the_cluster: bool,
+}
+
+#[test]
+fn the_webhook_and_both_ways_of_checking_agree() {
+    let scenarios = loader::all().into_values().flatten().enumerate();
+    let mut cases: Vec<_> = scenarios
+        .filter_map(|(index, it)| Case::of(&it, index))
+        .collect();
+    let cluster = Cluster::builder().no_crds().start();
+    define_kinds(&cluster, &mut cases);
+    cluster.install("manifests");
+    let _guard = cluster.guard(&[]);
+
+    let (alone, together): (Vec<_>, Vec<_>) = cases.iter().partition(|it| it.needs_the_cluster);
+    let mut answers = Vec::new();
+    for case in alone {
+        answers.extend(compare(&cluster, &[case]));
+        for object in &case.objects {
+            let (controller, path) = (cluster.as_user(CONTROLLER), cluster.path(object));
+            controller
+                .request("PATCH", &path, &json!({"metadata": {"finalizers": null}}))
+                .ok();
+            controller.request("DELETE", &path, &Value::Null);
+        }
+    }
+    answers.extend(compare(&cluster, &together));
+    for verdict in ["allow", "warn", "deny"] {
+        let count = answers.iter().filter(|(it, _)| it == verdict).count();
+        println!("{verdict}: {count}");
+        assert!(count >= 20, "only {count} scenarios end in {verdict}");
+    }
+}
+
+/// Cases in namespaces of their own cannot see one another, so one run of `check` judges many.
+fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
+    let mut by_user: BTreeMap<&str, Vec<&Case>> = BTreeMap::new();
+    for case in cases {
+        case.objects.iter().for_each(|it| store(cluster, it));
+        by_user.entry(&case.user).or_default().push(case);
+    }
+    let scratch = Scratch::new();
+    let state = scratch.write(
+        "state.json",
+        cluster.binary().args(["snapshot", "-o", "json"]).run().ok(),
+    );
+    let mut answers = Vec::new();
+    for (user, cases) in by_user {
+        let manifests: String = cases.iter().map(|it| it.manifest.to_string()).collect();
+        let [live, saved] = [None, Some(format!("--state={}", state.display()))].map(|state| {
+            let mut check = cluster.binary();
+            check.args([
+                "check",
+                "-f",
+                "-",
+                "-o",
+                "json",
+                "--as",
+                user,
+                "--as-group",
+                "system:masters",
+            ]);
+            results(check.args(state).run_with(&manifests))
+        });
+        assert_eq!((live.len(), saved.len()), (cases.len(), cases.len()));
+        for (case, (live, saved)) in cases.iter().zip(live.iter().zip(&saved)) {
+            let answer = |result: &Value| {
+                (
+                    result["verdict"].as_str().unwrap().to_owned(),
+                    rules(result),
+                )
+            };
+            assert_eq!(
+                answer(live),
+                answer(saved),
+                "{}: live, then saved",
+                case.name
+            );
+            // The guard's cache may be a moment behind what was just stored.
+            eventually(&format!("{} to give {:?}", case.name, answer(live)), || {
+                let flags = "--dry-run=server --validate=false";
+                let applied = cluster
+                    .as_user(user)
+                    .apply(flags, &case.manifest.to_string());
+                applied.when(|it| webhook_answer(it) == answer(live))
+            });
+            answers.push(answer(live));
+        }
+    }
+    answers
+}
+
+fn webhook_answer(output: &Output) -> Answer {
+    let known = |word: &&str| word.contains('-') || *word == "held";
+    let starts = [
+        "Warning: [",
+        "request: [",
+        "\n[",
+        " Also         [",
+        "\n               [",
+    ];
+    let tails = starts
+        .iter()
+        .flat_map(|start| output.stderr.split(start).skip(1));
+    let rules: BTreeSet<_> = tails
+        .filter_map(|it| it.split(']').next())
+        .filter(known)
+        .map(str::to_owned)
+        .collect();
+    let verdict = match (output.succeeded(), rules.is_empty()) {
+        (true, true) => "allow",
+        (true, false) => "warn",
+        (false, _) => "deny",
+    };
+    (verdict.to_owned(), rules)
+}
+
+/// Stores an object as if kubectl had applied it.
+fn store(cluster: &Cluster, object: &Value) {
+    let mut object = object.clone();
+    let applied = without_status(object.clone()).to_string();
+    object["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
+        applied.into();
+    let is_deleted = object["metadata"]["deletionTimestamp"].is_string();
+    if is_deleted {
+        object["metadata"]["finalizers"] = json!(["example.com/keep"]);
+    }
+    let path = cluster.path(&cluster.store(object));
+    if is_deleted {
+        cluster
+            .as_user(CONTROLLER)
+            .request("DELETE", &path, &Value::Null)
+            .ok();
+    }
+}
+
+fn without_status(mut object: Value) -> Value {
+    let server_set = json!({"creationTimestamp": null, "deletionTimestamp": null, "generation": null, "uid": null});
+    json_patch::merge(
+        &mut object,
+        &json!({"status": null, "metadata": server_set}),
+    );
+    object
+}
+
+impl Case {
+    /// Gives nothing for a deletion or a controller's probe, which no manifest asks for.
+    fn of(scenario: &Scenario, index: usize) -> Option<Self> {
+        let manifest = match scenario.request() {
+            Request::Create(new) | Request::Update { new, .. } => new,
+            Request::Scale {
+                mut parent,
+                replicas,
+            } => {
+                parent["spec"]["replicas"] = replicas.into();
+                parent
+            }
+            Request::Delete(_) => return None,
+        };
+        if manifest["metadata"]["annotations"]
+            .get("topology.cluster.x-k8s.io/dry-run")
+            .is_some()
+        {
+            return None;
+        }
+        let objects: Vec<_> = scenario
+            .objects()
+            .into_iter()
+            .chain(scenario.policy())
+            .collect();
+        let namespace = |it: &Value| it["metadata"]["namespace"].as_str().map(str::to_owned);
+        let needs_the_cluster = objects
+            .iter()
+            .any(|it| namespace(it).is_none() || !is_custom(it));
+        let renamed: BTreeSet<_> = objects
+            .iter()
+            .filter_map(namespace)
+            .filter(|_| !needs_the_cluster)
+            .collect();
+        let mut case = Self {
+            name: scenario.name.clone(),
+            user: scenario.user(),
+            objects,
+            manifest: without_status(manifest),
+            needs_the_cluster,
+        };
+        let elapsed = Timestamp::now().duration_since(loader::NOW.parse().unwrap());
+        let relocate = |key: &str, text: &str| {
+            let is_namespace = key.to_lowercase().ends_with("namespace") || text.contains('/');
+            match text.parse::<Timestamp>() {
+                Ok(time) if text.contains('.') => format!("{:.6}", time + elapsed),
+                Ok(time) => format!("{:.0}", time + elapsed),
+                _ if is_namespace && renamed.contains(text.split('/').next().unwrap()) => {
+                    format!("s{index}-{text}")
+                }
+                _ => text.to_owned(),
+            }
+        };
+        case.all().for_each(|object| rewrite(object, "", &relocate));
+        Some(case)
+    }
+
+    fn all(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.objects.iter_mut().chain([&mut self.manifest])
+    }
+}
+
+fn rewrite(value: &mut Value, key: &str, change: &impl Fn(&str, &str) -> String) {
+    match value {
+        Value::String(text) => *text = change(key, text),
+        Value::Array(items) => items.iter_mut().for_each(|it| rewrite(it, key, change)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(key, it)| rewrite(it, key, change)),
+        _ => {}
+    }
+}
+
+fn group(object: &Value) -> &str {
+    let api_version = object["apiVersion"].as_str().unwrap();
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+fn is_custom(object: &Value) -> bool {
+    group(object).contains('.')
+        && !group(object).ends_with(".k8s.io")
+        && object["kind"] != "GuardPolicy"
+}
+
+/// The scenarios' objects are too terse for real schemas, so each kind gets a definition with none,
+/// in one version.
+fn define_kinds(cluster: &Cluster, cases: &mut [Case]) {
+    let mut defined = BTreeMap::new();
+    for object in cases
+        .iter_mut()
+        .flat_map(Case::all)
+        .filter(|it| is_custom(it))
+    {
+        let (group, kind) = (
+            group(object).to_owned(),
+            object["kind"].as_str().unwrap().to_lowercase(),
+        );
+        let plural = if kind.ends_with('s') {
+            kind + "es"
+        } else {
+            kind + "s"
+        };
+        let name = format!("{plural}.{group}");
+        let define = || {
+            let version = object["apiVersion"].as_str().unwrap().rsplit('/').next();
+            let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+            let is_namespaced = object["metadata"]["namespace"].is_string();
+            cluster.store(json!({
+                "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+                "metadata": {"name": name},
+                "spec": {
+                    "group": group, "names": {"kind": object["kind"], "plural": plural},
+                    "scope": if is_namespaced { "Namespaced" } else { "Cluster" },
+                    "versions": [{
+                        "name": version, "served": true, "storage": true,
+                        "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema},
+                    }],
+                },
+            }));
+            // This waits for discovery to show the kind.
+            cluster.collection(object);
+            object["apiVersion"].clone()
+        };
+        object["apiVersion"] = defined.entry(name.clone()).or_insert_with(define).clone();
+    }
+}

@@ -1,0 +1,99 @@
+//! `snapshot` hides secrets, and still lets `check` see them change.
+
+use super::{EXAMPLE, results};
+use crate::support::*;
+
+const TEMPLATE: &str = "
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlaneTemplate
+metadata:
+  name: plain
+  annotations: {example.com/copy: '{\"was\": \"hunter0\"}', example.com/api-token: hunter1}
+spec:
+  template:
+    spec:
+      kubeadmConfigSpec:
+        files: [{path: /etc/login, content: hunter2}]
+        users: [{name: ops, passwd: hunter3}]
+        clusterConfiguration:
+          apiServer: {extraArgs: [{name: oidc-client-secret, value: hunter4}, {name: v, value: visible}]}
+";
+
+#[test]
+fn secrets_are_left_out_and_their_edits_still_show() {
+    let (ns, scratch) = (
+        Cluster::shared_unguarded().namespace("snapshot-secrets"),
+        Scratch::new(),
+    );
+    ns.apply("", TEMPLATE).ok();
+    ns.kubectl("create secret generic login --from-literal password=hunter5")
+        .ok();
+    let dump = ns
+        .kubectl("get kubeadmcontrolplanetemplates,secrets -o yaml")
+        .ok();
+    let dump = scratch.write("dump.yaml", dump);
+    let live = ns
+        .binary()
+        .args(["snapshot", "-n", "snapshot-secrets"])
+        .run()
+        .ok();
+    let of_dump = binary()
+        .args(["snapshot", "-o", "json", "--state"])
+        .arg(&dump)
+        .run()
+        .ok();
+    for snapshot in [&live, &of_dump] {
+        let leaks = snapshot.contains("hunter") || snapshot.contains("aHVudGVy");
+        assert!(!leaks && snapshot.contains("visible"), "{snapshot}");
+    }
+    for state in [
+        dump,
+        scratch.write("live.yaml", live),
+        scratch.write("of-dump.json", of_dump),
+    ] {
+        let verdict = |manifest: &str| {
+            let mut check = binary();
+            check.args([
+                "check",
+                "-f",
+                "-",
+                "-o",
+                "json",
+                "-n",
+                "snapshot-secrets",
+                "--state",
+            ]);
+            results(check.arg(&state).run_with(manifest))[0]["verdict"].clone()
+        };
+        assert_eq!(verdict(TEMPLATE), "allow");
+        assert_eq!(verdict(&TEMPLATE.replace("hunter2", "other")), "deny");
+    }
+}
+
+#[test]
+fn a_snapshot_reads_as_its_source_does() {
+    let snapshot = binary().arg("snapshot").args(EXAMPLE).run().ok();
+    let again = binary()
+        .args(["status", "--state", "-"])
+        .args(&EXAMPLE[2..])
+        .run_with(&snapshot);
+    assert_eq!(again.ok(), binary().arg("status").args(EXAMPLE).run().ok());
+
+    let empty = binary()
+        .args([
+            "snapshot",
+            "-n",
+            "absent",
+            "--state",
+            "examples/state/hypershift.yaml",
+        ])
+        .run()
+        .ok();
+    assert_eq!(
+        binary()
+            .args(["status", "--state", "-"])
+            .run_with(&empty)
+            .ok(),
+        "No clusters or pools.\n"
+    );
+}

@@ -1,0 +1,107 @@
+//! `status` and `wait`.
+
+use serde_json::json;
+
+use super::{EXAMPLE, failure};
+use crate::support::*;
+
+const STUCK: &str = "
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Machine
+metadata:
+  name: general-new
+  namespace: edge
+  creationTimestamp: '2026-03-02T09:50:00Z'
+  labels: {cluster.x-k8s.io/deployment-name: general}
+spec: {clusterName: edge, version: v1.33.4}
+status:
+  conditions: [{type: InfrastructureReady, status: 'False', message: \"no such \\e[31mimage\"}]
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: upgrade-guard-hold
+  namespace: edge
+  labels: {upgrade-guard.dev/hold: v1}
+  annotations: {upgrade-guard.dev/reason: firmware}
+spec: {holderIdentity: operator, renewTime: '2026-03-02T11:00:00.000000Z', leaseDurationSeconds: 7200}
+";
+
+fn at_noon(words: &str) -> Output {
+    let mut command = binary();
+    command.args(words.split(' ')).args(&EXAMPLE[..2]);
+    command
+        .args(["--state", "-", "--now", "2026-03-02T12:00:00Z"])
+        .run_with(STUCK)
+}
+
+#[test]
+fn a_stall_shows_its_machine_and_the_platforms_reason() {
+    let text = at_noon("status -n edge").ok();
+    for part in [
+        "└─ MachineDeployment general  stalled",
+        "Machine general-new: InfrastructureReady: no such \\u001b[31mimage",
+        "Hold on namespace edge, by operator, for another 1h: firmware",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    assert!(!text.contains("NodePool") && !at_noon("status -n clusters").ok().contains("Hold"));
+
+    let pool = at_noon("status -n edge -o json").json()["clusters"][0]["members"][1].take();
+    let facts = ["activity", "from", "to", "done", "total", "secondsSpent"].map(|key| &pool[key]);
+    assert_eq!(
+        json!(facts),
+        json!(["stalled", "v1.32.8", "v1.33.4", 1, 3, 8100])
+    );
+}
+
+#[test]
+fn wait_ends_by_what_its_target_is_doing() {
+    let stalled = at_noon("wait machinedeployments.cluster.x-k8s.io/general");
+    assert!(
+        stalled.code == Some(1) && stalled.stdout.contains("general-new"),
+        "{stalled:#?}"
+    );
+    assert_eq!(
+        at_noon("wait np/infra").ok(),
+        "NodePool clusters/infra is settled, 4.15.33\n"
+    );
+    assert!(
+        failure(at_noon("wait nodepool/infra -n edge"))
+            .contains("nodepool/infra in namespace edge")
+    );
+}
+
+#[test]
+fn wait_and_watch_follow_a_live_upgrade() {
+    let (ns, scratch) = (
+        Cluster::shared_unguarded().namespace("status-watch"),
+        Scratch::new(),
+    );
+    ns.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
+    let command = |words: &str| {
+        let mut command = ns.binary();
+        command.args(words.split(' ')).args(["-n", "status-watch"]);
+        command
+    };
+    let timed_out = command("wait hostedcluster/prod --timeout 1s").run();
+    assert!(
+        timed_out.code == Some(1) && timed_out.stderr.contains("Timed out"),
+        "{timed_out:#?}"
+    );
+
+    let mut wait = Process::start(
+        &mut command("wait hostedcluster/prod"),
+        &scratch.path("wait"),
+    );
+    let watch = Process::start(&mut command("status --watch"), &scratch.path("watch"));
+    until("both to show the upgrade", || {
+        [&wait, &watch]
+            .iter()
+            .all(|it| it.log().contains("4.15.14 -> 4.15.33"))
+    });
+    assert_eq!(wait.exit_status(), None);
+    ns.load(&fixtures::node_pool("workers", "4.15.33", "4.15.33"));
+    assert!(wait.wait().success(), "{}", wait.log());
+    until("a new frame", || watch.log().contains("settled"));
+}

@@ -1,0 +1,125 @@
+//! Every command in a denial works as it is printed.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::shell;
+use crate::support::*;
+
+/// The longest legal name, and one that YAML would take for a number.
+fn awkward_names() -> [String; 2] {
+    [
+        format!("{}.{}", "a".repeat(200), "b-".repeat(25) + "c1"),
+        "1.30".to_owned(),
+    ]
+}
+
+/// The commands in a denial's details, without their labels.
+fn commands(denial: &str) -> Vec<&str> {
+    let details = denial
+        .lines()
+        .filter(|line| line.starts_with("  "))
+        .filter_map(|line| line.get(15..));
+    details
+        .filter(|it| it.starts_with("kubectl ") || it.starts_with("upgrade-guard "))
+        .collect()
+}
+
+#[track_caller]
+fn command<'a>(denial: &'a str, start: &str) -> &'a str {
+    let found = commands(denial)
+        .into_iter()
+        .find(|it| it.starts_with(start));
+    found.unwrap_or_else(|| panic!("no `{start}` in {denial}"))
+}
+
+#[test]
+fn the_override_and_the_wait_work() {
+    let (cluster, scratch) = (Cluster::shared(), Scratch::new());
+    let ns = cluster.namespace("suggested-wait");
+    let run = |script: &str| shell(script, &scratch.path(""), &ns.kubeconfig).run().ok();
+    ns.load(&fixtures::hosted_cluster("4.15.33", "4.15.33"));
+    for name in awkward_names() {
+        let pool = |runs| fixtures::node_pool(&format!("'{name}'"), "4.15.33", runs);
+        let scale = || {
+            ns.patch(
+                &format!("nodepool.hypershift.openshift.io/{name} --dry-run=server"),
+                &json!({"spec": {"replicas": 9}}),
+            )
+        };
+        ns.load(&pool("4.15.14"));
+        let denial = scale().denied("pool-upgrading");
+        run(command(&denial, "kubectl annotate"));
+        assert!(scale().warned("pool-upgrading").contains("Overridden"));
+
+        ns.load(&pool("4.15.33"));
+        assert!(run(command(&denial, "upgrade-guard wait")).contains("is settled"));
+        scale().allowed();
+    }
+}
+
+#[test]
+fn the_rotation_works() {
+    let (cluster, scratch) = (Cluster::shared(), Scratch::new());
+    for (index, name) in awkward_names().iter().enumerate() {
+        let (ns, quoted) = (
+            cluster.namespace(&format!("suggested-rotate-{index}")),
+            format!("'{name}'"),
+        );
+        let run = |script: &str| shell(script, &scratch.path(""), &ns.kubeconfig).run();
+        let settled = cluster
+            .generation
+            .standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.33.4"));
+        ns.load(&settled.replace("name: small", &format!("name: {quoted}")));
+        let pool = "/dc0/it's $HOME `id`";
+        let edit = cluster
+            .generation
+            .template(&format!("{quoted}, namespace: {}", ns.namespace), pool);
+        let denial = ns.apply("", &edit).denied("immutable-change");
+
+        scratch.write("FILE", &edit);
+        scratch.write("it's a $file.yaml", &edit);
+        let printed = run(command(&denial, "upgrade-guard rotate")).ok();
+        let checked = run(r#"upgrade-guard check -f "it's a \$file.yaml""#).stdout;
+        let rotate = command(&checked, "upgrade-guard rotate");
+        assert_eq!(run(rotate).ok(), printed);
+        if index == 0 {
+            run(&format!("{rotate} -o sh | sh")).ok();
+        } else {
+            ns.apply("", &printed).allowed();
+            let patches = printed.lines().filter(|it| it.starts_with("# kubectl"));
+            patches.for_each(|line| run(&line[2..]).allowed());
+        }
+        let new_name = objects(&printed)[0]["metadata"]["name"].take();
+        let template = ns.get(&format!(
+            "vspheremachinetemplate/{}",
+            new_name.as_str().unwrap()
+        ));
+        assert_eq!(template["spec"]["template"]["spec"]["resourcePool"], pool);
+        for user in ["machinedeployment/workers", "kubeadmcontrolplane/prod"] {
+            assert!(
+                ns.get(user)["spec"]
+                    .to_string()
+                    .contains(&new_name.to_string()),
+                "{user}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_denial_suggests_a_command_that_is_not_run_here() {
+    let files = std::fs::read_dir(repository("tests/scenarios/messages")).unwrap();
+    let messages: String = files
+        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
+        .collect();
+    let verb = |command: &str| command.split(' ').take(2).collect::<Vec<_>>().join(" ");
+    let suggested: BTreeSet<_> = commands(&messages).into_iter().map(verb).collect();
+    let run_here = [
+        "kubectl annotate",
+        "upgrade-guard rotate",
+        "upgrade-guard wait",
+    ];
+    assert_eq!(suggested, run_here.map(str::to_owned).into());
+}
