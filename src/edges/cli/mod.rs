@@ -17,7 +17,7 @@ mod wait;
 
 mod apply;
 mod edits;
-mod flags;
+pub(super) mod flags;
 #[cfg(test)]
 mod reference;
 mod results;

@@ -11,6 +11,7 @@ mod locate;
 mod policies;
 mod scalar;
 mod source;
+mod state;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -25,6 +26,7 @@ use serde_json::{Map, Value};
 pub use policies::{read_policies, read_policy};
 pub use source::Place;
 use source::Source;
+pub use state::read_state;
 
 /// How deeply a document may nest.
 const MAX_DEPTH: usize = 100;
@@ -57,10 +59,10 @@ impl Origin {
 }
 
 /// The text of every file under some paths. `-` is standard input.
-pub struct Texts(Vec<(String, Vec<Arc<Source>>)>);
+struct Texts(Vec<(String, Vec<Arc<Source>>)>);
 
 impl Texts {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    fn read(paths: &[PathBuf]) -> Result<Self> {
         let read = |path: &PathBuf| {
             let files = walk::files(path)?;
             let sources = files.iter().map(|file| Source::read(file).map(Arc::new));
@@ -70,7 +72,7 @@ impl Texts {
     }
 
     /// Whether some file has all these words in it. It is far quicker than parsing.
-    pub fn mention(&self, words: &[&str]) -> bool {
+    fn mention(&self, words: &[&str]) -> bool {
         let mut sources = self.0.iter().flat_map(|(_, sources)| sources);
         sources.any(|source| words.iter().all(|word| source.text().contains(word)))
     }
@@ -78,7 +80,7 @@ impl Texts {
     /// Calls `visit` with each object, in order.
     ///
     /// A path with nothing in it is an error, but an empty `List` is not: it describes an empty cluster.
-    pub fn each(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
+    fn each(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
         for (name, sources) in &self.0 {
             let mut found = false;
             for source in sources {
@@ -92,17 +94,12 @@ impl Texts {
     }
 }
 
-/// [`Texts::each`] on the files under `paths`.
-pub fn read_each(paths: &[PathBuf], visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
-    Texts::read(paths)?.each(visit)
-}
-
 /// Every object under `paths`, in order. Each path must hold at least one.
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Object>> {
     let mut all = Vec::new();
     for path in paths {
         let before = all.len();
-        read_each(std::slice::from_ref(path), |object| {
+        Texts::read(std::slice::from_ref(path))?.each(|object| {
             all.push(object);
             Ok(())
         })?;

@@ -6,14 +6,20 @@ const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
 /// Cluster API's controllers apply server-side too, but never from a person's manifest.
 const CONTROLLER_PREFIX: &str = "capi-";
 
-/// The manager that applies this manifest server-side, if there is one: it owns more of the
-/// manifest's spec than any other does.
+/// The manager that applies this manifest server-side, if there is one: of those that apply, it
+/// owns the most of the manifest's spec.
 pub fn server_side_applier<'a>(live: &'a Value, manifest: &Value) -> Option<&'a str> {
     let share = |entry: &Value| overlap(&entry["fieldsV1"]["f:spec"], &manifest["spec"]);
-    let main = entries(live).max_by_key(|entry| (share(entry), entry["time"].as_str()))?;
-    let manager = main["manager"].as_str()?;
-    let applies = main["operation"] == "Apply" && !manager.starts_with(CONTROLLER_PREFIX);
-    (applies && share(main) > 0).then_some(manager)
+    let manager = |entry: &'a Value| entry["manager"].as_str().unwrap_or_default();
+    let appliers = entries(live)
+        .filter(|it| it["operation"] == "Apply" && !manager(it).starts_with(CONTROLLER_PREFIX));
+    let applier = appliers.max_by_key(|entry| (share(entry), entry["time"].as_str()))?;
+    // One that set a field or two of somebody else's object does not hold its manifest.
+    let outweighs = |other: &'a Value| match manager(other) {
+        CLIENT_SIDE_MANAGER => share(other) >= share(applier),
+        _ => share(other) > 2 * share(applier),
+    };
+    (share(applier) > 0 && !entries(live).any(outweighs)).then(|| manager(applier))
 }
 
 fn entries(live: &Value) -> impl Iterator<Item = &Value> {

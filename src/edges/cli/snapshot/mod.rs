@@ -3,6 +3,7 @@
 pub mod redact;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 use super::flags::{self, SourceArgs};
 use super::schemas::{Schemas, Type};
 use super::{Outcome, terminal, yaml};
+use crate::edges::files;
 use crate::policy::GuardPolicy;
 use crate::profile::{Kind, Role};
 
@@ -46,23 +48,23 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let namespace = args.namespace.as_deref().filter(|_| !args.all_namespaces);
     let mut list = List::new(args.output);
     let (mut schemas, mut edited_types) = (Schemas::default(), BTreeSet::new());
-    let save = |kind: Option<&std::sync::Arc<Kind>>, object: &Value| match kind {
+    let save = |kind: Option<&Arc<Kind>>, object: &Value| match kind {
         Some(kind) if is_wanted(kind, object, namespace) => {
             if !is_only_read(kind) {
                 edited_types.insert(Type::of(object));
             }
             list.add(&saved(kind, object));
         }
-        None if GuardPolicy::is(object) => list.add(&json!({
-            "apiVersion": object["apiVersion"],
-            "kind": object["kind"],
-            "metadata": {"name": object["metadata"]["name"]},
-            "spec": object["spec"],
-        })),
+        None if GuardPolicy::is(object) && args.source.policy.is_none() => {
+            list.add(&saved_policy(object))
+        }
         _ => schemas.offer(object),
     };
     let loaded = source.load_each(namespace.as_slice(), save).await?;
     loaded.warn_of_gaps();
+    for policy in files::read_all(args.source.policy.as_slice())? {
+        list.add(&saved_policy(&policy.value));
+    }
     schemas.fetch(source.cluster(), &edited_types).await;
     for edited in &edited_types {
         schemas
@@ -72,6 +74,12 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     list.print()?;
     Ok(Outcome::Clear)
+}
+
+fn saved_policy(policy: &Value) -> Value {
+    let mut saved = policy.clone();
+    saved["metadata"] = json!({"name": policy["metadata"]["name"]});
+    saved
 }
 
 fn is_wanted(kind: &Kind, object: &Value, namespace: Option<&str>) -> bool {

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use super::{Each, Loaded};
-use crate::edges::cluster::{Cluster, Error, Resource, Selection};
+use crate::edges::cluster::{Cluster, Error, Resource, Selection, last_valid_policy};
 use crate::facts::{Facts, GroupKind, ObjectId, Relation};
 use crate::fleet::Fleet;
 use crate::policy::{GuardPolicy, Mode, Policy};
@@ -100,7 +100,10 @@ impl<'a, 'e> Reader<'a, 'e> {
                 Ok(policy) => policies.push(Arc::new(policy)),
                 Err(invalid) => {
                     let name = &object["metadata"]["name"];
-                    let gap = format!("GuardPolicy {name} is ignored: {invalid}");
+                    let gap = format!(
+                        "GuardPolicy {name} counts as it last was valid, if ever: {invalid}"
+                    );
+                    policies.extend(last_valid_policy(&object).map(Arc::new));
                     self.gaps.borrow_mut().insert(gap);
                 }
             }

@@ -1,7 +1,6 @@
 //! The fleet and the policy in force, from saved state or from a live cluster.
 
 mod live;
-mod saved;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,7 +16,7 @@ use super::terminal;
 use crate::edges::cluster::Cluster;
 use crate::edges::files;
 use crate::fleet::{Fleet, View};
-use crate::policy::{GuardPolicy, Policy};
+use crate::policy::{GuardPolicy, Mode, Policy};
 use crate::profile::{Kind, Profiles};
 
 pub struct Source {
@@ -76,7 +75,7 @@ impl Source {
             Some(cluster) => {
                 live::load(cluster, policies, namespace.as_slice(), &mut |_, _| {}).await
             }
-            None => saved::load(&self.state, policies, &mut |_, _| {}),
+            None => self.read_state(&mut |_, _| {}),
         }
     }
 
@@ -89,8 +88,17 @@ impl Source {
         let policies = self.policies.as_deref();
         match self.cluster.clone().map(Cluster::keeping_managed_fields) {
             Some(cluster) => live::load(&cluster, policies, namespaces, &mut each).await,
-            None => saved::load(&self.state, policies, &mut each),
+            None => self.read_state(&mut each),
         }
+    }
+
+    fn read_state(&self, each: Each) -> Result<Loaded> {
+        let state = files::read_state(&self.state, self.policies.as_deref(), each)?;
+        Ok(Loaded {
+            fleet: state.fleet,
+            policy: Policy::new(Mode::Enforce, state.policies),
+            gaps: state.gaps,
+        })
     }
 }
 
