@@ -110,6 +110,13 @@ impl Watcher<'_> {
         Ok(match row.activity {
             Activity::Settled => Some(Outcome::Clear),
             Activity::Stalled => Some(Outcome::Refused),
+            // It has no end date, so only somebody who has set a limit can mean to sit it out.
+            Activity::Waiting if self.args.timeout.is_none() => {
+                terminal::note(
+                    "The rest is parked until somebody resumes it, and blocks no edit. To wait for that too, pass --timeout.",
+                );
+                Some(Outcome::Refused)
+            }
             _ => None,
         })
     }

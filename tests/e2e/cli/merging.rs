@@ -34,7 +34,7 @@ const EDITS: [&str; 5] = [
     "{size: 0x2, zone: no-where, disks: [{name: d}], ports: [{name: p}, {name: q}], unknown: 1}",
     "{size: 2, disks: [{name: d, mode: thick}], ports: [{name: p}, {name: q}]}",
     "{size: 2, zone: a, power: soft, disks: [{name: d}], ports: [{name: p}]}",
-    "{size: 2, zone: a}",
+    "{size: 2, zone: a, ports: [{name: p}, {name: q}]}",
 ];
 
 fn manifest(name: &str, spec: &str) -> String {

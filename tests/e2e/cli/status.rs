@@ -73,6 +73,26 @@ fn wait_ends_by_what_its_target_is_doing() {
 }
 
 #[test]
+fn wait_does_not_hang_on_a_parked_upgrade() {
+    let ns = Cluster::shared_unguarded().namespace("status-parked");
+    let on_delete = "upgradeType: Replace, replace: {strategy: OnDelete}";
+    ns.load(
+        &fixtures::hosted("4.15.33", "4.15.33", "4.15.14")
+            .replace("upgradeType: Replace", on_delete),
+    );
+    let output = ns
+        .binary()
+        .args(["wait", "hostedcluster/prod", "-n", "status-parked"])
+        .run();
+    assert!(
+        output.code == Some(1)
+            && output.stdout.contains("OnDelete")
+            && output.stderr.contains("parked"),
+        "{output:#?}"
+    );
+}
+
+#[test]
 fn wait_and_watch_follow_a_live_upgrade() {
     let (ns, scratch) = (
         Cluster::shared_unguarded().namespace("status-watch"),
