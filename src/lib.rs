@@ -15,3 +15,5 @@ mod tests;
 mod verdict;
 
 pub use edges::cli::run;
+#[cfg(fuzzing)]
+pub use edges::fuzz;

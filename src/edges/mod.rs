@@ -5,6 +5,8 @@ mod certs;
 pub mod cli;
 mod cluster;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod holds;
 mod install;
 mod record;
