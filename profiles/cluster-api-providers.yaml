@@ -50,6 +50,7 @@ kinds:
     group: controlplane.cluster.x-k8s.io
     immutable:
       - always: spec.template.spec.region
+        presence: spec.template.spec.network.vpc.ipv6
         onceSet: spec.template.spec.encryptionConfig.provider
   - <<: *mutable
     kind: AzureManagedMachinePoolTemplate
@@ -160,6 +161,7 @@ kinds:
       cosmetic: spec.{providerIDList,labels,nodeLabels,kubernetesLabels,taints,kubernetesTaints,additionalTags,additionalLabels}
     immutable:
       - always: spec.{subnetIDs,diskSize,amiType,remoteAccess,availabilityZones,availabilityZoneSubnetType,awsLaunchTemplate.name}
+        presence: spec.awsLaunchTemplate
         onceSet: spec.{eksNodegroupName,roleName,capacityType}
     allows: {stalledScale: true}
   - <<: *managed-pool

@@ -134,6 +134,9 @@ fn is_immutable(kind: &Kind, path: &FieldPath, old: &Value, new: &Value) -> bool
             rule.never_removed
                 .depth_in(path)
                 .map(|depth| (depth, !is_set(new, depth))),
+            rule.presence
+                .depth_in(path)
+                .map(|depth| (depth, is_set(old, depth) != is_set(new, depth))),
             rule.except.depth_in(path).map(|depth| (depth, false)),
         ];
         let fixed = verdicts

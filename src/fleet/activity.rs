@@ -134,7 +134,7 @@ impl<'a> View<'a> {
         }
         if !state.activity.is_between_versions() {
             state.from = None;
-            state.progress.done = None;
+            (state.progress.done, state.progress.latest) = (None, None);
         }
         state
     }
@@ -173,8 +173,8 @@ impl<'a> View<'a> {
                 self.why_overdue(
                     state.facts,
                     control_plane
-                        .and_then(|other| other.progress.latest)
-                        .map_or(own, |other| other.max(own)),
+                        .and_then(State::handed_over)
+                        .map_or(own, |turn| turn.max(own)),
                 )
             }
         }

@@ -172,9 +172,13 @@ impl<'a> View<'a> {
                 .pools
                 .iter()
                 .all(|pool| pool.activity == Activity::Provisioning);
+        let done = state
+            .members()
+            .filter(|member| !member.activity.is_between_versions());
         let latest = state
             .members()
             .filter_map(|member| member.progress.latest)
+            .chain(done.filter_map(State::handed_over))
             .max();
         let since = state.whole.facts.group().and_then(|cluster| cluster.since);
         let mut overdue = None;

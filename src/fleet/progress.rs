@@ -43,7 +43,6 @@ impl Progress {
                 facts.machine().and_then(|machine| machine.joined),
             ]
         });
-        let finished = group.finished.filter(|_| is_target(group.running.as_ref()));
 
         let staying = || machines.iter().filter(|facts| !facts.marked.deleting);
         let by_machines = || {
@@ -85,7 +84,7 @@ impl Progress {
                     .filter_map(|facts| facts.created)
                     .min()
             }),
-            latest: times.chain([group.since, finished]).flatten().max(),
+            latest: times.chain([group.since]).flatten().max(),
         }
     }
 }
@@ -108,6 +107,15 @@ impl<'a> State<'a> {
         let left = spent.checked_mul(i64::from(total - done))? / i64::from(done);
         (self.activity == Activity::Upgrading && !self.paused && left > 0)
             .then(|| SignedDuration::from_secs(left))
+    }
+
+    /// When it last finished something, for those whose turn came after it.
+    pub(super) fn handed_over(&self) -> Option<Timestamp> {
+        let joined = self
+            .machines
+            .iter()
+            .filter_map(|facts| facts.machine()?.joined);
+        joined.chain(self.facts.group()?.finished).max()
     }
 
     pub fn stuck_machines(&self) -> impl Iterator<Item = StuckMachine<'a>> {

@@ -239,6 +239,8 @@ pub struct Immutable {
     pub once_set: Paths,
     /// May change, but not go.
     pub never_removed: Paths,
+    /// May change, but neither come nor go.
+    pub presence: Paths,
     pub except: Paths,
     /// Read from the old object.
     pub when: Option<Source>,

@@ -29,13 +29,13 @@ pub fn dependencies(case: &Case) -> Vec<ObjectId> {
             .or(facts.link(&Relation::Cluster));
         ids.extend(Scope::over(&facts.id, cluster_id).iter().map(Scope::lease));
     }
-    let edits_template = case.object.role() == Role::Template
-        && case
+    let harmful = case.change.operation == Operation::Delete
+        || case
             .change
             .fields
             .iter()
             .any(|field| field.meaning.is_risky());
-    if edits_template {
+    if harmful && case.object.role() == Role::Template {
         let users = case
             .view
             .referrers(&case.object.id)

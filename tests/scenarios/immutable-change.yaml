@@ -41,3 +41,5 @@
 - {name: no encryption, state: [hypershift], edit: {HostedCluster/prod: {spec.secretEncryption: null}}, verdict: deny, rules: [immutable-change]}
 - {name: services on AWS, state: [hypershift], edit: &services {HostedCluster/prod: {spec.services.0.servicePublishingStrategy.type: Route}}, verdict: deny, rules: [immutable-change]}
 - {name: services on IBM Cloud, state: [hypershift], given: {HostedCluster/prod: {spec.platform.type: IBMCloud}}, edit: *services, verdict: allow}
+- {name: a first launch template, state: [providers], edit: &launch {AWSManagedMachinePool/plain: {spec.awsLaunchTemplate.instanceType: large}}, verdict: deny, rules: [immutable-change]}
+- {name: another launch template, state: [providers], given: {AWSManagedMachinePool/plain: {spec.awsLaunchTemplate.instanceType: small}}, edit: *launch, verdict: allow}

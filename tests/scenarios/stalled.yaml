@@ -50,7 +50,17 @@
   given:
     Cluster/prod:
       status.conditions: [{type: TopologyReconciled, status: "False", reason: ReconcileFailed, message: patch image failed, lastTransitionTime: "2026-03-02T09:00:00Z"}]
-    Machine/prod-a: {metadata.creationTimestamp: null}
   edit: {Cluster/prod: {spec.topology.variables.0.value: large}}
   verdict: warn
   rules: [cluster-upgrading]
+- name: a pool whose turn has only just come
+  state: &behind [standalone, standalone-workers-behind]
+  given:
+    MachineDeployment/workers: &asked-long-ago
+      spec.template.spec.version: v1.34.1
+      status.conditions: [{type: RollingOut, status: "True", lastTransitionTime: "2026-03-02T09:00:00Z"}]
+    Machine/edge-a: {status.conditions: [{type: NodeHealthy, status: "True", lastTransitionTime: "2026-03-02T11:58:00Z"}]}
+  edit: &other-template {MachineDeployment/workers: {spec.template.spec.infrastructureRef.name: spare}}
+  verdict: deny
+  rules: [pool-upgrading]
+- {name: a pool whose turn came long ago, state: *behind, given: {MachineDeployment/workers: *asked-long-ago}, edit: *other-template, verdict: warn, rules: [pool-upgrading]}

@@ -28,3 +28,7 @@ objects:
     kind: KubeadmControlPlaneTemplate
     metadata: {name: bare, namespace: providers}
     spec: {template: {spec: {kubeadmConfigSpec: {format: cloud-config}, rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}}}}
+  - apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+    kind: AWSManagedMachinePool
+    metadata: {name: plain, namespace: providers}
+    spec: {roleName: nodes}

@@ -2,4 +2,3 @@
 given:
   Cluster/prod: {status.conditions.0.lastTransitionTime: "2026-03-02T08:00:00Z"}
   MachineDeployment/prod-md-0: {status.conditions.0.lastTransitionTime: "2026-03-02T08:20:00Z"}
-  Machine/prod-a: {metadata.creationTimestamp: null}
