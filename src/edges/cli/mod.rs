@@ -23,6 +23,7 @@ mod reference;
 mod results;
 mod schemas;
 mod source;
+mod table;
 mod target;
 mod terminal;
 mod yaml;

@@ -14,7 +14,7 @@ use super::{Entry, Fate, clip};
 const FORMAT: u32 = 1;
 pub const RETENTION_DAYS: u16 = 14;
 /// Stands for the askers that came when the ledger was full.
-pub const OTHERS: &str = "(others)";
+const OTHERS: &str = "(others)";
 
 // Together these keep the worst case under a ConfigMap's 1 MiB.
 const MOST_ROWS: usize = 300;
@@ -160,7 +160,11 @@ impl Row {
 }
 
 impl Counts {
-    fn plus(self, other: Self) -> Self {
+    pub fn all(self) -> u64 {
+        self.refused.saturating_add(self.would_refuse)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
         Self {
             refused: self.refused.saturating_add(other.refused),
             would_refuse: self.would_refuse.saturating_add(other.would_refuse),

@@ -4,6 +4,7 @@
 //! server costs records, never answers.
 
 mod events;
+mod exposition;
 mod health;
 mod ledger;
 mod metrics;
@@ -15,8 +16,9 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 
 use super::cluster::Cluster;
+pub use exposition::exposition;
 pub use health::CacheHealth;
-pub use ledger::{Ledger, OTHERS, RETENTION_DAYS, Row};
+pub use ledger::{Counts, RETENTION_DAYS, Row};
 pub use metrics::{DecisionLabels, Metrics, register};
 pub use store::read_ledger;
 

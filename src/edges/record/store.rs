@@ -33,10 +33,10 @@ pub struct Store {
     writing: tokio::sync::Mutex<()>,
 }
 
-/// Reads the stored ledger. `None` if nothing was ever recorded in this namespace.
-pub async fn read_ledger(cluster: &Cluster, namespace: &str) -> anyhow::Result<Option<Ledger>> {
+/// Reads the stored ledger. It is empty if nothing was ever recorded in this namespace.
+pub async fn read_ledger(cluster: &Cluster, namespace: &str) -> anyhow::Result<Ledger> {
     let stored = Store::new(cluster.clone(), namespace).get().await?;
-    let ledger = stored.as_ref().map(ledger_in).transpose();
+    let ledger = ledger_in(&stored.unwrap_or_default());
     ledger.with_context(|| format!("cannot read ConfigMap {namespace}/{NAME}"))
 }
 
