@@ -9,6 +9,8 @@ mod confirm;
 mod request;
 mod setup;
 mod staleness;
+#[cfg(test)]
+mod tests;
 mod trail;
 
 use std::sync::Arc;
@@ -89,6 +91,8 @@ impl Guard {
         let answer = match phase {
             Phase::Mutating => self.refuse_early(&request, &policy)?,
             Phase::Validating if request.resource.group == GuardPolicy::GROUP => {
+                // The first policy may come right behind its CRD, before discovery has found that.
+                self.cache.watches.nudge();
                 vet_policy(&request)?
             }
             Phase::Validating => self.judge(&request, &policy, deadline).await?,

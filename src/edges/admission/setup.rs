@@ -50,20 +50,11 @@ impl Guard {
         let (fleet, policies) = match &setup.source {
             Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
             Source::Files(paths) => {
-                let objects = files::read_all(paths)?;
-                let stored = objects
-                    .iter()
-                    .filter(|it| crate::policy::GuardPolicy::is(&it.value));
-                let policies =
-                    given.map_or_else(|| stored.map(files::read_policy).collect(), Ok)?;
-                let policy = crate::policy::Policy::new(Mode::Enforce, policies.clone());
-                let mut fleet = Fleet::default();
-                for object in &objects {
-                    if let Some(kind) = policy.profiles().kind_of(&object.value) {
-                        fleet.insert(crate::facts::Facts::read(kind, &object.value));
-                    }
+                let state = files::read_state(paths, given.as_deref(), |_, _| {})?;
+                for gap in &state.gaps {
+                    tracing::warn!(gap, "the state is incomplete");
                 }
-                (fleet, policies)
+                (state.fleet, state.policies)
             }
         };
         let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
@@ -90,7 +81,8 @@ impl Guard {
             .policy_file
             .filter(|path| path.is_file() || path.is_dir())
         {
-            tokio::spawn(reload(path, cache.policies.clone()));
+            let seen = contents(&path);
+            tokio::spawn(reload(path, seen, cache.policies.clone()));
         }
         Ok(Arc::new(Self {
             cache,
@@ -102,8 +94,7 @@ impl Guard {
 }
 
 /// Polls, since a mounted ConfigMap changes by a swap of links that file events can miss.
-async fn reload(path: PathBuf, policies: Arc<Policies>) {
-    let mut seen = contents(&path);
+async fn reload(path: PathBuf, mut seen: Contents, policies: Arc<Policies>) {
     loop {
         tokio::time::sleep(POLICY_FILE_POLL).await;
         let current = contents(&path);
@@ -122,7 +113,9 @@ async fn reload(path: PathBuf, policies: Arc<Policies>) {
     }
 }
 
-fn contents(path: &Path) -> Result<Vec<Value>, String> {
+type Contents = Result<Vec<Value>, String>;
+
+fn contents(path: &Path) -> Contents {
     let objects = files::read_all(&[path.to_owned()]).map_err(|error| error.to_string())?;
     Ok(objects.into_iter().map(|object| object.value).collect())
 }

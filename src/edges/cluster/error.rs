@@ -63,8 +63,9 @@ impl Error {
         self.code == Some(409)
     }
 
-    pub(super) fn is_internal(&self) -> bool {
-        self.code == Some(500)
+    /// The API server is up and knows who we are, so the fault lies with this one call.
+    pub(super) fn is_specific(&self) -> bool {
+        self.code.is_some_and(|code| code != 401)
     }
 
     /// A watch's resource version was compacted away (410), is from before a restore of etcd and

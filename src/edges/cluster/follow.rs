@@ -114,6 +114,7 @@ impl Follower {
             .list(&self.resource, &self.selection, each)
             .await?;
         self.sink.retain(&existing);
+        self.health.lock().lists += 1;
         Ok(position)
     }
 

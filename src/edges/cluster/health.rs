@@ -8,12 +8,16 @@ use super::Error;
 
 /// A watch that ends is normally open again within milliseconds, and has lost nothing.
 const RECONNECT_GRACE: Duration = Duration::from_secs(2);
+/// How long the first read of a kind may keep failing before the guard starts without it.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub(super) struct Health {
     /// The first attempt to read the kind has had an answer, good or bad.
     answered: bool,
     gap: Option<Gap>,
+    /// How many whole lists were read.
+    pub lists: u64,
 }
 
 #[derive(Debug)]
@@ -49,9 +53,10 @@ impl Health {
 
     /// Returns whether the cause is news, so that a retry loop logs it once.
     pub fn failed(&mut self, error: &Error) -> bool {
-        // Waiting mends neither a missing grant nor a broken conversion webhook, and one such
+        // Waiting mends no missing grant, bad selector or broken conversion webhook, and one such
         // kind must not keep the guard from judging the others.
-        self.answered |= error.is_forbidden() || error.is_internal();
+        let persists = self.open_gap().since.elapsed() > PATIENCE;
+        self.answered |= error.is_forbidden() || error.is_specific() && persists;
         let cause = Some(error.brief());
         std::mem::replace(&mut self.open_gap().cause, cause.clone()) != cause
     }

@@ -51,6 +51,7 @@ struct Feed {
 pub struct Followed {
     pub resource: Resource,
     pub stale: Option<Stale>,
+    pub lists: u64,
 }
 
 impl Watches {
@@ -179,9 +180,11 @@ impl Feed {
     }
 
     fn followed(&self) -> Option<Followed> {
+        let health = self.health.lock();
         Some(Followed {
             resource: self.served.as_ref()?.0.clone(),
-            stale: self.health.lock().stale(),
+            stale: health.stale(),
+            lists: health.lists,
         })
     }
 
