@@ -43,10 +43,10 @@ spec:
           env:
             - name: POD_NAME
               valueFrom:
-                fieldRef: {fieldPath: metadata.name}
+                fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: POD_NAMESPACE
               valueFrom:
-                fieldRef: {fieldPath: metadata.namespace}
+                fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
           ports:
             - {name: https, containerPort: 10250}
             - {name: probes, containerPort: 8080}

@@ -119,6 +119,7 @@ webhooks:
     - kubeadmconfigtemplates
     - rke2configtemplates
     - talosconfigtemplates
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -131,6 +132,7 @@ webhooks:
     - machinedeployments
     - machinepools
     - machinesets
+    scope: "*"
   - apiGroups:
     - config.openshift.io
     apiVersions:
@@ -139,6 +141,7 @@ webhooks:
     - UPDATE
     resources:
     - clusterversions
+    scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
@@ -147,6 +150,7 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
   - apiGroups:
     - hive.openshift.io
     apiVersions:
@@ -155,6 +159,7 @@ webhooks:
     - UPDATE
     resources:
     - machinepools
+    scope: "*"
   - apiGroups:
     - hypershift.openshift.io
     apiVersions:
@@ -164,6 +169,7 @@ webhooks:
     resources:
     - hostedclusters
     - nodepools
+    scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -195,6 +201,7 @@ webhooks:
     - openstackmachinetemplates
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   - apiGroups:
     - karpenter.sh
     apiVersions:
@@ -203,6 +210,7 @@ webhooks:
     - UPDATE
     resources:
     - nodepools
+    scope: "*"
   - apiGroups:
     - machine.openshift.io
     apiVersions:
@@ -211,6 +219,7 @@ webhooks:
     - UPDATE
     resources:
     - machinesets
+    scope: "*"
   - apiGroups:
     - machineconfiguration.openshift.io
     apiVersions:
@@ -219,6 +228,7 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -228,6 +238,7 @@ webhooks:
     resources:
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
 - admissionReviewVersions:
@@ -347,6 +358,7 @@ webhooks:
     - kubeadmconfigtemplates
     - rke2configtemplates
     - talosconfigtemplates
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -360,6 +372,7 @@ webhooks:
     - machinepools
     - machines
     - machinesets
+    scope: "*"
   - apiGroups:
     - config.openshift.io
     apiVersions:
@@ -368,6 +381,7 @@ webhooks:
     - UPDATE
     resources:
     - clusterversions
+    scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
@@ -376,6 +390,7 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
   - apiGroups:
     - hive.openshift.io
     apiVersions:
@@ -384,6 +399,7 @@ webhooks:
     - UPDATE
     resources:
     - machinepools
+    scope: "*"
   - apiGroups:
     - hypershift.openshift.io
     apiVersions:
@@ -393,6 +409,7 @@ webhooks:
     resources:
     - hostedclusters
     - nodepools
+    scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -424,6 +441,7 @@ webhooks:
     - openstackmachinetemplates
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   - apiGroups:
     - karpenter.sh
     apiVersions:
@@ -432,6 +450,7 @@ webhooks:
     - UPDATE
     resources:
     - nodepools
+    scope: "*"
   - apiGroups:
     - machine.openshift.io
     apiVersions:
@@ -440,6 +459,7 @@ webhooks:
     - UPDATE
     resources:
     - machinesets
+    scope: "*"
   - apiGroups:
     - machineconfiguration.openshift.io
     apiVersions:
@@ -448,6 +468,7 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -457,6 +478,7 @@ webhooks:
     resources:
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -467,6 +489,7 @@ webhooks:
     - machinedeployments/scale
     - machinepools/scale
     - machinesets/scale
+    scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
@@ -475,6 +498,7 @@ webhooks:
     - UPDATE
     resources:
     - "*/scale"
+    scope: "*"
   - apiGroups:
     - hive.openshift.io
     apiVersions:
@@ -483,6 +507,7 @@ webhooks:
     - UPDATE
     resources:
     - machinepools/scale
+    scope: "*"
   - apiGroups:
     - hypershift.openshift.io
     apiVersions:
@@ -491,6 +516,7 @@ webhooks:
     - UPDATE
     resources:
     - nodepools/scale
+    scope: "*"
   - apiGroups:
     - karpenter.sh
     apiVersions:
@@ -499,6 +525,7 @@ webhooks:
     - UPDATE
     resources:
     - nodepools/scale
+    scope: "*"
   - apiGroups:
     - machine.openshift.io
     apiVersions:
@@ -507,6 +534,7 @@ webhooks:
     - UPDATE
     resources:
     - machinesets/scale
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -517,6 +545,7 @@ webhooks:
     - machinedeployments
     - machinepools
     - machinesets
+    scope: "*"
   - apiGroups:
     - hive.openshift.io
     apiVersions:
@@ -525,6 +554,7 @@ webhooks:
     - CREATE
     resources:
     - machinepools
+    scope: "*"
   - apiGroups:
     - hypershift.openshift.io
     apiVersions:
@@ -533,6 +563,7 @@ webhooks:
     - CREATE
     resources:
     - nodepools
+    scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -543,6 +574,7 @@ webhooks:
     - awsmanagedmachinepools
     - azuremanagedmachinepools
     - gcpmanagedmachinepools
+    scope: "*"
   - apiGroups:
     - karpenter.sh
     apiVersions:
@@ -551,6 +583,7 @@ webhooks:
     - CREATE
     resources:
     - nodepools
+    scope: "*"
   - apiGroups:
     - machine.openshift.io
     apiVersions:
@@ -559,6 +592,7 @@ webhooks:
     - CREATE
     resources:
     - machinesets
+    scope: "*"
   - apiGroups:
     - machineconfiguration.openshift.io
     apiVersions:
@@ -567,6 +601,7 @@ webhooks:
     - CREATE
     resources:
     - machineconfigpools
+    scope: "*"
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -578,6 +613,7 @@ webhooks:
     - kubeadmconfigtemplates
     - rke2configtemplates
     - talosconfigtemplates
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -586,6 +622,7 @@ webhooks:
     - DELETE
     resources:
     - clusterclasses
+    scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
@@ -596,6 +633,7 @@ webhooks:
     - awsmanagedcontrolplanetemplates
     - kubeadmcontrolplanetemplates
     - rke2controlplanetemplates
+    scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -622,6 +660,7 @@ webhooks:
     - openstackmachinetemplates
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -631,6 +670,7 @@ webhooks:
     resources:
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
 - admissionReviewVersions:
@@ -657,6 +697,7 @@ webhooks:
     - UPDATE
     resources:
     - guardpolicies
+    scope: "*"
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
 ---
@@ -777,6 +818,7 @@ webhooks:
     - UPDATE
     resources:
     - talosconfigtemplates
+    scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
@@ -787,6 +829,7 @@ webhooks:
     - machinedeployments
     - machinepools
     - machinesets
+    scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
@@ -799,6 +842,7 @@ webhooks:
     - kubeadmcontrolplanetemplates
     - rke2controlplanes
     - rke2controlplanetemplates
+    scope: "*"
   - apiGroups:
     - hive.openshift.io
     apiVersions:
@@ -807,6 +851,7 @@ webhooks:
     - UPDATE
     resources:
     - machinepools
+    scope: "*"
   - apiGroups:
     - hypershift.openshift.io
     apiVersions:
@@ -816,6 +861,7 @@ webhooks:
     resources:
     - hostedclusters
     - nodepools
+    scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -844,6 +890,7 @@ webhooks:
     - openstackmachinetemplates
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
   - apiGroups:
     - karpenter.sh
     apiVersions:
@@ -852,6 +899,7 @@ webhooks:
     - UPDATE
     resources:
     - nodepools
+    scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
     apiVersions:
@@ -860,6 +908,7 @@ webhooks:
     - UPDATE
     resources:
     - vspheremachinetemplates
+    scope: "*"
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
 ---
@@ -1053,11 +1102,8 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - awsmanagedmachinepools
   - azuremanagedcontrolplanes
-  - azuremanagedmachinepools
   - gcpmanagedcontrolplanes
-  - gcpmanagedmachinepools
   verbs:
   - get
 - apiGroups:
@@ -1070,12 +1116,6 @@ rules:
   - machine.openshift.io
   resources:
   - machinesets
-  verbs:
-  - get
-- apiGroups:
-  - machineconfiguration.openshift.io
-  resources:
-  - machineconfigpools
   verbs:
   - get
 ---

@@ -50,6 +50,10 @@ fn only_name(kind: &Kind) -> Option<&str> {
 
 /// Whether the guard reads single objects of it afresh before it allows an edit. Leases are holds.
 fn is_confirmed(kind: &Kind) -> bool {
-    matches!(kind.role, Role::Cluster | Role::ControlPlane | Role::Pool)
-        || kind.resource == "leases"
+    match kind.role {
+        Role::Cluster | Role::ControlPlane => true,
+        Role::Pool => kind.scale || !kind.version.asked.is_empty(),
+        Role::Evidence => kind.resource == "leases",
+        Role::Machine | Role::Class | Role::Template => false,
+    }
 }

@@ -175,7 +175,14 @@ fn rules(operations: &[&str], kinds: &[&Kind], subresource: &str) -> Vec<Value> 
 }
 
 fn rule(operations: &[&str], group: &str, resources: Vec<String>) -> Value {
-    json!({"operations": operations, "apiGroups": [group], "apiVersions": ["*"], "resources": resources})
+    json!({
+        "operations": operations,
+        "apiGroups": [group],
+        "apiVersions": ["*"],
+        "resources": resources,
+        // The default, spelled out: the list of rules is atomic, so server-side apply would conflict.
+        "scope": "*",
+    })
 }
 
 /// Neither a webhook rule nor RBAC can name an ending, so an open-ended kind takes its whole group.

@@ -3,4 +3,5 @@
 mod chart;
 mod generated;
 mod lifecycle;
+mod rbac;
 mod tool;

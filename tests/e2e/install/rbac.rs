@@ -1,0 +1,222 @@
+//! The shipped RBAC is all used, and all that is needed, by the API server's audit log.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const GUARD: &str = "system:serviceaccount:upgrade-guard:upgrade-guard";
+
+/// API group, resource and verb.
+type Grant = [String; 3];
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+}
+
+fn granted() -> BTreeSet<Grant> {
+    let shipped = kustomize("manifests");
+    let mut grants = BTreeSet::new();
+    for rule in shipped
+        .iter()
+        .filter_map(|it| it["rules"].as_array())
+        .flatten()
+    {
+        for group in strings(&rule["apiGroups"]) {
+            for resource in strings(&rule["resources"]) {
+                grants.extend(
+                    strings(&rule["verbs"]).map(|verb| [group, resource, verb].map(str::to_owned)),
+                );
+            }
+        }
+    }
+    grants
+}
+
+fn used(cluster: &Cluster) -> BTreeSet<Grant> {
+    let mut grants = BTreeSet::new();
+    for event in cluster
+        .audit_log()
+        .iter()
+        .filter(|it| it["user"]["username"] == GUARD)
+    {
+        assert_ne!(
+            event["responseStatus"]["code"], 403,
+            "a grant is missing: {event:#}"
+        );
+        let text = |pointer| {
+            event
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+        };
+        let resource = [text("/objectRef/resource"), text("/objectRef/subresource")].join("/");
+        for resource in [resource.trim_end_matches('/'), "*"] {
+            grants
+                .insert([text("/objectRef/apiGroup"), resource, text("/verb")].map(str::to_owned));
+        }
+    }
+    grants
+}
+
+/// The custom resources that the built-in profiles name.
+fn profile_kinds() -> Vec<Value> {
+    let files = std::fs::read_dir(repository("profiles")).unwrap();
+    let profiles =
+        files.flat_map(|file| objects(&std::fs::read_to_string(file.unwrap().path()).unwrap()));
+    let kinds = profiles.flat_map(|profile| profile["kinds"].as_array().unwrap().clone());
+    kinds
+        .filter(|it| it["role"] != "evidence" && !it["kind"].to_string().contains('*'))
+        .collect()
+}
+
+fn install_crds(cluster: &Cluster, kinds: &[Value]) {
+    let row = |kind: &Value| {
+        let scope = if kind["clusterScoped"] == true {
+            "cluster"
+        } else {
+            ""
+        };
+        format!(
+            "{} {} v1 status scale {scope}\n",
+            kind["group"], kind["kind"]
+        )
+        .replace('"', "")
+    };
+    let table = cluster
+        .plane
+        .scratch
+        .write("kinds", kinds.iter().map(row).collect::<String>());
+    let mut render = Command::new(repository("tests/crds/render"));
+    for crd in render.arg("v1").arg(table).run().ok().lines() {
+        cluster.store(serde_json::from_str(crd).unwrap());
+    }
+    cluster.install_crds(cluster.generation, "openreports.io");
+}
+
+/// An object of a profile's kind, linked to the cluster of its own name.
+fn object(kind: &Value, name: &str) -> Value {
+    json!({
+        "apiVersion": format!("{}/v1", kind["group"].as_str().unwrap()),
+        "kind": kind["kind"],
+        "metadata": {"name": name},
+        "spec": {"replicas": 1, "clusterName": name, "clusterDeploymentRef": {"name": name}},
+    })
+}
+
+/// Pools of every kind, under clusters and control planes of every kind. Returns those that scale.
+fn load_fleet(cluster: &Cluster, kinds: &[Value]) -> Vec<Value> {
+    let with_role = |role: &'static str| kinds.iter().filter(move |kind| kind["role"] == role);
+    for kind in with_role("cluster") {
+        cluster.store(object(kind, "version"));
+    }
+    let core =
+        |kind: &str, name: &str| object(&json!({"group": "cluster.x-k8s.io", "kind": kind}), name);
+    let pools = with_role("pool").filter(|kind| kind["scale"] == true);
+    let mut pools: Vec<_> = pools.map(|kind| object(kind, "version")).collect();
+    for kind in with_role("controlPlane") {
+        let name = kind["kind"].as_str().unwrap().to_lowercase();
+        let mut owner = core("Cluster", &name);
+        owner["spec"]["controlPlaneRef"] =
+            json!({"apiGroup": kind["group"], "kind": kind["kind"], "name": name});
+        cluster.store(owner);
+        cluster.store(object(kind, &name));
+        pools.push(core("MachineDeployment", &name));
+    }
+    pools.into_iter().map(|pool| cluster.store(pool)).collect()
+}
+
+/// Gives the scan something to report, then more, then nothing.
+fn drive_reports(cluster: &Cluster, mut meanwhile: impl FnMut()) {
+    let until_then = format!(
+        "{:.0}",
+        jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1)
+    );
+    let overridden = |name: &str| {
+        ["hypershift.openshift.io", "karpenter.sh"].map(|group| {
+            let mut pool = object(&json!({"group": group, "kind": "NodePool"}), name);
+            pool["metadata"]["annotations"] =
+                json!({"upgrade-guard.dev/override": "a test", "upgrade-guard.dev/override-until": until_then});
+            cluster.store(pool)
+        })
+    };
+    let mut await_verb = |verb: &str| {
+        meanwhile();
+        let grants =
+            ["reports", "clusterreports"].map(|it| ["openreports.io", it, verb].map(str::to_owned));
+        until(verb, || used(cluster).is_superset(&grants.clone().into()));
+    };
+    let first = overridden("first");
+    await_verb("create");
+    let second = overridden("second");
+    await_verb("update");
+    for pool in first.iter().chain(&second) {
+        cluster
+            .request("DELETE", &cluster.path(pool), &Value::Null)
+            .ok();
+    }
+    await_verb("delete");
+}
+
+#[test]
+fn every_grant_is_used_and_none_reads_another_secret() {
+    let cluster = Cluster::builder().no_crds().audit_log().start();
+    let kinds = profile_kinds();
+    cluster.install("manifests");
+    install_crds(&cluster, &kinds);
+    let pools = load_fleet(&cluster, &kinds);
+    cluster.load("{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: a}, spec: {}}");
+    let template = cluster.store(object(
+        &json!({"group": "infrastructure.cluster.x-k8s.io", "kind": "GCPMachineTemplate"}),
+        "a",
+    ));
+    let _guard = cluster.guard(&[]);
+
+    let secret = "/api/v1/namespaces/upgrade-guard/secrets/upgrade-guard-tls";
+    let edit = json!({"spec": {"replicas": 2}});
+    for pool in &pools {
+        cluster
+            .request("PATCH", &format!("{}/scale", cluster.path(pool)), &edit)
+            .ok();
+    }
+    drive_reports(&cluster, || {
+        assert!(
+            cluster
+                .request("PATCH", &cluster.path(&template), &edit)
+                .is_denied("immutable-change")
+        );
+    });
+    cluster
+        .request("PATCH", secret, &json!({"data": {"tls.key": ""}}))
+        .ok();
+    let granted = granted();
+    eventually("the use of every grant", || {
+        let unused = &granted - &used(&cluster);
+        unused.is_empty().then_some(()).ok_or(unused)
+    });
+
+    let kubeconfig = &cluster.kubeconfig_of("upgrade-guard", "upgrade-guard");
+    for (arguments, allowed) in [
+        ("get secrets/upgrade-guard-tls", true),
+        ("get secrets/another", false),
+        ("list secrets", false),
+        ("get secrets/upgrade-guard-tls -n kube-system", false),
+        ("watch secrets -A", false),
+    ] {
+        let mut can_i = cluster.command();
+        can_i
+            .env("KUBECONFIG", kubeconfig)
+            .args(["auth", "can-i"])
+            .args(arguments.split(' '));
+        assert_eq!(
+            can_i.run().stdout.trim(),
+            if allowed { "yes" } else { "no" },
+            "{arguments}"
+        );
+    }
+}
