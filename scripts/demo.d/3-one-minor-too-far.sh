@@ -38,9 +38,9 @@ kind: MachineDeployment
 metadata: {name: workers, namespace: edge}
 spec: {clusterName: edge, replicas: 1, template: {spec: {clusterName: edge, version: $2}}}
 status: {replicas: 1}
-$(machine edge-a 'control-plane-name: edge' v1.31.4)
-$(machine edge-b 'control-plane-name: edge' "$1")
-$(machine edge-c 'control-plane-name: edge' "$1")
+$(machine edge-a 'control-plane: ""' v1.31.4)
+$(machine edge-b 'control-plane: ""' "$1")
+$(machine edge-c 'control-plane: ""' "$1")
 $(machine workers-a 'deployment-name: workers' "$2")
 YAML
 }
