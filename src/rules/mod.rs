@@ -2,12 +2,17 @@
 
 pub mod class_in_use;
 pub mod cluster_upgrading;
+pub mod held;
 pub mod immutable_change;
+mod local;
+pub mod migration_in_progress;
 pub mod missing_template;
 pub mod override_in_force;
+pub mod pending_certificates;
 pub mod pool_upgrading;
 pub mod rollout_in_progress;
 pub mod template_in_use;
+pub mod unhealthy_nodes;
 pub mod upgrade_stalled;
 pub mod version_downgrade;
 pub mod version_drift;
@@ -22,6 +27,8 @@ use crate::verdict::{Case, Finding, Sighting};
 /// Every rule. Findings of equal weight come in this order.
 pub static RULES: &[&Rule] = &[
     &immutable_change::RULE,
+    &held::RULE,
+    &migration_in_progress::RULE,
     &pool_upgrading::RULE,
     &cluster_upgrading::RULE,
     &class_in_use::RULE,
@@ -30,6 +37,8 @@ pub static RULES: &[&Rule] = &[
     &version_downgrade::RULE,
     &version_skew::RULE,
     &rollout_in_progress::RULE,
+    &unhealthy_nodes::RULE,
+    &pending_certificates::RULE,
     &upgrade_stalled::RULE,
     &version_drift::RULE,
     &missing_template::RULE,

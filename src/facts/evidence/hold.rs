@@ -3,6 +3,8 @@
 //! This file is the stored format, read and written. A scope has exactly one Lease name, so the
 //! API server decides between two holders, and the holds on an object can be read without a list.
 
+use std::fmt;
+
 use jiff::{SignedDuration, Timestamp};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
@@ -109,6 +111,16 @@ impl Scope {
         };
         let kind = GroupKind::new(group, kind);
         Some(Self::Object(ObjectId::new(kind, namespace, name)))
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Everything => f.write_str("everything"),
+            Self::Namespace(namespace) => write!(f, "everything in namespace {namespace}"),
+            Self::Object(id) => id.fmt(f),
+        }
     }
 }
 

@@ -7,6 +7,8 @@ use smol_str::SmolStr;
 use super::{condition, time};
 use crate::facts::{GroupKind, ObjectId, Version};
 
+/// Calico's operator keeps it on every node for as long as it migrates.
+const CALICO_LABEL: &str = "projectcalico.org/operator-node-migration";
 const CONTROL_PLANE_LABELS: [&str; 3] = [
     "node-role.kubernetes.io/control-plane",
     "node-role.kubernetes.io/controlplane",
@@ -35,9 +37,6 @@ pub enum CalicoStage {
 }
 
 impl Node {
-    /// The label that Calico's operator keeps on every node for as long as it migrates.
-    pub const CALICO_LABEL: &str = "projectcalico.org/operator-node-migration";
-
     pub(super) fn read(id: &ObjectId, object: &Value) -> Self {
         let labels = &object["metadata"]["labels"];
         let ready = condition(object, "Ready");
@@ -52,7 +51,7 @@ impl Node {
             is_ready: ready.is_some_and(|ready| ready["status"] == "True"),
             readiness_since: ready.and_then(|ready| time(&ready["lastTransitionTime"])),
             is_cordoned: object["spec"]["unschedulable"] == true,
-            calico: labels.get(Self::CALICO_LABEL).map(|stage| {
+            calico: labels.get(CALICO_LABEL).map(|stage| {
                 if stage == "migrated" {
                     CalicoStage::Migrated
                 } else {

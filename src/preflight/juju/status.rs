@@ -1,0 +1,92 @@
+//! The parts of `juju status --format=json` that a migration depends on.
+//!
+//! Juju leaves out whatever is empty, and puts `status-error` in place of whatever it could not read.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("this is not the output of `juju status --format=json`: it has no model.name")]
+    NotAStatus,
+    #[error("{0}")]
+    Field(#[from] serde_path_to_error::Error<serde_json::Error>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub model: Model,
+    pub machines: Named<Machine>,
+    pub applications: Named<Application>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Model {
+    pub name: String,
+    pub r#type: String,
+    pub controller: String,
+    pub version: String,
+    pub model_status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Machine {
+    pub status_error: Option<String>,
+    pub juju_status: Status,
+    pub machine_status: Status,
+    pub containers: Named<Machine>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Application {
+    pub status_error: Option<String>,
+    pub life: String,
+    pub units: Named<Unit>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Unit {
+    pub status_error: Option<String>,
+    pub juju_status: Status,
+    pub workload_status: Status,
+    pub upgrading_from: String,
+    pub subordinates: Named<Unit>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Status {
+    pub status_error: Option<String>,
+    pub current: String,
+    pub message: String,
+    pub since: String,
+    pub version: String,
+    pub life: String,
+}
+
+/// Entries by name. Go writes a map that was never made as `null`.
+#[derive(Default, Deserialize)]
+pub struct Named<T>(Option<BTreeMap<String, T>>);
+
+impl<T> Named<T> {
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &T)> {
+        self.0.iter().flatten()
+    }
+}
+
+impl Report {
+    pub fn read(document: &Value) -> Result<Self, Unreadable> {
+        // Every key is optional, so any other document would pass for a healthy, empty model.
+        if !document["model"]["name"].is_string() {
+            return Err(Unreadable::NotAStatus);
+        }
+        Ok(serde_path_to_error::deserialize(document)?)
+    }
+}
