@@ -1,0 +1,41 @@
+- {name: EKS to the next minor, state: [managed], edit: &eks-next {AWSManagedControlPlane/eks: {spec.version: v1.34.1}}, verdict: allow}
+- {name: EKS two minors on, state: [managed], edit: {AWSManagedControlPlane/eks: {spec.version: v1.35.0}}, verdict: deny, rules: [version-skip]}
+- {name: EKS a minor back, state: [managed], given: {MachinePool/eks: null}, edit: {AWSManagedControlPlane/eks: {spec.version: v1.32.9}}, verdict: warn, rules: [version-downgrade]}
+- {name: EKS in another region, state: [managed], edit: {AWSManagedControlPlane/eks: {spec.region: eu-west-2}}, verdict: deny, rules: [immutable-change]}
+- {name: EKS pool with new bounds, state: [managed], edit: &eks-bounds {AWSManagedMachinePool/eks: {spec.scaling: {minSize: 1, maxSize: 5}}}, verdict: allow}
+- {name: EKS pool with new bounds as its control plane upgrades, state: [managed], given: *eks-next, edit: *eks-bounds, verdict: warn, rules: [cluster-upgrading]}
+- {name: EKS pool with new bounds as it upgrades, state: [managed], given: &eks-pool {MachinePool/eks: {status.versions.0.version: v1.32.9}}, edit: *eks-bounds, verdict: deny, rules: [pool-upgrading]}
+- {name: EKS pool with new taints as it upgrades, state: [managed], given: *eks-pool, edit: {AWSManagedMachinePool/eks: {spec.taints: [{key: gpu}]}}, verdict: allow}
+- {name: EKS pool to a new version as its control plane upgrades, state: [managed], given: *eks-next, edit: {MachinePool/eks: {spec.template.spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: EKS pool with other machines as its control plane upgrades, state: [managed], given: *eks-next, edit: {AWSManagedMachinePool/eks: {spec.instanceType: large}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: EKS pool with a fixed field changed, state: [managed], edit: {AWSManagedMachinePool/eks: {spec.amiType: BOTTLEROCKET_x86_64}}, verdict: deny, rules: [immutable-change]}
+
+- {name: AKS to the next minor, state: [managed], edit: &aks-next {AzureManagedControlPlane/aks: {spec.version: v1.34.1}}, verdict: allow}
+- {name: AKS two minors on, state: [managed], edit: {AzureManagedControlPlane/aks: {spec.version: v1.35.0}}, verdict: deny, rules: [version-skip]}
+- {name: AKS a minor back, state: [managed], given: {MachinePool/aks: null}, edit: {AzureManagedControlPlane/aks: {spec.version: v1.32.9}}, verdict: deny, rules: [version-downgrade]}
+- {name: AKS in another region, state: [managed], edit: {AzureManagedControlPlane/aks: {spec.location: northeurope}}, verdict: deny, rules: [immutable-change]}
+- {name: AKS pool with new bounds, state: [managed], edit: &aks-bounds {AzureManagedMachinePool/aks: {spec.scaling: {minSize: 1, maxSize: 5}}}, verdict: allow}
+- {name: AKS pool with new bounds as its control plane upgrades, state: [managed], given: *aks-next, edit: *aks-bounds, verdict: warn, rules: [cluster-upgrading]}
+- {name: AKS pool with new bounds as it upgrades, state: [managed], given: &aks-pool {MachinePool/aks: {status.versions.0.version: v1.32.9}}, edit: *aks-bounds, verdict: deny, rules: [pool-upgrading]}
+- {name: AKS pool with new taints as it upgrades, state: [managed], given: *aks-pool, edit: {AzureManagedMachinePool/aks: {spec.taints: [{key: gpu}]}}, verdict: allow}
+- {name: AKS pool to a new version as its control plane upgrades, state: [managed], given: *aks-next, edit: {MachinePool/aks: {spec.template.spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: AKS pool with a fixed field changed, state: [managed], edit: {AzureManagedMachinePool/aks: {spec.sku: large}}, verdict: deny, rules: [immutable-change]}
+
+- {name: GKE to the next minor, state: [managed], edit: &gke-next {GCPManagedControlPlane/gke: {spec.version: v1.34.1}}, verdict: allow}
+- {name: GKE two minors on, state: [managed], edit: {GCPManagedControlPlane/gke: {spec.version: v1.35.0}}, verdict: deny, rules: [version-skip]}
+- {name: GKE a minor back, state: [managed], given: {MachinePool/gke: null}, edit: {GCPManagedControlPlane/gke: {spec.version: v1.32.9}}, verdict: deny, rules: [version-downgrade]}
+- {name: GKE in another region, state: [managed], edit: {GCPManagedControlPlane/gke: {spec.location: europe-west4}}, verdict: deny, rules: [immutable-change]}
+- {name: GKE pool with new bounds, state: [managed], edit: &gke-bounds {GCPManagedMachinePool/gke: {spec.scaling: {minSize: 1, maxSize: 5}}}, verdict: allow}
+- {name: GKE pool with new bounds as its control plane upgrades, state: [managed], given: *gke-next, edit: *gke-bounds, verdict: warn, rules: [cluster-upgrading]}
+- {name: GKE pool with new bounds as it upgrades, state: [managed], given: &gke-pool {MachinePool/gke: {status.versions.0.version: v1.32.9}}, edit: *gke-bounds, verdict: deny, rules: [pool-upgrading]}
+- {name: GKE pool with new taints as it upgrades, state: [managed], given: *gke-pool, edit: {GCPManagedMachinePool/gke: {spec.taints: [{key: gpu}]}}, verdict: allow}
+- {name: GKE pool to a new version as its control plane upgrades, state: [managed], given: *gke-next, edit: {MachinePool/gke: {spec.template.spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: GKE pool with other machines as its control plane upgrades, state: [managed], given: *gke-next, edit: {GCPManagedMachinePool/gke: {spec.machineType: large}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: GKE pool with a fixed field changed, state: [managed], edit: {GCPManagedMachinePool/gke: {spec.nodePoolName: other}}, verdict: deny, rules: [immutable-change]}
+
+- {name: RKE2 to the next minor, state: [managed], edit: &rke2-next {RKE2ControlPlane/rke2: {spec.version: v1.34.1+rke2r1}}, verdict: allow}
+- {name: RKE2 two minors on, state: [managed], edit: {RKE2ControlPlane/rke2: {spec.version: v1.35.0+rke2r1}}, verdict: deny, rules: [version-skip]}
+- {name: RKE2 with another network, state: [managed], edit: &rke2-config {RKE2ControlPlane/rke2: {spec.serverConfig.cni: cilium}}, verdict: allow}
+- {name: RKE2 with another network as it upgrades, state: [managed], given: *rke2-next, edit: *rke2-config, verdict: deny, rules: [cluster-upgrading]}
+- {name: RKE2 with a drain timeout as it upgrades, state: [managed], given: *rke2-next, edit: {RKE2ControlPlane/rke2: {spec.machineTemplate.nodeDrainTimeout: 2m}}, verdict: allow}
+- {name: RKE2 with another way to register, state: [managed], edit: {RKE2ControlPlane/rke2: {spec.registrationMethod: address}}, verdict: deny, rules: [immutable-change]}
