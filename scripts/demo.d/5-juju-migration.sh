@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+scene "Juju: a model migration aborts"
+say "Juju said \"some agents reported failure\", and named none. This is the model's status, saved:"
+
+cp "${repository:?}/tests/e2e/preflight/aborted.json" status.json
+fails 'container 3/lxd/2' 'upgrade-guard preflight --juju-status status.json --to 3.6.4'
