@@ -1,10 +1,10 @@
 //! `serve`: the admission webhook.
 
-use super::{Outcome, flags};
+use super::Outcome;
 use crate::edges::serve;
 
 #[derive(clap::Args)]
-#[command(mut_arg("namespace", |arg| arg.value_parser(flags::namespace)))]
+
 pub struct Args {
     #[command(flatten)]
     options: Box<serve::Options>,

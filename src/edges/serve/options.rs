@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::registration::Url;
 use crate::edges::certs::Rotation;
+use crate::edges::cli::flags;
 use crate::edges::cluster::ConnectArgs;
 use crate::policy::Mode;
 
@@ -49,11 +50,11 @@ pub struct Options {
         long,
         value_name = "NAME",
         env = "POD_NAMESPACE",
-        default_value = "upgrade-guard"
+        default_value = "upgrade-guard", value_parser = flags::namespace
     )]
     pub namespace: String,
     /// How long to go on serving after SIGTERM, while the Service stops sending calls
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = flags::timeout)]
     pub shutdown_delay: Duration,
     #[command(flatten)]
     pub connect: ConnectArgs,
@@ -76,16 +77,9 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
     })
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = text.parse::<SignedDuration>().ok();
-    parsed
-        .and_then(|signed| signed.try_into().ok())
-        .ok_or("expected a duration such as 10s, 5m or 720h")
-}
-
 /// Certificates carry whole seconds, and a CA outlasts 18 periods.
 fn rotation(text: &str) -> Result<Rotation, &'static str> {
-    let period = duration(text)?;
+    let period = flags::timeout(text)?;
     let allowed = Duration::from_secs(1)..=Duration::from_hours(8760);
     allowed
         .contains(&period)

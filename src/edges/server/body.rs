@@ -84,14 +84,7 @@ impl Budget {
             &self.large_bodies
         };
         let for_body = reserve(queue, length, deadline).await?;
-        // glibc gives a block of `MAX_BODY` back to the system when it is freed, but keeps smaller ones,
-        // for each thread. Pages that stay untouched cost nothing.
-        let capacity = if length <= MEDIUM_BODY {
-            length
-        } else {
-            MAX_BODY
-        };
-        bytes.reserve_exact(capacity - bytes.len());
+        bytes.reserve_exact(length - bytes.len());
         while let Some(chunk) = next_chunk(body, deadline).await? {
             if bytes.len() + chunk.len() > length {
                 return Err(Rejection::TooLong);

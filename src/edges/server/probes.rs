@@ -7,10 +7,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
-use prometheus_client::encoding::text::encode;
+
 use prometheus_client::registry::Registry;
 
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+use crate::edges::record::exposition;
+
+const METRICS_FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 /// `unready` says why the process should get no traffic, if it should not.
 pub fn probes(
@@ -39,9 +41,8 @@ pub fn probes(
 }
 
 fn render(metrics: &Registry) -> Response {
-    let mut text = String::new();
-    match encode(&mut text, metrics) {
-        Ok(()) => ([(CONTENT_TYPE, OPEN_METRICS)], text).into_response(),
+    match exposition(metrics) {
+        Ok(text) => ([(CONTENT_TYPE, METRICS_FORMAT)], text).into_response(),
         Err(_) => (
             StatusCode::INTERNAL_SERVER_ERROR,
             "cannot encode the metrics\n",

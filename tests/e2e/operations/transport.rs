@@ -167,7 +167,7 @@ fn a_start_that_cannot_work_says_why_and_exits_2() {
         ("--listen=127.0.0.1:0 --policy=absent.yaml", "absent.yaml"),
         (
             "--listen=127.0.0.1:0 --shutdown-delay=-1s",
-            "expected a duration",
+            "expected a length of time",
         ),
     ] {
         let error = fails_to_start(offline.command().args(flags.split(' ')));
