@@ -42,8 +42,8 @@ pub struct Manifest {
 
 pub struct Edits {
     pub manifests: Vec<Manifest>,
-    /// How many objects are of kinds that are not guarded.
-    pub skipped: usize,
+    /// The kind of each object that is not guarded.
+    pub skipped: Vec<String>,
     pub source: Source,
     pub loaded: Loaded,
     pub stored: Stored,
@@ -91,7 +91,13 @@ impl EditArgs {
             Some(cluster) => stored.complete(cluster, &manifests, &loaded).await?,
             None => stored.warn_of_namesakes(&manifests, namespace),
         }
-        let skipped = objects.len() - manifests.len();
+        let unguarded = objects
+            .iter()
+            .filter(|it| guarded_kind(it, loaded.policy.profiles()).is_none());
+        let skipped = unguarded
+            .filter_map(|it| it.value["kind"].as_str())
+            .map(str::to_owned)
+            .collect();
         Ok(Edits {
             manifests,
             skipped,
@@ -107,10 +113,7 @@ impl EditArgs {
         profiles: &Profiles,
         namespace: &str,
     ) -> Result<Vec<Manifest>> {
-        let read = |object: &Object| {
-            let kind = profiles.kind_of(&object.value)?;
-            (kind.role != Role::Evidence).then(|| self.manifest(object, kind, namespace))
-        };
+        let read = |object| Some(self.manifest(object, guarded_kind(object, profiles)?, namespace));
         objects.iter().filter_map(read).collect()
     }
 
@@ -155,6 +158,12 @@ impl EditArgs {
             origin,
         })
     }
+}
+
+fn guarded_kind<'p>(object: &Object, profiles: &'p Profiles) -> Option<&'p Arc<Kind>> {
+    profiles
+        .kind_of(&object.value)
+        .filter(|kind| kind.role != Role::Evidence)
 }
 
 /// Its files would be judged without the namespace, names and patches that it gives them.

@@ -186,7 +186,15 @@ fn unfold(
     visit: &mut dyn FnMut(Object) -> Result<()>,
 ) -> Result<()> {
     let Some(fields) = value.as_object_mut() else {
-        return Err(source.error(offset, "expected an object with apiVersion and kind"));
+        let hint = match value.as_str() {
+            Some(text) if text.contains(":\u{a0}") => {
+                ": a colon here is followed by a no-break space"
+            }
+            Some(text) if text.starts_with("//") => ": JSON has no comments",
+            _ => "",
+        };
+        let cause = format_args!("expected an object with apiVersion and kind{hint}");
+        return Err(source.error(offset, cause));
     };
     if let Some(items) = take_items(fields) {
         return items

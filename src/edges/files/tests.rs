@@ -149,6 +149,7 @@ fn a_broken_file_gets_its_place_and_cause() {
             "f.yaml:2:6: not valid JSON: expected `:`",
         ),
         ("words".into(), "f.yaml:1:1: expected an object"),
+        ("kind:\u{a0}A".into(), "no-break space"),
         ("\0\0\0".into(), "f.yaml: not a text file"),
         ("# nothing\n---\n".into(), "f.yaml: no objects found"),
         ("kind: List\nitems: []".into(), "f.yaml: no objects found"),

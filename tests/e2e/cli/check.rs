@@ -158,6 +158,11 @@ fn other_kinds_are_counted_and_skipped() {
         {apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}";
     let output = check("-f - -o json").run_with(others);
     assert!(output.stderr.contains("kustomize build"), "{output:#?}");
+    let summary = check("-f -").run_with(others).ok();
+    assert!(
+        summary.ends_with("2 skipped as not guarded: Kustomization and Node.\n"),
+        "{summary}"
+    );
     assert_eq!(output.json(), json!({"results": [], "skipped": 2}));
 }
 

@@ -52,10 +52,14 @@ fn the_webhook_and_both_ways_of_checking_agree() {
             controller.request("DELETE", &path, &Value::Null);
         }
     }
-    answers.extend(compare(&cluster, &together));
+    // A snapshot has the whole cluster in it, so the rarer users go while that is small.
+    let (common, rare): (Vec<_>, Vec<_>) = together
+        .into_iter()
+        .partition(|it: &&Case| it.user == "operator");
+    answers.extend(compare(&cluster, &rare));
+    answers.extend(compare(&cluster, &common));
     for verdict in ["allow", "warn", "deny"] {
         let count = answers.iter().filter(|(it, _)| it == verdict).count();
-        println!("{verdict}: {count}");
         assert!(count >= 20, "only {count} scenarios end in {verdict}");
     }
 }
@@ -153,12 +157,14 @@ fn store(cluster: &Cluster, object: &Value) {
     if is_deleted {
         object["metadata"]["finalizers"] = json!(["example.com/keep"]);
     }
-    let path = cluster.path(&cluster.store(object));
+    let (controller, path) = (cluster.as_user(CONTROLLER), cluster.path(&object));
+    // The definitions have no status subresource, so one call does it once the namespace exists.
+    let create = || controller.request("POST", &cluster.collection(&object), &object);
+    if !(is_custom(&object) && create().succeeded()) {
+        cluster.store(object);
+    }
     if is_deleted {
-        cluster
-            .as_user(CONTROLLER)
-            .request("DELETE", &path, &Value::Null)
-            .ok();
+        controller.request("DELETE", &path, &Value::Null).ok();
     }
 }
 
@@ -286,7 +292,7 @@ fn define_kinds(cluster: &Cluster, cases: &mut [Case]) {
                     "scope": if is_namespaced { "Namespaced" } else { "Cluster" },
                     "versions": [{
                         "name": version, "served": true, "storage": true,
-                        "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema},
+                        "schema": {"openAPIV3Schema": schema},
                     }],
                 },
             }));

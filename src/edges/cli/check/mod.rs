@@ -3,6 +3,8 @@
 mod places;
 mod user;
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
@@ -14,7 +16,7 @@ use super::terminal::{self, Palette};
 use crate::change::{Change, User};
 use crate::facts::Facts;
 use crate::policy::Mode;
-use crate::render::text::{count, list};
+use crate::render::text::{count, list, printable};
 use crate::rules::Action;
 use crate::verdict::{Decision, Finding, Verdict, decide};
 
@@ -59,14 +61,14 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let results = manifests.iter().map(|manifest| rehearsal.apply(manifest));
     let results = results.collect::<Result<Vec<_>>>()?;
 
-    let summary = summary(&results, rehearsal.created, skipped);
+    let summary = summary(&results, rehearsal.created, &skipped);
     match args.output {
         Format::Text => terminal::print(&(results::text(&results, Palette::detect()) + &summary))?,
         Format::Github => terminal::print(&(results::github(&results) + &summary))?,
         Format::Sarif => terminal::print_json(&results::sarif(&results))?,
         Format::Json => {
             let mut json = results::json(&results);
-            json["skipped"] = skipped.into();
+            json["skipped"] = skipped.len().into();
             terminal::print_json(&json)?;
         }
     }
@@ -159,7 +161,7 @@ fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
     findings
 }
 
-fn summary(results: &[Judged], created: usize, skipped: usize) -> String {
+fn summary(results: &[Judged], created: usize, skipped: &[String]) -> String {
     let tally = |verdict| results.iter().filter(|it| it.verdict() == verdict).count();
     let [denied, warned, allowed] = [Verdict::Deny, Verdict::Warn, Verdict::Allow].map(tally);
     let judged = count(results.len(), "object");
@@ -168,12 +170,16 @@ fn summary(results: &[Judged], created: usize, skipped: usize) -> String {
     } else {
         String::new()
     };
-    let skipped = match skipped {
+    let kinds = list(
+        skipped
+            .iter()
+            .map(|it| printable(it))
+            .collect::<BTreeSet<_>>(),
+        5,
+    );
+    let skipped = match skipped.len() {
         0 => String::new(),
-        _ => format!(
-            " {} skipped, of kinds that are not guarded.",
-            count(skipped, "object")
-        ),
+        number => format!(" {number} skipped as not guarded: {kinds}."),
     };
     format!(
         "{judged} judged{new}: {denied} denied, {warned} with warnings, {allowed} allowed.{skipped}\n"

@@ -111,6 +111,8 @@ impl Row {
             .into_iter()
             .flatten();
         let mut reasons: Vec<_> = reasons.map(str::to_owned).collect();
+        let unreadable = state.facts.unreadable.as_ref();
+        reasons.extend(unreadable.map(|cause| format!("this row may be wrong, as {cause}")));
         reasons.dedup_by(|later, earlier| earlier.contains(later.as_str()));
         let stuck = state.stuck_machines().map(|machine| StuckMachine {
             name: machine.facts.id.name.to_string(),
