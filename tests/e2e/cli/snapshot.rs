@@ -1,5 +1,7 @@
 //! `snapshot` hides secrets, and still lets `check` see them change.
 
+use serde_json::json;
+
 use super::{EXAMPLE, results};
 use crate::support::*;
 
@@ -43,8 +45,9 @@ fn secrets_are_left_out_and_their_edits_still_show() {
         .run()
         .ok();
     for snapshot in [&live, &of_dump] {
-        let leaks = snapshot.contains("hunter") || snapshot.contains("aHVudGVy");
-        assert!(!leaks && snapshot.contains("visible"), "{snapshot}");
+        let leaks = |line: &&str| line.contains("hunter") || line.contains("aHVudGVy");
+        assert_eq!(snapshot.lines().find(leaks), None);
+        assert!(snapshot.contains("visible"));
     }
     for state in [
         dump,
@@ -68,6 +71,45 @@ fn secrets_are_left_out_and_their_edits_still_show() {
         assert_eq!(verdict(TEMPLATE), "allow");
         assert_eq!(verdict(&TEMPLATE.replace("hunter2", "other")), "deny");
     }
+}
+
+#[test]
+fn a_secret_in_a_list_key_is_left_out_of_the_field_owners() {
+    let mut stored = objects(TEMPLATE).remove(0);
+    let owned = json!({r#"k:{"name":"oidc-client-secret","value":"hunter4"}"#: {"f:value": {}}});
+    let path = [
+        "extraArgs",
+        "apiServer",
+        "clusterConfiguration",
+        "kubeadmConfigSpec",
+        "spec",
+        "template",
+        "spec",
+    ];
+    let owned = path
+        .iter()
+        .fold(owned, |set, field| json!({format!("f:{field}"): set}));
+    stored["metadata"]["managedFields"] =
+        json!([{"manager": "flux", "operation": "Apply", "fieldsV1": owned}]);
+    let snapshot = binary()
+        .args(["snapshot", "--state", "-"])
+        .run_with(&stored.to_string())
+        .ok();
+    assert!(
+        !snapshot.contains("hunter") && snapshot.contains("k:{"),
+        "{snapshot}"
+    );
+
+    let scratch = Scratch::new();
+    let mut check = binary();
+    check
+        .args(["check", "-f", "-", "--state"])
+        .arg(scratch.write("state.yaml", snapshot));
+    assert_eq!(check.run_with(TEMPLATE).code, Some(0));
+    assert_eq!(
+        check.run_with(&TEMPLATE.replace("hunter4", "other")).code,
+        Some(1)
+    );
 }
 
 #[test]

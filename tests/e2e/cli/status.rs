@@ -41,7 +41,7 @@ fn a_stall_shows_its_machine_and_the_platforms_reason() {
     for part in [
         "└─ MachineDeployment general  stalled",
         "Machine general-new: InfrastructureReady: no such \\u001b[31mimage",
-        "Hold on namespace edge, by operator, for another 1h: firmware",
+        "Hold on everything in namespace edge, by operator, for another 1h: firmware",
     ] {
         assert!(text.contains(part), "{text}");
     }

@@ -60,6 +60,49 @@ fn the_override_and_the_wait_work() {
 }
 
 #[test]
+fn the_release_works() {
+    let (ns, scratch) = (
+        Cluster::shared().namespace("suggested-release"),
+        Scratch::new(),
+    );
+    let run = |script: &str| shell(script, &scratch.path(""), &ns.kubeconfig).run().ok();
+    let [name, _] = awkward_names();
+    let pool = format!("nodepool.hypershift.openshift.io/{name}");
+    ns.load(
+        &(fixtures::hosted_cluster("4.15.33", "4.15.33")
+            + &fixtures::node_pool(&name, "4.15.33", "4.15.33")),
+    );
+    let scale = || {
+        ns.patch(
+            &format!("{pool} --dry-run=server"),
+            &json!({"spec": {"replicas": 9}}),
+        )
+    };
+    for held in [&pool, "hostedcluster/prod", ""] {
+        run(&format!(
+            "upgrade-guard hold {held} -n suggested-release --for 1h --reason firmware"
+        ));
+        let denial = eventually("the hold", || scale().when(|it| it.is_denied("held"))).stderr;
+        run(command(&denial, "upgrade-guard release"));
+        eventually("its end", || scale().when(Output::is_allowed));
+    }
+}
+
+#[test]
+fn the_wait_for_a_migration_ends_where_none_is_left() {
+    let (cluster, messages) = (Cluster::shared_unguarded(), scenario_messages());
+    let wait = command(&messages, "upgrade-guard preflight");
+    shell(wait, &repository(""), &cluster.kubeconfig).run().ok();
+}
+
+fn scenario_messages() -> String {
+    let files = std::fs::read_dir(repository("tests/scenarios/messages")).unwrap();
+    files
+        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
+        .collect()
+}
+
+#[test]
 fn the_rotation_works() {
     let (cluster, scratch) = (Cluster::shared(), Scratch::new());
     for (index, name) in awkward_names().iter().enumerate() {
@@ -110,14 +153,13 @@ fn the_rotation_works() {
 
 #[test]
 fn no_denial_suggests_a_command_that_is_not_run_here() {
-    let files = std::fs::read_dir(repository("tests/scenarios/messages")).unwrap();
-    let messages: String = files
-        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
-        .collect();
+    let messages = scenario_messages();
     let verb = |command: &str| command.split(' ').take(2).collect::<Vec<_>>().join(" ");
     let suggested: BTreeSet<_> = commands(&messages).into_iter().map(verb).collect();
     let run_here = [
         "kubectl annotate",
+        "upgrade-guard preflight",
+        "upgrade-guard release",
         "upgrade-guard rotate",
         "upgrade-guard wait",
     ];

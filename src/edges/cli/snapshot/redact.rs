@@ -50,6 +50,12 @@ pub fn redact(kind: &Kind, object: &mut Value) {
     }
 }
 
+/// An argument or a variable says in its name what it holds.
+fn entry(index: usize, value: &Value) -> Step {
+    let key = value["name"].as_str().map(|name| ("name", name.into()));
+    Step::Entry { index, key }
+}
+
 struct Redactor<'a> {
     kind: &'a Kind,
     salt: String,
@@ -65,6 +71,16 @@ impl Redactor<'_> {
             if section != "metadata" {
                 self.descend(Step::Field(section.into()), value);
             }
+        }
+        let writers = object
+            .pointer_mut("/metadata/managedFields")
+            .and_then(Value::as_array_mut);
+        for set in writers
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.get_mut("fieldsV1"))
+        {
+            self.field_set(set);
         }
         let annotations = object.pointer_mut("/metadata/annotations");
         for (key, value) in annotations
@@ -84,6 +100,26 @@ impl Redactor<'_> {
         }
     }
 
+    /// A writer's fields name a list's entries by their keys, and an argument's key holds its value.
+    fn field_set(&mut self, set: &mut Value) {
+        let Value::Object(members) = set else { return };
+        for (member, mut below) in std::mem::take(members) {
+            let (tag, text) = member.split_once(':').unwrap_or_default();
+            let (step, member) = match (tag, serde_json::from_str(text)) {
+                ("k" | "v", Ok(mut key)) => {
+                    let step = entry(0, &key);
+                    self.descend(step.clone(), &mut key);
+                    (step, format!("{tag}:{key}"))
+                }
+                _ => (Step::Field(text.into()), member),
+            };
+            self.path.0.push(step);
+            self.field_set(&mut below);
+            self.path.0.pop();
+            members.insert(member, below);
+        }
+    }
+
     fn descend(&mut self, step: Step, value: &mut Value) {
         // Lists are matched by these, and messages name entries by them.
         let is_key = matches!(&step, Step::Field(name) if name == "name" || name == "path");
@@ -95,9 +131,8 @@ impl Redactor<'_> {
                 }
             }
             Value::Array(entries) => {
-                for (index, entry) in entries.iter_mut().enumerate() {
-                    let key = entry["name"].as_str().map(|name| ("name", name.into()));
-                    self.descend(Step::Entry { index, key }, entry);
+                for (index, value) in entries.iter_mut().enumerate() {
+                    self.descend(entry(index, value), value);
                 }
             }
             _ if !is_key && self.may_be_secret(value) => self.hide(value),

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::edges::cli::results::Subject;
-use crate::facts::evidence::{Evidence, Hold, Scope};
+use crate::facts::evidence::{Hold, Scope};
 use crate::facts::{Facts, Version};
 use crate::fleet::{Activity, State, View};
 use crate::profile::Role;
@@ -60,21 +60,19 @@ impl Report {
             let near = all.into_iter().filter(|facts| is_near(&facts.id.namespace));
             near.map(|facts| Row::of(view, facts)).collect()
         };
-        let hold = |evidence: &Evidence| {
-            let Evidence::Hold(hold) = evidence else {
-                return None;
-            };
-            let (own, on) = match &hold.scope {
-                Scope::Everything => ("", "everything".to_owned()),
-                Scope::Namespace(name) => (name.as_str(), format!("namespace {name}")),
-                Scope::Object(id) => (id.namespace.as_str(), id.to_string()),
-            };
-            (hold.is_in_force(view.now) && is_near(own)).then(|| HoldRow::of(hold, on, view.now))
+        let reaches_here = |hold: &&Hold| match &hold.scope {
+            Scope::Everything => true,
+            Scope::Namespace(name) => is_near(name),
+            Scope::Object(id) => is_near(&id.namespace),
         };
         Self {
             clusters: rows(view.clusters()),
             without_cluster: rows(view.strays()),
-            holds: view.evidence().filter_map(hold).collect(),
+            holds: view
+                .holds()
+                .filter(reaches_here)
+                .map(|it| HoldRow::of(it, view.now))
+                .collect(),
         }
     }
 }
@@ -153,9 +151,9 @@ impl Row {
 }
 
 impl HoldRow {
-    fn of(hold: &Hold, on: String, now: Timestamp) -> Self {
+    fn of(hold: &Hold, now: Timestamp) -> Self {
         Self {
-            on,
+            on: hold.scope.to_string(),
             holder: hold.holder.clone(),
             reason: hold.reason.clone(),
             until: hold.until,
