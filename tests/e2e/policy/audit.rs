@@ -4,10 +4,7 @@ use super::*;
 
 /// Two hours on, when whatever the fixtures started has stalled.
 pub fn later() -> String {
-    format!(
-        "--now={:.0}",
-        jiff::Timestamp::now() + jiff::SignedDuration::from_hours(2)
-    )
+    format!("--now={}", hours_from_now(2))
 }
 
 /// One pool that has stalled, one left behind, and one that trails too far.

@@ -24,8 +24,8 @@ fn kinds_are_followed_as_they_come_and_dropped_as_they_go() {
             .1
             .contains(resource)
     };
-    let objects = || guard.metric("upgrade_guard_cache_objects", &[]);
-    assert_eq!(objects(), 0.0);
+    let cached = || guard.metric("upgrade_guard_cache_objects", &[]);
+    assert_eq!(cached(), 0.0);
 
     // From the first moment, the edit is refused or the guard says that it cannot be sure.
     cluster.install_crds(cluster.generation, "hypershift");
@@ -35,16 +35,15 @@ fn kinds_are_followed_as_they_come_and_dropped_as_they_go() {
     cluster.patch(POOL, &image).denied("cluster-upgrading");
 
     // More than a page of them.
+    let mut pool = objects(&fixtures::node_pool("pool", "4.15.14", "4.15.14")).remove(0);
+    let (controller, pools) = (cluster.as_user(CONTROLLER), cluster.collection(&pool));
     for index in 0..120 {
-        cluster.load(&fixtures::node_pool(
-            &format!("pool-{index}"),
-            "4.15.14",
-            "4.15.14",
-        ));
+        pool["metadata"]["name"] = format!("pool-{index}").into();
+        controller.request("POST", &pools, &pool).ok();
     }
     let listed = cluster.binary().args(["audit", "-o", "json"]).run().json();
     assert_eq!(listed["results"].as_array().unwrap().len(), 122);
-    until("every object", || objects() == 122.0);
+    until("every object", || cached() == 122.0);
 
     cluster
         .kubectl("delete crd nodepools.hypershift.openshift.io")
@@ -52,7 +51,7 @@ fn kinds_are_followed_as_they_come_and_dropped_as_they_go() {
     until("the kind to be dropped", || {
         !follows("nodepools.hypershift.openshift.io")
     });
-    assert_eq!(objects(), 1.0);
+    assert_eq!(cached(), 1.0);
     assert!(follows("hostedclusters.hypershift.openshift.io"));
 
     // A control plane that no profile names is followed once a Cluster refers to it.

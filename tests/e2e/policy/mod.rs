@@ -38,6 +38,13 @@ fn await_verdict(ns: &Kubectl, expected: impl Fn(&Output) -> bool) -> Output {
     })
 }
 
+fn hours_from_now(hours: i64) -> String {
+    format!(
+        "{:.0}",
+        jiff::Timestamp::now() + jiff::SignedDuration::from_hours(hours)
+    )
+}
+
 fn policy(name: &str, spec: Value) -> String {
     let (api_version, metadata) = ("upgrade-guard.dev/v1alpha1", json!({"name": name}));
     json!({"apiVersion": api_version, "kind": "GuardPolicy", "metadata": metadata, "spec": spec})

@@ -21,8 +21,8 @@ fn events_show_a_relay_s_refusal_once_and_no_person_s_dry_run() {
     for _ in 0..3 {
         resize(&ns.as_user(FLUX), 4, "--dry-run=server").denied("pool-upgrading");
     }
-    let until = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
-    let annotations = json!({"upgrade-guard.dev/override": "traffic spike", "upgrade-guard.dev/override-until": format!("{until:.0}")});
+
+    let annotations = json!({"upgrade-guard.dev/override": "traffic spike", "upgrade-guard.dev/override-until": hours_from_now(1)});
     ns.patch(
         POOL,
         &json!({"metadata": {"annotations": annotations}, "spec": {"replicas": 5}}),

@@ -42,13 +42,13 @@ fn reports_are_written_when_they_change_and_removed_when_stale() {
         .ok();
     let ns = cluster.namespace("clusters");
     ns.load(&upgrading());
-    let until_then = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
+
     cluster.store(json!({
         "apiVersion": "machineconfiguration.openshift.io/v1",
         "kind": "MachineConfigPool",
         "metadata": {"name": "worker", "annotations": {
             "upgrade-guard.dev/override": "drill",
-            "upgrade-guard.dev/override-until": format!("{until_then:.0}"),
+            "upgrade-guard.dev/override-until": hours_from_now(1),
         }},
         "spec": {},
     }));
@@ -89,12 +89,10 @@ fn reports_are_written_when_they_change_and_removed_when_stale() {
             "annotate machineconfigpool worker --overwrite upgrade-guard.dev/override=exercise",
         )
         .ok();
-    let changed = "update clusterreports".to_owned();
-    let removed = "delete reports".to_owned();
-    until("the writes", || {
-        [&changed, &removed]
-            .iter()
-            .all(|it| writes(&cluster).contains(it))
-    });
+    until("two more writes", || writes(&cluster).len() >= 4);
+    assert_eq!(
+        writes(&cluster)[2..],
+        ["delete reports", "update clusterreports"]
+    );
     assert_eq!(ns.get("reports.openreports.io")["items"], json!([]));
 }
