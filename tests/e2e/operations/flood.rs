@@ -4,6 +4,7 @@ use std::io;
 use std::net::TcpStream;
 use std::sync::LazyLock;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use super::client::{Client, Connection, harmful_review};
 use crate::support::Guard;
@@ -49,13 +50,20 @@ pub fn largest_review() -> &'static str {
     &REVIEW
 }
 
-/// Sends the largest review on `count` connections at once, and returns each response's status.
-pub fn largest_reviews(client: &Client, port: u16, count: usize) -> Vec<io::Result<u16>> {
+/// Sends the largest review on `count` connections at once, and returns each response's status:
+/// none for a sender that was still sending at its deadline, and so was hung up on.
+pub fn largest_reviews(client: &Client, port: u16, count: usize) -> Vec<Option<u16>> {
+    const DEADLINE: Duration = Duration::from_secs(9);
     let send = || {
-        Ok(client
-            .connect(port)?
-            .post("/validate?timeout=10s", largest_review())?
-            .status)
+        let began = Instant::now();
+        let response = client
+            .connect(port)
+            .and_then(|mut it| it.post("/validate?timeout=10s", largest_review()));
+        assert!(
+            response.is_ok() || began.elapsed() > DEADLINE,
+            "{response:?}"
+        );
+        response.ok().map(|response| response.status)
     };
     thread::scope(|scope| {
         let senders: Vec<_> = (0..count).map(|_| scope.spawn(send)).collect();

@@ -36,11 +36,14 @@ pub fn send_largest_reviews(rig: &mut Rig, count: usize) -> String {
         senders.join().unwrap()
     });
     for status in &statuses {
-        assert!(matches!(status, Ok(200 | 408 | 429 | 504)), "{status:?}");
+        assert!(
+            matches!(status, None | Some(200 | 408 | 429 | 504)),
+            "{status:?}"
+        );
     }
     let judged = statuses
         .iter()
-        .filter(|status| matches!(status, Ok(200)))
+        .filter(|status| matches!(status, Some(200)))
         .count();
     format!(
         "{count} reviews of 27 MiB at once to one replica, {judged} of them judged{}",
