@@ -3,6 +3,7 @@ use crate::change::{Meaning, Operation};
 use crate::facts::{Facts, Version};
 use crate::fleet::{ClusterState, State};
 use crate::policy::Settings;
+use crate::preflight::kubelets;
 use crate::profile::Role;
 use crate::render::text;
 use crate::verdict::{Case, Finding, Sighting, Target, Waiver};
@@ -15,7 +16,8 @@ pub static RULE: Rule = Rule {
 Nodes may trail their control plane by three minors, or by two if they are older than Kubernetes
 1.25, and may never be a minor ahead. On HyperShift a pool may not be a patch ahead either. The rule
 looks at an edit to either side, and at a new pool. An edit that leaves the skew no worse passes.
-A policy's `maxMinorSkew` sets another limit.
+A policy's `maxMinorSkew` sets another limit. In the cluster that the guard runs in, the Nodes that
+no Machine stands for count too.
 
 A ServiceAccount may take a pool to a later patch or the next minor with a warning, since Flux tries
 the pools of a commit against the control plane from before that commit.
@@ -87,7 +89,8 @@ fn judge(case: &Case) -> Vec<Finding> {
             of_control_plane(case, cluster, target, new)
         }
     };
-    case.version_edits().filter_map(finding).collect()
+    let of_pools = case.version_edits().filter_map(finding);
+    of_pools.chain(kubelets::judge(case)).collect()
 }
 
 fn of_pool(case: &Case, cluster: &ClusterState, target: &Target, new: &Version) -> Option<Finding> {
@@ -243,5 +246,6 @@ fn inspect(sighting: &Sighting) -> Vec<Finding> {
                 .detail("Next", next),
         )
     };
-    finding().into_iter().collect()
+    let of_nodes = || kubelets::inspect(sighting);
+    finding().or_else(of_nodes).into_iter().collect()
 }

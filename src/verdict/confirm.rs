@@ -6,6 +6,7 @@ use crate::change::Operation;
 use crate::facts::evidence::Scope;
 use crate::facts::{Facts, ObjectId, Relation};
 use crate::profile::Role;
+use crate::rules::held;
 
 pub fn dependencies(case: &Case) -> Vec<ObjectId> {
     let mut ids = Vec::new();
@@ -24,10 +25,7 @@ pub fn dependencies(case: &Case) -> Vec<ObjectId> {
                 .filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
             ids.extend(free_standing.map(|pool| pool.facts.id.clone()));
         }
-        let cluster_id = cluster
-            .map(|cluster| &cluster.id)
-            .or(facts.link(&Relation::Cluster));
-        ids.extend(Scope::over(&facts.id, cluster_id).iter().map(Scope::lease));
+        ids.extend(held::scopes(case, target).iter().map(Scope::lease));
     }
     let harmful = case.change.operation == Operation::Delete
         || case

@@ -21,3 +21,6 @@
 
 - {name: an upgrade with a pending certificate, state: &pending [standalone, self-managed, self-managed-certificate-pending], edit: *upgrade, verdict: warn, rules: [pending-certificates]}
 - {name: a request within its grace, state: *pending, given: {CertificateSigningRequest/csr-7xk2p: {metadata.creationTimestamp: "2026-03-02T11:56:00Z"}}, edit: *upgrade, verdict: allow}
+
+- {name: a node with no Machine that would stay in range, state: *local, given: {Node/workers-b: {status.nodeInfo.kubeletVersion: v1.31.9}}, edit: *upgrade, verdict: allow}
+- {name: one that would be left behind, state: *local, given: {Node/workers-b: {status.nodeInfo.kubeletVersion: v1.30.9}}, edit: *upgrade, verdict: deny, rules: [version-skew]}

@@ -97,10 +97,12 @@ fn a_migration_refuses_the_local_clusters_upgrade_and_no_other() {
     ]);
     own_preflight.run().ok();
     command(&other, "hold").run().ok();
-    preflight(&cluster, "").is(&[]);
+    preflight(&cluster, "--from 1.31").is(&[]);
     run("hold --reason playbook").ok();
     bump(&local).denied("held");
-    preflight(&cluster, "").is(&["deny held"]).says("playbook");
+    preflight(&cluster, "--from 1.31")
+        .is(&["deny held"])
+        .says("playbook");
     run("release").ok();
     eventually_so("the release", || bump(&local), Output::is_allowed);
 

@@ -31,7 +31,7 @@ fn minutes_ago(minutes: i64) -> String {
     )
 }
 
-fn cluster_version(asks: &str, runs: &str) -> Value {
+pub fn cluster_version(asks: &str, runs: &str) -> Value {
     let entry = |state: &str, version: &str, started: String, ended: Option<String>| {
         json!({"state": state, "version": version, "image": fixtures::release_image(version),
                "startedTime": started, "completionTime": ended, "verified": true})
@@ -136,6 +136,11 @@ fn openshift_and_karpenter_pools_follow_their_cluster_version() {
     preflight("4.18.1")
         .is(&["deny version-skip"])
         .says("4.16.20");
+
+    // No pool has a version here, so a pool that was left on 4.13 shows only in its kubelets.
+    cluster.store(node("worker-1", "v1.26.15+4818370").0);
+    expect(CLUSTER, &to("4.17.3"), "deny version-skew");
+    expect(CLUSTER, &to("4.16.21"), "allow");
 
     // A ClusterVersion is the local cluster, and a cluster-scoped pool can be held.
     cluster.store(node("worker-1", "v1.29.9+5865c5b").calico("pre-operator").0);

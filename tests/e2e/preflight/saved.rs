@@ -184,6 +184,24 @@ fn a_request_is_pending_after_a_grace_and_until_a_later_one_is_issued() {
 }
 
 #[test]
+fn the_scan_finds_kubelets_left_behind_in_the_local_cluster() {
+    let audit = |kubelet| {
+        let cluster = super::platforms::cluster_version("4.17.3", "4.17.3");
+        let state = format!("{cluster}{}", node("w", kubelet).0);
+        let mut command = binary();
+        Judgement::of(
+            &command
+                .args(["audit", "--state", "-", "-o", "json"])
+                .run_with(&state),
+        )
+    };
+    audit("v1.27.16").is(&[]);
+    audit("v1.26.15")
+        .is(&["deny version-skew"])
+        .says("4.13 on w");
+}
+
+#[test]
 fn a_policy_sets_the_action_here_too() {
     let policy = json!({
         "apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": "strict"},
