@@ -1,5 +1,4 @@
 //! The built binary, tested from outside against a real etcd, `kube-apiserver` and `kubectl`.
-#![allow(dead_code, unused_imports)]
 
 mod cli;
 mod install;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::api::Api;
 use super::control_plane::ControlPlane;
 use super::service::Service;
-use super::{Generation, Guard, Kubectl, Process, binary, eventually, kustomize, until};
+use super::{Generation, Guard, Kubectl, Process, binary, kustomize, until};
 
 const REGISTRATIONS: [&str; 2] = [
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/upgrade-guard",
@@ -235,7 +235,7 @@ impl Cluster {
         guard
     }
 
-    /// Waits until every entry has a `caBundle`, and the API server has taken them in.
+    /// Waits until every entry has a `caBundle`.
     pub fn await_webhooks(&self) {
         for path in REGISTRATIONS {
             until("a caBundle", || {
@@ -244,11 +244,8 @@ impl Cluster {
                 webhooks.all(|webhook| webhook["clientConfig"]["caBundle"].is_string())
             });
         }
-        // The API server reloads on a watch event, which came before this round trip ended.
-        eventually("the API server", || {
-            let reply = self.request("GET", "/readyz", &Value::Null);
-            reply.succeeded().then_some(()).ok_or(reply)
-        });
+        // The API server follows by a watch of its own, and gives no sign when it has.
+        std::thread::sleep(std::time::Duration::from_millis(100));
     }
 }
 

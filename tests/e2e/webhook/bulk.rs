@@ -40,7 +40,15 @@ fn clusterctl_move_passes_in_mid_upgrade() {
             );
         }
 
+        let template = format!("{}?dryRun=All", source.path(&all[1]));
+        let is_needed = || {
+            source
+                .request("DELETE", &template, &Value::Null)
+                .is_denied("template-in-use")
+        };
+        assert!(is_needed());
         patch(&source, &all[0], json!({"spec": {"paused": true}}));
+        until("the guard to see the pause", || !is_needed());
         all[0]["spec"]["paused"] = json!(true);
         for object in &all {
             create(&target, object);

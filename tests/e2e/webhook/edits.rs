@@ -153,7 +153,8 @@ fn the_override_lets_a_scale_through_until_it_expires() {
         ns.kubectl(&format!("scale {NODE_POOL} --replicas=4"))
     };
     scale_with_override(-5).denied("pool-upgrading");
-    scale_with_override(60).warned("pool-upgrading");
+    let lifted = || scale_with_override(60).when(|it| it.is_warned("pool-upgrading"));
+    eventually("the override", lifted);
 }
 
 /// Annotations that roll nodes have to get past the conditions that skip metadata edits.
@@ -193,4 +194,6 @@ fn a_recorded_topology_upgrade_freezes_its_cluster_and_class() {
     );
     let template = "/spec/workers/machineDeployments/0/infrastructure/templateRef/name";
     refused("ClusterClass", template, "large", "class-in-use");
+    ns.kubectl("delete clusterclasses --all --dry-run=server")
+        .denied("class-in-use");
 }
