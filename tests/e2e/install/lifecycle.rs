@@ -170,6 +170,7 @@ fn with_kustomize(cluster: &Cluster, pool: &Kubectl) {
     let _guard = cluster.spawn_guard(&mut cluster.serve_command()).ready();
     cluster.await_webhooks();
     assert_eq!(kubectl("diff -k manifests").ok(), "");
+    kubectl("apply --server-side -k manifests").ok();
     assert_eq!(kubectl("diff --server-side -k manifests").ok(), "");
     cluster.redirect_service();
     await_refusal(pool);

@@ -11,7 +11,7 @@ use tokio::runtime::Runtime;
 
 use super::eventually;
 
-pub fn block_on<F: Future>(future: F) -> F::Output {
+fn block_on<F: Future>(future: F) -> F::Output {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
     RUNTIME.block_on(future)
 }
@@ -47,7 +47,7 @@ impl Reply {
 }
 
 pub struct Api {
-    pub client: kube::Client,
+    client: kube::Client,
     /// Discovery's entry for each API version and kind.
     resources: Mutex<BTreeMap<(String, String), Value>>,
 }

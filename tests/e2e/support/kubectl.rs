@@ -90,10 +90,6 @@ impl Kubectl {
         command
     }
 
-    pub fn client(&self) -> kube::Client {
-        self.api.client.clone()
-    }
-
     /// One call with no `kubectl`; see [`Api::send`].
     pub fn request(&self, method: &str, path: &str, body: &Value) -> Reply {
         self.api.send(self.user.as_deref(), method, path, body)

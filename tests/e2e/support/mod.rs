@@ -28,7 +28,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-pub use api::{Reply, block_on};
+pub use api::Reply;
 pub use cluster::Cluster;
 pub use crds::Generation;
 pub use guard::{Guard, http_get};

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 #[derive(Debug)]
 pub struct Output {
-    pub command: String,
+    #[expect(dead_code, reason = "a failing assertion prints it")]
+    command: String,
     /// `None` after a fatal signal.
     pub code: Option<i32>,
     pub stdout: String,

@@ -18,6 +18,7 @@ fn register_provider(ns: &Kubectl) {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let chain = vec![identity.cert.der().clone()];
     let key = identity.signing_key.serialize_der().try_into().unwrap();
+    #[expect(deprecated, reason = "ring is the only provider")]
     let config = ServerConfig::builder().with_no_client_auth();
     let config = Arc::new(config.with_single_cert(chain, key).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
