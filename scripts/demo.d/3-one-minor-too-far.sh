@@ -19,6 +19,8 @@ YAML
 
 # edge_cluster CONTROL_PLANE_RUNS WORKERS_RUN
 edge_cluster() {
+  local rolling=True
+  [[ $1 != v1.31.4 ]] || rolling=False
   load <<YAML
 apiVersion: cluster.x-k8s.io/v1beta1
 kind: Cluster
@@ -31,7 +33,10 @@ apiVersion: controlplane.cluster.x-k8s.io/v1beta1
 kind: KubeadmControlPlane
 metadata: {name: edge, namespace: edge, labels: {cluster.x-k8s.io/cluster-name: edge}}
 spec: {version: v1.31.4, replicas: 3}
-status: {version: $1, replicas: 3}
+status:
+  version: $1
+  replicas: 3
+  conditions: [{type: RollingOut, status: "$rolling", lastTransitionTime: "$(minutes_ago 12)"}]
 ---
 apiVersion: cluster.x-k8s.io/v1beta1
 kind: MachineDeployment
