@@ -84,9 +84,11 @@ fn reports_are_written_when_they_change_and_removed_when_stale() {
     );
 
     ns.load(&fixtures::node_pool("workers", "4.15.33", "4.15.33"));
+    let extended = json!({"upgrade-guard.dev/override-until": hours_from_now(2)});
     cluster
-        .kubectl(
-            "annotate machineconfigpool worker --overwrite upgrade-guard.dev/override=exercise",
+        .patch(
+            "machineconfigpool/worker",
+            &json!({"metadata": {"annotations": extended}}),
         )
         .ok();
     until("two more writes", || writes(&cluster).len() >= 4);
