@@ -23,7 +23,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::{Map, Value};
 
-pub use policies::{read_policies, read_policy};
+pub use policies::read_policies;
 pub use source::Place;
 use source::Source;
 pub use state::read_state;

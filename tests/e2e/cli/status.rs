@@ -93,11 +93,9 @@ fn wait_does_not_hang_on_a_parked_upgrade() {
 }
 
 #[test]
-fn wait_and_watch_follow_a_live_upgrade() {
-    let (ns, scratch) = (
-        Cluster::shared_unguarded().namespace("status-watch"),
-        Scratch::new(),
-    );
+fn wait_and_watch_follow_a_live_upgrade_through_an_outage() {
+    let cluster = Cluster::builder().crds("hypershift").start();
+    let (ns, scratch) = (cluster.namespace("status-watch"), Scratch::new());
     ns.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
     let command = |words: &str| {
         let mut command = ns.binary();
@@ -120,6 +118,9 @@ fn wait_and_watch_follow_a_live_upgrade() {
             .iter()
             .all(|it| it.log().contains("4.15.14 -> 4.15.33"))
     });
+    cluster.stop_api_server();
+    until("the outage to show", || wait.log().contains("trying again"));
+    cluster.start_api_server();
     assert_eq!(wait.exit_status(), None);
     ns.load(&fixtures::node_pool("workers", "4.15.33", "4.15.33"));
     assert!(wait.wait().success(), "{}", wait.log());
