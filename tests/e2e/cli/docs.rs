@@ -31,6 +31,9 @@ fn transcripts_on_the_examples_are_true() {
         .into_iter()
         .flatten()
         .map(|entry| entry.unwrap().path());
+    // Some of the commands write files, which must not land in the checkout.
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink(repository("examples"), scratch.path("examples")).unwrap();
     let mut compared = 0;
     for file in files.filter(|it| it.extension() == Some("md".as_ref())) {
         let page = fs::read_to_string(&file).unwrap().replace("\\\n", "");
@@ -40,7 +43,7 @@ fn transcripts_on_the_examples_are_true() {
         };
         let run = |command: &str| {
             let script = format!("exec 2>&1; {}", with_cargo_run(command));
-            shell(&script, &repository(""), Path::new("/dev/null")).run()
+            shell(&script, &scratch.path(""), Path::new("/dev/null")).run()
         };
         let is_offline = |command: &str| {
             command.contains("--state examples/") || command.contains("guard explain")
