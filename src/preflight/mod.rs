@@ -2,14 +2,16 @@
 
 pub mod juju;
 pub mod kubelets;
+mod members;
 mod path;
 mod versions;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+pub use members::Member;
 use path::Skew;
-pub use versions::{Known, Member, Unjudgeable};
+pub use versions::{Known, Unjudgeable};
 use versions::{Versions, finishes};
 
 use crate::facts::Version;
