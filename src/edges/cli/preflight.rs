@@ -71,7 +71,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         }
     };
     let (tone, answer) = match judged.verdict() {
-        Verdict::Deny => (Tone::Bad, "may not start."),
+        Verdict::Deny => (Tone::Bad, "must not start."),
         Verdict::Warn => (Tone::Caution, "may start, with warnings."),
         Verdict::Allow => (Tone::Good, "may start."),
     };

@@ -56,7 +56,7 @@ pub fn version(text: &str) -> Option<Version> {
 /// The message stays after an abort, so only `busy` says that a migration is under way.
 fn migration(model: &Model) -> Option<Finding> {
     let status = &model.model_status;
-    let message = status.message.strip_prefix("migrating: ")?;
+    let message = status.message.strip_prefix("migrating:")?.trim_start();
     let (name, rule) = (short(&model.name), &migration_in_progress::RULE);
     let aborted = message.starts_with("aborted");
     let mut finding = match (status.current == "busy", aborted) {

@@ -29,7 +29,7 @@ pub fn faults(report: &Report) -> Vec<Fault> {
     checks.readable(status.status_error.as_deref());
     checks.alive(&status.life);
     checks.machines("machine", &report.machines);
-    for (name, application) in report.applications.iter() {
+    for (name, application) in &report.applications {
         checks.turn_to("application", name);
         checks.readable(application.status_error.as_deref());
         checks.alive(&application.life);
@@ -46,7 +46,7 @@ struct Checks<'a> {
 
 impl Checks<'_> {
     fn machines(&mut self, noun: &str, machines: &Named<Machine>) {
-        for (id, machine) in machines.iter() {
+        for (id, machine) in machines {
             self.turn_to(noun, id);
             if self.readable(machine.status_error.as_deref()) {
                 self.is_one_of("agent", &machine.juju_status, &["started"]);
@@ -59,7 +59,7 @@ impl Checks<'_> {
     }
 
     fn units(&mut self, noun: &str, units: &Named<Unit>) {
-        for (name, unit) in units.iter() {
+        for (name, unit) in units {
             self.turn_to(noun, name);
             if self.readable(unit.status_error.as_deref()) {
                 self.unit(unit);

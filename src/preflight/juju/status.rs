@@ -11,7 +11,7 @@ use serde_json::Value;
 pub enum Unreadable {
     #[error("this is not the output of `juju status --format=json`: it has no model.name")]
     NotAStatus,
-    #[error("{0}")]
+    #[error(transparent)]
     Field(#[from] serde_path_to_error::Error<serde_json::Error>),
 }
 
@@ -71,15 +71,7 @@ pub struct Status {
     pub life: String,
 }
 
-/// Entries by name. Go writes a map that was never made as `null`.
-#[derive(Default, Deserialize)]
-pub struct Named<T>(Option<BTreeMap<String, T>>);
-
-impl<T> Named<T> {
-    pub fn iter(&self) -> impl Iterator<Item = (&String, &T)> {
-        self.0.iter().flatten()
-    }
-}
+pub type Named<T> = BTreeMap<String, T>;
 
 impl Report {
     pub fn read(document: &Value) -> Result<Self, Unreadable> {
@@ -87,6 +79,9 @@ impl Report {
         if !document["model"]["name"].is_string() {
             return Err(Unreadable::NotAStatus);
         }
-        Ok(serde_path_to_error::deserialize(document)?)
+        // Merging drops the nulls that Go writes for a map that was never made.
+        let mut without_nulls = Value::Null;
+        json_patch::merge(&mut without_nulls, document);
+        Ok(serde_path_to_error::deserialize(without_nulls)?)
     }
 }

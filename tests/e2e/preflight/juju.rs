@@ -154,6 +154,13 @@ fn the_target_controller_must_be_new_enough() {
 }
 
 #[test]
+fn a_null_is_an_absent_key() {
+    let status =
+        r#"{"model": {"name": "shop", "model-status": {"message": null}}, "machines": null}"#;
+    Judgement::of(&run("", status)).is(&[]);
+}
+
+#[test]
 fn another_document_is_not_a_healthy_model() {
     fails(
         &run("", r#"{"shop": {"name": "admin/shop"}}"#),
