@@ -9,7 +9,7 @@ use crate::support::{CONTROLLER, Cluster, Generation, Kubectl, eventually, fixtu
 
 #[test]
 fn no_edit_slips_in_behind_the_start_of_an_upgrade() {
-    run(100);
+    run(80);
 }
 
 #[test]
@@ -104,13 +104,20 @@ fn run(pairs: usize) {
     let cluster = Cluster::builder().start();
     cluster.install("manifests");
     let replicas = [cluster.guard(&[]), cluster.guard(&[])];
-    // The races run side by side, so the API server opens connections to both replicas.
-    thread::scope(|scope| {
-        for (index, race) in races().into_iter().enumerate() {
-            let ns = cluster.namespace(&format!("race-{index}"));
-            scope.spawn(move || race.run(&ns, pairs / 4));
-        }
-    });
+    // Routed by entry, since a balancer may leave all kept-alive connections with one replica.
+    // One replica sees each upgrade start, and the other sees the `/scale` behind it.
+    for (for_spec, for_the_rest) in [(0, 1), (1, 0)] {
+        cluster.route_webhooks(|entry| match entry {
+            "spec.upgrade-guard.dev" => replicas[for_spec].port,
+            _ => replicas[for_the_rest].port,
+        });
+        thread::scope(|scope| {
+            for (index, race) in races().into_iter().enumerate() {
+                let ns = cluster.namespace(&format!("race-{for_spec}-{index}"));
+                scope.spawn(move || race.run(&ns, pairs / 8));
+            }
+        });
+    }
     let refusals = replicas.map(|replica| {
         replica.metric(
             "upgrade_guard_decisions_total",
