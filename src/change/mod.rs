@@ -48,9 +48,10 @@ pub struct Change {
     pub dry_run: bool,
     /// All but the cosmetic ones.
     pub fields: Vec<FieldChange>,
-    /// The stored object. Not read for an edit that no rule could mind, and unknown for `/scale`.
+    /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
-    /// The object as asked for. Its status may be forged: rules take only wishes from it.
+    /// The object as asked for, unless no rule could mind the edit.
+    /// Its status may be forged: rules take only wishes from it.
     pub after: Option<Facts>,
     /// Objects that were read just now, and count in place of the fleet's.
     pub confirmed: Vec<Facts>,
@@ -66,6 +67,14 @@ impl Change {
 
     /// Only the `apiVersion`, `kind`, `metadata` and `spec` of `new` are needed.
     pub fn update(kind: &Arc<Kind>, user: User, old: &Value, new: &Value) -> Self {
+        let change = Self::update_of_known(kind, user, old, new);
+        let before = change.after.as_ref().map(|_| Facts::read(kind, old));
+        Self { before, ..change }
+    }
+
+    /// The same, where the fleet holds the facts of exactly `old`. Its status is not needed then,
+    /// unless the kind [compares by it](Kind::may_compare_by_status).
+    pub fn update_of_known(kind: &Arc<Kind>, user: User, old: &Value, new: &Value) -> Self {
         let mut change = Self::bare(kind, ObjectId::of(kind, old), Operation::Update, user);
         let fields = diff::differences(kind, old, new)
             .into_iter()
@@ -73,10 +82,11 @@ impl Change {
         change.fields = fields
             .filter(|field| field.immutable || field.meaning != Meaning::Cosmetic)
             .collect();
-        if change.fields.iter().any(FieldChange::is_judged) {
-            (change.before, change.after) =
-                (Some(Facts::read(kind, old)), Some(Facts::read(kind, new)));
-        }
+        change.after = change
+            .fields
+            .iter()
+            .any(FieldChange::is_judged)
+            .then(|| Facts::read(kind, new));
         change
     }
 

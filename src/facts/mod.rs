@@ -36,6 +36,8 @@ pub struct Facts {
     pub override_request: Option<Box<OverrideRequest>>,
     pub links: Box<[(Relation, ObjectId)]>,
     pub body: Body,
+    /// Set by a cache, to tell whether an object is the very one that these were read from.
+    pub fingerprint: Option<u64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
     pub unreadable: Option<Box<str>>,
 }
@@ -117,6 +119,7 @@ impl Facts {
             override_request: OverrideRequest::read(annotations).map(Box::new),
             links: links.into(),
             body,
+            fingerprint: None,
             unreadable: reader.complaint().map(Into::into),
         }
     }

@@ -12,12 +12,13 @@
 //! one moment, and says what each thing is doing.
 
 mod activity;
+mod by_id;
 mod cluster;
 mod local;
 mod progress;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -26,13 +27,14 @@ use crate::facts::{Facts, GroupKind, ObjectId, Relation};
 use crate::policy::Policy;
 use crate::profile::{Kind, Role};
 pub use activity::{Activity, State};
+use by_id::ById;
 pub use cluster::ClusterState;
 pub use progress::Progress;
 pub use view::View;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fleet {
-    objects: HashMap<ObjectId, Arc<Facts>>,
+    objects: HashSet<ById>,
     /// Apart from the rest, so that it can be listed without them.
     evidence: BTreeMap<ObjectId, Arc<Facts>>,
     /// Who links to each object, in order of identity. The object itself may not exist.
@@ -75,13 +77,13 @@ impl Fleet {
             };
             local.insert(facts.id.clone());
         }
-        self.objects.insert(facts.id.clone(), facts.clone());
+        self.objects.insert(ById(facts.clone()));
         self.reassess_cluster_of(&facts);
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
         self.evidence.remove(id);
-        let Some(facts) = self.objects.remove(id) else {
+        let Some(ById(facts)) = self.objects.take(id) else {
             return;
         };
         for (_, target) in &facts.links {
@@ -127,6 +129,7 @@ impl Fleet {
     pub fn get(&self, id: &ObjectId) -> Option<&Facts> {
         self.objects
             .get(id)
+            .map(|found| &found.0)
             .or_else(|| self.evidence.get(id))
             .map(Arc::as_ref)
     }
@@ -134,7 +137,8 @@ impl Fleet {
     /// Every object, in no order.
     pub fn iter(&self) -> impl Iterator<Item = &Facts> {
         self.objects
-            .values()
+            .iter()
+            .map(|found| &found.0)
             .chain(self.evidence.values())
             .map(Arc::as_ref)
     }
@@ -176,7 +180,7 @@ impl Fleet {
         let view = View::new(self, Policy::defaults(), Timestamp::UNIX_EPOCH);
         let cluster = view
             .cluster_of(facts)
-            .and_then(|cluster| self.objects.get(&cluster.id));
+            .and_then(|cluster| Some(&self.objects.get(&cluster.id)?.0));
         let Some(cluster) = cluster
             .filter(|cluster| cluster.link(&Relation::Class).is_some())
             .cloned()

@@ -80,6 +80,12 @@ impl Kind {
         self.kind.starts_with('*')
     }
 
+    /// Whether comparing two of its objects could take a look at the old one's status.
+    pub fn may_compare_by_status(&self) -> bool {
+        self.immutable.iter().any(|rule| rule.when.is_some())
+            || self.hints.iter().any(|hint| hint.when.is_some())
+    }
+
     /// The object's own annotations whose edit is judged.
     pub fn judged_annotations(&self) -> impl Iterator<Item = &str> {
         [&self.edits.version, &self.edits.rollout, &self.edits.scale]

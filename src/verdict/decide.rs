@@ -70,16 +70,6 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &Policy, now: Timestamp) -
     if edits && !change.fields.iter().any(FieldChange::is_judged) || policy.exempts(&change.user) {
         return unjudged();
     }
-    if let Some(cause) = [&change.before, &change.after]
-        .into_iter()
-        .flatten()
-        .find_map(|facts| facts.unreadable.as_ref())
-    {
-        return Decision {
-            unreadable: Some(format!("{} was not judged, as {cause}", change.id)),
-            ..unjudged()
-        };
-    }
     let fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
     let view = View::new(fleet, policy, now).with_fresh(&fresh);
     let stored = view
@@ -91,6 +81,17 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &Policy, now: Timestamp) -
             ..unjudged()
         };
     };
+
+    if let Some(cause) = [Some(object), change.after.as_ref()]
+        .into_iter()
+        .flatten()
+        .find_map(|facts| facts.unreadable.as_ref())
+    {
+        return Decision {
+            unreadable: Some(format!("{} was not judged, as {cause}", change.id)),
+            ..unjudged()
+        };
+    }
 
     let decision = judge(
         change,

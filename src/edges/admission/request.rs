@@ -127,6 +127,10 @@ impl<'a> Request<'a> {
         let change = match (self.operation, self.sub_resource()) {
             (Verb::Create, None) => Change::create(kind, user(), &self.wanted()?),
             (Verb::Update, None) if self.is_cosmetic(kind) => return Ok(None),
+            (Verb::Update, None) if self.is_cached(kind, cache) => {
+                let old = parse("oldObject", self.old_object.as_ref(), &["status"])?;
+                Change::update_of_known(kind, user(), &old, &self.wanted()?)
+            }
             (Verb::Update, None) => Change::update(kind, user(), &self.stored()?, &self.wanted()?),
             (Verb::Update, Some("scale")) => {
                 let id = cache
@@ -157,6 +161,17 @@ impl<'a> Request<'a> {
             old.field("spec") == new.field("spec")
                 && (annotations[0] == annotations[1] || !kind.judged_annotations().any(mentioned))
         })
+    }
+
+    /// Whether the cache holds the stored object as it stands, as it nearly always does.
+    fn is_cached(&self, kind: &Kind, cache: &Cache) -> bool {
+        let fleet = cache.fleet();
+        let id = fleet.identify(kind, &self.resource.resource, self.namespace(), self.name());
+        let cached = fleet
+            .get(&id)
+            .and_then(|facts| facts.fingerprint)
+            .filter(|_| !kind.may_compare_by_status());
+        cached.is_some() && cached == self.old_object.as_ref().map(RawObject::fingerprint)
     }
 
     fn both(&self) -> Option<(&RawObject<'a>, &RawObject<'a>)> {

@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use super::follow::{Name, Sink};
 use super::watches::{Subject, Wanted};
-use super::{Cluster, Policies, Selection, Watches};
-use crate::facts::{Facts, GroupKind, ObjectId};
+use super::{Cluster, Policies, Selection, Watches, facts_to_cache};
+use crate::facts::{GroupKind, ObjectId};
 use crate::fleet::Fleet;
 use crate::policy::GuardPolicy;
 use crate::profile::Kind;
@@ -116,7 +116,7 @@ impl Cache {
 
 impl Sink for KindSink {
     fn insert(&self, object: &Value) {
-        let facts = Facts::read(&self.profile, object);
+        let facts = facts_to_cache(&self.profile, object);
         if let Some(cause) = &facts.unreadable {
             self.cache.unreadable.inc();
             let known = self

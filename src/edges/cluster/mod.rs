@@ -17,6 +17,6 @@ pub use discovery::Resource;
 pub use error::Error;
 pub use policies::{Policies, Stored, last_valid_policy};
 
-pub use object::RawObject;
+pub use object::{RawObject, facts_to_cache};
 pub use read::Selection;
 use watches::Watches;

@@ -3,15 +3,35 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::facts::Facts;
+use crate::profile::Kind;
+
 /// Parses one Kubernetes object, leaving out `metadata.managedFields`.
 pub fn parse_object(json: &str) -> serde_json::Result<Value> {
     serde_json::from_str::<RawObject>(json)?.parse_without(&[])
+}
+
+/// The facts of an object for a cache. A cluster's or pool's come with a fingerprint, since its
+/// status is most of what a review of it would have to parse.
+pub fn facts_to_cache(kind: &Arc<Kind>, object: &Value) -> Facts {
+    let facts = Facts::read(kind, object);
+    let text = facts
+        .group()
+        .and_then(|_| serde_json::to_string(object).ok());
+    let fingerprint =
+        text.and_then(|text| Some(serde_json::from_str::<RawObject>(&text).ok()?.fingerprint()));
+    Facts {
+        fingerprint,
+        ..facts
+    }
 }
 
 #[derive(Default)]
@@ -34,6 +54,21 @@ impl<'a> RawObject<'a> {
     /// The JSON text of a field of `metadata`.
     pub fn metadata(&self, name: &str) -> Option<&'a str> {
         self.metadata.as_ref()?.field(name)
+    }
+
+    /// A hash of its text, less `managedFields`. The API server and `serde_json` both write
+    /// compact JSON with sorted keys; an object written otherwise merely is not recognised.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        let metadata = self.metadata.iter().flat_map(|metadata| &metadata.fields);
+        for (Key(key), value) in self
+            .fields
+            .iter()
+            .chain(metadata.filter(|(key, _)| key.0 != "managedFields"))
+        {
+            (key, value.get()).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// Parses all but `metadata.managedFields` and the top-level fields named.
@@ -86,6 +121,32 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_cached_object_is_recognised_only_while_all_but_its_managed_fields_is_the_same() {
+        let pool = json!({"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "NodePool", "metadata": {"name": "a"}, "status": {"replicas": 1}});
+        let kind = crate::policy::Policy::defaults()
+            .profiles()
+            .kind_of(&pool)
+            .unwrap();
+        for (patch, same) in [
+            (json!({"metadata": {"managedFields": [{}]}}), true),
+            (json!({"metadata": {"labels": {"a": "b"}}}), false),
+            (json!({"spec": {"replicas": 1}}), false),
+            (json!({"status": {"replicas": 2}}), false),
+        ] {
+            let mut other = pool.clone();
+            json_patch::merge(&mut other, &patch);
+            let fingerprint = serde_json::from_str::<RawObject>(&other.to_string())
+                .unwrap()
+                .fingerprint();
+            assert_eq!(
+                facts_to_cache(kind, &pool).fingerprint == Some(fingerprint),
+                same,
+                "{patch}"
+            );
+        }
+    }
 
     #[test]
     fn drops_managed_fields_from_the_top_metadata_only() {

@@ -9,8 +9,7 @@ use serde_json::Value;
 
 use super::policies::read_policy;
 use super::{Object, Texts};
-use crate::edges::cluster::last_valid_policy;
-use crate::facts::Facts;
+use crate::edges::cluster::{facts_to_cache, last_valid_policy};
 use crate::fleet::Fleet;
 use crate::policy::{GuardPolicy, Mode, Policy};
 use crate::profile::Kind;
@@ -59,7 +58,7 @@ pub fn read_state(
             if !kind.cluster_scoped && metadata["namespace"].as_str().is_none_or(str::is_empty) {
                 metadata["namespace"] = "default".into();
             }
-            fleet.insert(Facts::read(kind, &object.value));
+            fleet.insert(facts_to_cache(kind, &object.value));
         }
         each(kind, &object.value);
         Ok(())

@@ -162,8 +162,15 @@ fn disruptive_paths(kind: &Kind) -> Vec<&Paths> {
 
 fn immutable_paths(kind: &Kind) -> Vec<&Paths> {
     let each = kind.immutable.iter();
-    each.flat_map(|fields| [&fields.always, &fields.once_set, &fields.never_removed])
-        .collect()
+    each.flat_map(|fields| {
+        [
+            &fields.always,
+            &fields.once_set,
+            &fields.never_removed,
+            &fields.presence,
+        ]
+    })
+    .collect()
 }
 
 fn rules(operations: &[&str], kinds: &[&Kind], subresource: &str) -> Vec<Value> {
