@@ -1,5 +1,4 @@
 //! `upgrade-guard` is a program, not a library: [`run`] is its whole Rust interface.
-#![allow(dead_code)]
 
 mod change;
 mod edges;

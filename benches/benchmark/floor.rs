@@ -6,11 +6,15 @@ use std::sync::Arc;
 
 use axum::{Router, body::Bytes, routing::post};
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
-use rustls::crypto::ring::default_provider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use serde::Deserialize;
 
 use crate::support::{Process, Scratch, free_port};
+
+#[expect(deprecated, reason = "it is the guard's provider too")]
+pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
 
 /// A certificate for `localhost` and its key, which both servers use.
 pub fn certificate() -> Scratch {
@@ -43,7 +47,7 @@ pub fn start(certificate: &Scratch) -> (Process, u16) {
 pub async fn serve(port: u16, folder: &Path) {
     let chain = vec![CertificateDer::from_pem_file(folder.join("tls.crt")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(folder.join("tls.key")).unwrap();
-    let config = rustls::ServerConfig::builder_with_provider(default_provider().into())
+    let config = rustls::ServerConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()

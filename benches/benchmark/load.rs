@@ -6,11 +6,10 @@ use std::time::Instant;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper_util::rt::TokioIo;
-use rustls::crypto::ring::default_provider;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::support::Scratch;
-use crate::{quantile, usage};
+use crate::{floor, quantile, usage};
 
 const CONNECTIONS: usize = 16;
 
@@ -38,7 +37,7 @@ impl Load<'_> {
             .add(CertificateDer::from_pem_file(certificate.path("tls.crt")).unwrap())
             .unwrap();
         let connector = tokio_rustls::TlsConnector::from(Arc::new(
-            rustls::ClientConfig::builder_with_provider(default_provider().into())
+            rustls::ClientConfig::builder_with_provider(floor::provider())
                 .with_safe_default_protocol_versions()
                 .unwrap()
                 .with_root_certificates(roots)

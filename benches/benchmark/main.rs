@@ -1,14 +1,15 @@
-//! The benchmark: `cargo bench`, or `cargo bench -- reviews files live churn=30` for some parts.
+//! The benchmark: `cargo bench`, or `cargo bench -- reviews files dry-runs memory churn=30` for some parts.
 //!
 //! Every figure is set beside another from the same run, and every timed answer is checked.
 //! It reads `/proc`, so it needs Linux.
 #![allow(clippy::print_stdout)]
 
+mod dry_runs;
 mod files;
 mod fleet;
 mod floor;
-mod live;
 mod load;
+mod memory;
 mod reviews;
 // The test bed has much that only the tests use.
 #[allow(dead_code, unused_imports)]
@@ -39,8 +40,11 @@ fn main() {
     if wanted("files") {
         files::run();
     }
-    if wanted("live") || churn.is_some() {
-        live::run(churn.unwrap_or(2));
+    if wanted("dry-runs") {
+        dry_runs::run();
+    }
+    if wanted("memory") || churn.is_some() {
+        memory::run(churn.unwrap_or(2));
     }
 }
 

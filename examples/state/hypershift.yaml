@@ -27,6 +27,10 @@ spec:
 status:
   version: 4.15.14
   replicas: 3
+  nodesInfo:
+    nodeVersions:
+      - {ocpVersion: 4.15.14, readyNodeCount: 2}
+      - {ocpVersion: 4.15.33, readyNodeCount: 1}
   conditions:
     - {type: UpdatingVersion, status: "True", reason: AsExpected, lastTransitionTime: "2026-03-02T09:18:00Z"}
 ---
