@@ -92,6 +92,14 @@ kinds:
         name: definitions[].selector.matchResources.machineDeploymentClass.names[]
         unless: [external, "definitions[].selector.matchResources.{controlPlane,infrastructureCluster}"]
       - {<<: *worker-patch, pool: MachinePool, name: "definitions[].selector.matchResources.machinePoolClass.names[]"}
+      - &worker-definition
+        each: spec.patches[].definitions[]
+        pool: MachineDeployment
+        name: selector.matchResources.machineDeploymentClass.names[]
+        unless: selector.matchResources.{controlPlane,infrastructureCluster}
+      - {<<: *worker-definition, pool: MachinePool, name: "selector.matchResources.machinePoolClass.names[]"}
+    # A patch can write bootstrap files and commands.
+    secrets: spec.patches[].definitions[].jsonPatches[].{value,valueFrom.template}
     edits:
       rollout:
         - spec.{infrastructure,controlPlane,controlPlane.machineInfrastructure}.{ref,templateRef}.{name,kind}

@@ -94,8 +94,14 @@ impl Walk<'_> {
         {
             return self.keyed_lists(field, (old, &before), (new, &after));
         }
-        if old.len() == new.len() && old.iter().chain(new).all(Value::is_object) {
-            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+        // With no keys, entries are told apart only where none can have moved.
+        let only_the_end_differs =
+            || !old.is_empty() && !new.is_empty() && (old.starts_with(new) || new.starts_with(old));
+        if (old.len() == new.len() || only_the_end_differs())
+            && old.iter().chain(new).all(Value::is_object)
+        {
+            for index in 0..old.len().max(new.len()) {
+                let [old, new] = [old, new].map(|list| list.get(index).unwrap_or(&Value::Null));
                 self.descend(Step::Entry { index, key: None }, old, new);
             }
         } else {

@@ -60,11 +60,7 @@ impl FieldChange {
         let Difference { path, old, new } = difference;
         let parts = part_names(kind, &path, old_object)
             .zip(part_names(kind, &path, new_object))
-            .map(|(mut names, after)| {
-                names.extend(after);
-                names.dedup();
-                names
-            });
+            .map(|(before, after)| concerned(&before, &after, [&old, &new]));
         let is_whole_part = kind
             .parts
             .iter()
@@ -100,6 +96,30 @@ impl FieldChange {
     pub fn is_judged(&self) -> bool {
         self.immutable || !matches!(self.meaning, Meaning::Repair | Meaning::Cosmetic)
     }
+}
+
+/// The parts that a change concerns. An edit of the list of their names spares those that stay.
+fn concerned(
+    before: &[PartName],
+    after: &[PartName],
+    values: [&Option<Value>; 2],
+) -> Vec<PartName> {
+    let all = || before.iter().chain(after);
+    let stays = |part: &PartName| before.contains(part) && after.contains(part);
+    let lists_names = |value: &Value| {
+        value.as_array().is_some_and(|names| {
+            names
+                .iter()
+                .all(|name| all().any(|part| *name == part.name.as_str()))
+        })
+    };
+    let edits_names = !all().all(stays) && values.into_iter().flatten().all(lists_names);
+    let mut parts: Vec<_> = all()
+        .filter(|part| !(edits_names && stays(part)))
+        .cloned()
+        .collect();
+    parts.dedup();
+    parts
 }
 
 fn meaning(kind: &Kind, path: &FieldPath) -> Meaning {

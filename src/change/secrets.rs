@@ -4,9 +4,13 @@ use serde_json::Value;
 
 use crate::profile::{FieldPath, Kind, Step};
 
-const SECRET_WORDS: [&str; 11] = [
+const SECRET_WORDS: [&str; 15] = [
     "password",
     "passwd",
+    "pwd",
+    "files",
+    "users",
+    "commands",
     "passphrase",
     "token",
     "secret",

@@ -54,15 +54,21 @@ pub fn read(kind: &Kind, id: &ObjectId, reader: &Reader) -> Vec<(Relation, Objec
 
 /// The parts that `field` of `object` concerns: none if its entry is absent, `None` for the whole.
 pub fn part_names(kind: &Kind, field: &FieldPath, object: &Value) -> Option<Vec<PartName>> {
-    let mut names = None;
-    for part in &kind.parts {
-        let Some(depth) = part.each.depth_in(field) else {
-            continue;
-        };
-        let names: &mut Vec<_> = names.get_or_insert_default();
-        let Some(entry) = field.ancestor_in(object, depth).map(Reader::new) else {
-            continue;
-        };
+    // Of parts within parts, the innermost says it best.
+    let depth = kind
+        .parts
+        .iter()
+        .filter_map(|part| part.each.depth_in(field))
+        .max()?;
+    let Some(entry) = field.ancestor_in(object, depth).map(Reader::new) else {
+        return Some(Vec::new());
+    };
+    let mut names = Vec::new();
+    for part in kind
+        .parts
+        .iter()
+        .filter(|part| part.each.depth_in(field) == Some(depth))
+    {
         if entry.holds(&part.unless) {
             return None;
         }
@@ -77,7 +83,7 @@ pub fn part_names(kind: &Kind, field: &FieldPath, object: &Value) -> Option<Vec<
                 .filter_map(|name| name.as_str().map(named)),
         );
     }
-    names
+    Some(names)
 }
 
 fn follow(link: &Link, from: &ObjectId, reader: &Reader) -> Option<ObjectId> {

@@ -50,9 +50,14 @@ pub struct TopologyEntry {
 }
 
 impl TopologyEntry {
-    /// Whether the pool is made from this worker class.
+    /// Whether the pool is made from this worker class, whose name may start or end in `*`.
     pub fn is_of(&self, class: &PartName) -> bool {
-        self.part.pool == class.pool && self.class == class.name
+        let is_named = match (class.name.strip_prefix('*'), class.name.strip_suffix('*')) {
+            (Some(ending), _) => self.class.ends_with(ending),
+            (_, Some(start)) => self.class.starts_with(start),
+            _ => self.class == class.name,
+        };
+        self.part.pool == class.pool && is_named
     }
 }
 

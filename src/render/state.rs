@@ -162,7 +162,7 @@ pub fn next_step(state: &State) -> Detail {
         && state.to.as_ref().is_some_and(|to| state.runs_version(to));
     let back = state.from.as_ref().filter(|_| may_go_back && !too_late);
     let back = back
-        .map(|from| format!(", or its version alone back to {from}"))
+        .map(|from| format!(", or its version and templates back to {from} in one edit"))
         .unwrap_or_default();
     let id = &state.facts.id;
     Detail::new(

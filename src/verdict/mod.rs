@@ -11,6 +11,7 @@ mod confirm;
 mod decide;
 mod finding;
 mod inspect;
+mod one_commit;
 mod overrides;
 mod passage;
 

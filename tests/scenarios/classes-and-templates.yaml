@@ -50,3 +50,47 @@
   verdict: deny
   rules: [template-in-use]
 - {name: editing a bootstrap template at rest, state: [standalone], edit: *file, verdict: warn, rules: [template-in-use]}
+
+- name: a patch for every worker class
+  state: *upgrading
+  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["*"]}}}}]}]}}
+  verdict: deny
+  rules: [class-in-use]
+- name: a patch for classes with its start
+  state: *upgrading
+  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["work*"]}}}}]}]}}
+  verdict: deny
+  rules: [class-in-use]
+- name: a patch for classes with another ending
+  state: *upgrading
+  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["*-arm"]}}}}]}]}}
+  verdict: allow
+- name: a patch is extended to another class
+  state: *upgrading
+  given: &patched
+    ClusterClass/standard:
+      spec.patches:
+        - name: login
+          definitions:
+            - selector: {matchResources: {controlPlane: true}}
+            - selector: {matchResources: {machineDeploymentClass: {names: [worker]}}}
+              jsonPatches: [{op: add, path: /spec/template/spec/preKubeadmCommands/-, value: login first-secret}]
+  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.selector.matchResources.machineDeploymentClass.names: [worker, gpu]}}
+  verdict: allow
+- name: a patch is taken from its class
+  state: *upgrading
+  given: *patched
+  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.selector.matchResources.machineDeploymentClass.names: [gpu]}}
+  verdict: deny
+  rules: [class-in-use]
+- name: a patch gains a definition for another class
+  state: *upgrading
+  given: *patched
+  edit: {ClusterClass/standard: {spec.patches.0.definitions.2: {selector: {matchResources: {machineDeploymentClass: {names: [gpu]}}}}}}
+  verdict: allow
+- name: a patch's command, which stays hidden
+  state: *upgrading
+  given: *patched
+  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.jsonPatches.0.value: login second-secret}}
+  verdict: deny
+  rules: [class-in-use]

@@ -125,3 +125,32 @@
   edit: {MachineDeployment/workers: {spec.template.spec.version: v1.34.2}}
   verdict: warn
   rules: [pool-upgrading, cluster-upgrading]
+- name: a commit that mends a stalled pool raises its control plane first
+  state: [standalone, standalone-workers-behind, standalone-workers-upgrading, standalone-workers-stalled]
+  given: &second-patch {KubeadmControlPlane/edge: {spec.version: v1.34.2}}
+  as: flux
+  edit: &pool-too {MachineDeployment/workers: {spec.template.spec.version: v1.34.2}}
+  verdict: warn
+  rules: [pool-upgrading, cluster-upgrading]
+- {name: a commit raises a pool that is moving, state: *workers, given: *second-patch, as: flux, edit: *pool-too, verdict: deny, rules: [pool-upgrading]}
+- name: a commit's pool comes second, by an unlisted digest
+  state: [hypershift]
+  given: &cluster-by-digest {HostedCluster/prod: &digest {spec.release.image: "mirror.example/release@sha256:new"}}
+  as: flux
+  edit: {NodePool/workers-1: *digest}
+  verdict: warn
+  rules: [cluster-upgrading]
+- name: a commit's pool comes second, by another digest
+  state: [hypershift]
+  given: *cluster-by-digest
+  as: flux
+  edit: {NodePool/workers-1: {spec.release.image: "mirror.example/release@sha256:other"}}
+  verdict: deny
+  rules: [cluster-upgrading]
+- name: a commit's cluster comes second, by an unlisted digest
+  state: [hypershift]
+  given: {NodePool/workers-1: {<<: *digest, status.conditions.0: {status: "True", lastTransitionTime: "2026-03-02T11:59:00Z"}}}
+  as: flux
+  edit: *cluster-by-digest
+  verdict: warn
+  rules: [cluster-upgrading]

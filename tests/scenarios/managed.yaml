@@ -39,3 +39,11 @@
 - {name: RKE2 with another network as it upgrades, state: [managed], given: *rke2-next, edit: *rke2-config, verdict: deny, rules: [cluster-upgrading]}
 - {name: RKE2 with a drain timeout as it upgrades, state: [managed], given: *rke2-next, edit: {RKE2ControlPlane/rke2: {spec.machineTemplate.nodeDrainTimeout: 2m}}, verdict: allow}
 - {name: RKE2 with another way to register, state: [managed], edit: {RKE2ControlPlane/rke2: {spec.registrationMethod: address}}, verdict: deny, rules: [immutable-change]}
+- name: EKS image in the commit that raises its pool
+  state: [managed]
+  given: {<<: *eks-next, MachinePool/eks: {spec.template.spec.version: v1.34.1}}
+  as: flux
+  edit: &eks-image {AWSManagedMachinePool/eks: {spec.amiVersion: 1.34.1-20260301}}
+  verdict: warn
+  rules: [pool-upgrading]
+- {name: EKS image in a commit that leaves its pool, state: [managed], given: *eks-next, as: flux, edit: *eks-image, verdict: deny, rules: [cluster-upgrading]}
