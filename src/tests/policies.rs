@@ -125,6 +125,31 @@ fn a_scoped_policy_outranks_an_unscoped_one_and_then_the_later_name_does() {
 }
 
 #[test]
+fn an_allowed_edit_is_confirmed_by_its_cluster_and_by_its_holds_unless_those_are_off() {
+    let objects = loader::state(&["hypershift"]);
+    let scale = edit(
+        &objects[loader::position(&objects, "NodePool/workers-1")],
+        "spec.replicas",
+        json!(9),
+    );
+    let reads = |spec: Value| {
+        let policy = Policy::new(Mode::Enforce, vec![Arc::new(read("only", &spec).unwrap())]);
+        let mut kinds: Vec<_> = decide(&scale, &fleet(&objects), &policy, now())
+            .confirm
+            .into_iter()
+            .map(|id| id.kind.kind)
+            .collect();
+        kinds.sort();
+        kinds
+    };
+    assert_eq!(
+        reads(json!({})),
+        ["HostedCluster", "Lease", "Lease", "Lease", "Lease"]
+    );
+    assert_eq!(reads(json!({"rules": {"held": "off"}})), ["HostedCluster"]);
+}
+
+#[test]
 fn an_object_that_cannot_be_read_is_allowed_with_a_warning() {
     let objects = loader::state(&["hypershift", "hypershift-pool-upgrading"]);
     let mut pool = objects[loader::position(&objects, "NodePool/workers-1")].clone();

@@ -25,7 +25,9 @@ pub fn dependencies(case: &Case) -> Vec<ObjectId> {
                 .filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
             ids.extend(free_standing.map(|pool| pool.facts.id.clone()));
         }
-        ids.extend(held::scopes(case, target).iter().map(Scope::lease));
+        if case.settings.action(&held::RULE).is_some() {
+            ids.extend(held::scopes(case, target).iter().map(Scope::lease));
+        }
     }
     let harmful = case.change.operation == Operation::Delete
         || case
