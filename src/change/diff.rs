@@ -24,6 +24,7 @@ pub fn differences(kind: &Kind, old: &Value, new: &Value) -> Vec<Difference> {
     let mut walk = Walk {
         kind,
         api_version,
+        namespace: &old["metadata"]["namespace"],
         path: FieldPath::default(),
         found: Vec::new(),
     };
@@ -45,6 +46,7 @@ pub fn differences(kind: &Kind, old: &Value, new: &Value) -> Vec<Difference> {
 struct Walk<'a> {
     kind: &'a Kind,
     api_version: &'a str,
+    namespace: &'a Value,
     path: FieldPath,
     found: Vec<Difference>,
 }
@@ -159,8 +161,18 @@ impl Walk<'_> {
                 .filter_map(|version| compare.zero_counts.get(*version))
                 .any(|paths| paths.cover(&self.path))
         };
+        // A link with no namespace points into its object's own.
+        let spells_out_link = || {
+            value == self.namespace
+                && self
+                    .kind
+                    .links
+                    .ways()
+                    .any(|link| link.namespace.reads(&self.path))
+        };
         value.is_null()
             || is_zero(value) && !zero_counts()
+            || spells_out_link()
             || compare
                 .defaults
                 .iter()

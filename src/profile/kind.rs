@@ -122,6 +122,15 @@ pub struct Links {
     pub entry: Source,
 }
 
+impl Links {
+    /// Every way in which it may name a cluster, control plane, class or owner.
+    pub fn ways(&self) -> impl Iterator<Item = &Link> {
+        [&self.cluster, &self.control_plane, &self.class, &self.owner]
+            .into_iter()
+            .flatten()
+    }
+}
+
 /// Either `ref`, a reference with a kind and a name, or `group`, `kind` and `name`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

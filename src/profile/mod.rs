@@ -190,7 +190,7 @@ fn check(kind: &Kind) -> Result<(), (&'static str, &'static str)> {
     let is_custom = kind.group.contains('.')
         && !kind.group.ends_with(".k8s.io")
         && kind.group != "upgrade-guard.dev";
-    let links = &kind.links;
+
     let incomplete =
         |link: &Link| link.reference.is_empty() && (link.kind.is_empty() || link.name.is_empty());
     if !is_name(kind.kind.strip_prefix('*').unwrap_or(&kind.kind)) {
@@ -205,16 +205,7 @@ fn check(kind: &Kind) -> Result<(), (&'static str, &'static str)> {
             "group",
             "must be the API group of another project's custom resource",
         ))
-    } else if [
-        &links.cluster,
-        &links.control_plane,
-        &links.class,
-        &links.owner,
-    ]
-    .into_iter()
-    .flatten()
-    .any(incomplete)
-    {
+    } else if kind.links.ways().any(incomplete) {
         Err(("links", "each link needs a ref, or a kind and a name"))
     } else {
         Ok(())

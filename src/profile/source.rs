@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
-use super::Paths;
 use super::cel::Cel;
+use super::{FieldPath, Paths};
 
 /// A path, `{cel: EXPRESSION}`, or a list of either, of which the first that gives a value counts.
 #[derive(Debug, Default)]
@@ -38,6 +38,13 @@ impl Alternative {
 impl Source {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether one of its paths leads to `field`.
+    pub fn reads(&self, field: &FieldPath) -> bool {
+        self.0.iter().any(
+            |alternative| matches!(alternative, Alternative::Path(paths) if paths.cover(field)),
+        )
     }
 
     /// The values of the first alternative that has any. An empty text is no value.

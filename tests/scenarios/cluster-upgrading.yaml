@@ -28,6 +28,8 @@
   verdict: deny
   rules: [cluster-upgrading]
 - {name: another class, state: *requested, as: flux, edit: {Cluster/prod: {spec.topology.classRef.name: other}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: a class in another namespace, state: *requested, edit: {Cluster/prod: {spec.topology.classRef.namespace: shared}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: the same class with its namespace spelled out, state: *requested, edit: {Cluster/prod: {spec.topology.classRef.namespace: prod}}, verdict: allow}
 - name: variables in another order
   state: *requested
   edit: {Cluster/prod: {spec.topology.variables: [{name: registryPassword, value: first-secret}, {name: size, value: small}]}}
