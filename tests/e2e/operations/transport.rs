@@ -1,6 +1,8 @@
 //! The two ports of a guard with no cluster: bad requests, limits, and the way out.
 
+use std::io::Read;
 use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use serde_json::Value;
@@ -101,6 +103,33 @@ fn a_body_that_never_ends_is_answered_at_its_deadline() {
     connection.send("{").unwrap();
     assert_eq!(connection.receive().unwrap().status, 408);
     assert_eq!(guard.metric(REJECTED, &[r#"reason="slow_client""#]), 1.0);
+}
+
+#[test]
+fn a_head_is_read_up_to_its_limit() {
+    let offline = Offline::new();
+    let guard = offline.start(&[]);
+    let review = harmful_review("").to_string();
+    for (kibibytes, status) in [(31, 200), (65, 431)] {
+        let path = format!(
+            "/validate HTTP/1.1\r\nPadding: {}\r\nRest:",
+            "x".repeat(kibibytes << 10)
+        );
+        let response = offline.connect(&guard).post(&path, &review).unwrap();
+        assert_eq!(response.status, status, "{response:#?}");
+    }
+}
+
+#[test]
+fn a_client_that_never_starts_its_handshake_is_hung_up_on() {
+    let offline = Offline::new();
+    let guard = offline.start(&[]);
+    let mut silent = TcpStream::connect(("127.0.0.1", guard.port)).unwrap();
+    // Less than an idle connection is given.
+    silent
+        .set_read_timeout(Some(Duration::from_secs(100)))
+        .unwrap();
+    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
 }
 
 #[test]
