@@ -12,7 +12,7 @@ use crate::{fleet, floor, median, ratio};
 const DRY_RUNS: usize = 600;
 const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1";
 
-/// The same pool in five namespaces, each with its own kind of admission.
+/// The same pool in several namespaces, each with its own kind of admission.
 pub fn run() {
     let cluster = Cluster::builder().crds("cluster.x-k8s.io").start();
     cluster.install("manifests");
@@ -68,6 +68,9 @@ pub fn run() {
         create(resource, registration);
     }
 
+    let no_holds = json!({"scope": {"namespaces": ["unheld"]}, "rules": {"held": "off"}});
+    cluster.request("POST", "/apis/upgrade-guard.dev/v1alpha1/guardpolicies", &json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": "unheld"}, "spec": no_holds})).ok();
+
     let scale = json!({"spec": {"replicas": 6}});
     let pool = |name: &str, number| {
         let (namespace, objects) = (cluster.namespace(name), fleet::cluster(name, number));
@@ -77,13 +80,14 @@ pub fn run() {
             namespace.path(&objects[0]),
         )
     };
-    let [none, policy, floor, conditions, refused, allowed] = [
+    let [none, policy, floor, conditions, refused, allowed, unheld] = [
         ("none", 0),
         ("policy", 0),
         ("floor", 0),
         ("conditions", 0),
         ("guard", 0),
         ("guard", 1),
+        ("unheld", 1),
     ]
     .map(|(name, number)| pool(name, number));
     let requests = [
@@ -93,6 +97,7 @@ pub fn run() {
         ("PATCH", &conditions.0, 200),
         ("PATCH", &refused.0, 403),
         ("PATCH", &allowed.0, 200),
+        ("PATCH", &unheld.0, 200),
         ("GET", &allowed.1, 200),
     ];
     let send = |(method, path, code): (&str, &String, u16)| {
@@ -117,8 +122,16 @@ pub fn run() {
     let rounds: Vec<_> = (0..DRY_RUNS)
         .map(|_| requests.map(|request| send(request).unwrap()))
         .collect();
-    let [none, policy, floor, conditions, refused, allowed, read] =
-        std::array::from_fn(|at| median(rounds.iter().map(|round| round[at]).collect()));
+    let [
+        none,
+        policy,
+        floor,
+        conditions,
+        refused,
+        allowed,
+        unheld,
+        read,
+    ] = std::array::from_fn(|at| median(rounds.iter().map(|round| round[at]).collect()));
     ratio(
         "Dry run with a ValidatingAdmissionPolicy that refuses",
         "ms",
@@ -153,5 +166,12 @@ pub fn run() {
         allowed,
         ("floor and one read", floor + read),
         Some(1.1),
+    );
+    ratio(
+        "The same with the rule `held` off",
+        "ms",
+        unheld,
+        ("floor and one read", floor + read),
+        None,
     );
 }

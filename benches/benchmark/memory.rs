@@ -39,6 +39,13 @@ pub fn run(churn_minutes: usize) {
         usage::memory(pid),
         40.0,
     );
+    ratio(
+        "Of that, heap and stacks",
+        "MiB",
+        usage::heap(pid),
+        ("all", usage::memory(pid)),
+        None,
+    );
     relist(&cluster, &guard, &namespaces[0]);
     amount(
         "Its peak, with a relist",

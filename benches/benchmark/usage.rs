@@ -20,6 +20,11 @@ pub fn memory(pid: u32) -> f64 {
     status(pid, "VmRSS:").unwrap()
 }
 
+/// The part of [`memory`] that is not pages of the program's file, which the kernel may drop.
+pub fn heap(pid: u32) -> f64 {
+    status(pid, "RssAnon:").unwrap()
+}
+
 /// The most resident memory so far, in MiB. `None` once it has exited.
 pub fn peak_memory(pid: u32) -> Option<f64> {
     status(pid, "VmHWM:")
