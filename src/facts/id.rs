@@ -1,6 +1,8 @@
 //! What names an object.
 
 use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 
@@ -25,9 +27,13 @@ impl GroupKind {
     }
 }
 
-/// An object's identity. The namespace is empty for a cluster-scoped one.
+/// An object's identity. It is shared, since most are held by many links.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ObjectId {
+pub struct ObjectId(Arc<Identity>);
+
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identity {
+    /// Empty for a cluster-scoped object.
     pub namespace: SmolStr,
     pub name: SmolStr,
     pub kind: GroupKind,
@@ -35,11 +41,19 @@ pub struct ObjectId {
 
 impl ObjectId {
     pub fn new(kind: GroupKind, namespace: &str, name: &str) -> Self {
-        Self {
+        Self(Arc::new(Identity {
             namespace: namespace.into(),
             name: name.into(),
             kind,
-        }
+        }))
+    }
+}
+
+impl Deref for ObjectId {
+    type Target = Identity;
+
+    fn deref(&self) -> &Identity {
+        &self.0
     }
 }
 

@@ -15,9 +15,9 @@ pub struct Group {
     pub digest: Option<SmolStr>,
     pub running: Option<Version>,
     /// The versions that it says it runs, and on how many nodes.
-    pub counts: Vec<(Version, Option<u32>)>,
+    pub counts: Box<[(Version, Option<u32>)]>,
     /// The version behind each digest that it knows.
-    pub releases: Vec<(SmolStr, Version)>,
+    pub releases: Box<[(SmolStr, Version)]>,
 
     pub replicas: Option<u32>,
     pub current: Option<u32>,
@@ -39,7 +39,7 @@ pub struct Group {
     /// A pool's name in its cluster's topology.
     pub entry: Option<SmolStr>,
     /// A cluster's topology.
-    pub entries: Vec<TopologyEntry>,
+    pub entries: Box<[TopologyEntry]>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,12 +2,14 @@
 
 pub mod evidence;
 mod id;
+mod labels;
 mod links;
 mod machines;
 mod overrides;
 mod reader;
 mod version;
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -17,6 +19,7 @@ use smol_str::SmolStr;
 use crate::profile::{Kind, Role};
 use evidence::Evidence;
 pub use id::{GroupKind, ObjectId};
+pub use labels::Labels;
 pub use links::{PartName, Relation, part_names};
 pub use machines::{Group, Machine, TopologyEntry};
 pub use overrides::OverrideRequest;
@@ -27,17 +30,19 @@ pub use version::Version;
 pub struct Facts {
     pub id: ObjectId,
     pub kind: Arc<Kind>,
-    pub api_version: SmolStr,
-    pub uid: SmolStr,
+    /// The last part of its `apiVersion`.
+    served_as: SmolStr,
+    /// For reports. A machine keeps one only with an override, as nothing else gets it reported.
+    pub uid: Box<str>,
     /// For a policy's scope. A machine keeps none: they are many, and it follows its pool.
-    pub labels: Box<[(SmolStr, SmolStr)]>,
+    pub labels: Labels,
     pub created: Option<Timestamp>,
     pub marked: Marked,
     pub override_request: Option<Box<OverrideRequest>>,
     pub links: Box<[(Relation, ObjectId)]>,
     pub body: Body,
     /// Set by a cache, to tell whether an object is the very one that these were read from.
-    pub fingerprint: Option<u64>,
+    pub fingerprint: Option<NonZeroU64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
     pub unreadable: Option<Box<str>>,
 }
@@ -101,26 +106,35 @@ impl Facts {
             Role::Template => Body::Template,
             Role::Evidence => Body::Evidence(Evidence::read(&id, object)),
         };
-        let labels = labels
-            .as_object()
-            .filter(|_| !matches!(kind.role, Role::Machine | Role::Evidence));
+        let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);
+        let override_request = OverrideRequest::read(annotations).map(Box::new);
+        let served_as = text(&object["apiVersion"]).rsplit('/').next();
         Self {
             id,
             kind: kind.clone(),
-            api_version: text(&object["apiVersion"]).into(),
-            uid: text(&metadata["uid"]).into(),
-            labels: labels
-                .into_iter()
-                .flatten()
-                .map(|(key, value)| (key.into(), text(value).into()))
-                .collect(),
+            served_as: served_as.unwrap_or_default().into(),
+            uid: match is_bulk && override_request.is_none() {
+                true => Box::default(),
+                false => text(&metadata["uid"]).into(),
+            },
+            labels: match is_bulk {
+                true => Labels::default(),
+                false => Labels::read(labels),
+            },
             created: text(&metadata["creationTimestamp"]).parse().ok(),
             marked,
-            override_request: OverrideRequest::read(annotations).map(Box::new),
+            override_request,
             links: links.into(),
             body,
             fingerprint: None,
             unreadable: reader.complaint().map(Into::into),
+        }
+    }
+
+    pub fn api_version(&self) -> String {
+        match self.id.kind.group.as_str() {
+            "" => self.served_as.to_string(),
+            group => format!("{group}/{}", self.served_as),
         }
     }
 

@@ -87,11 +87,12 @@ impl Version {
     /// not compared, so `1.31` is met by `v1.31.4-eks-a737599`.
     pub fn is_met_by(&self, running: &Self) -> bool {
         let patch_unsaid = self.patch.is_none() || running.patch.is_none();
-        self.line() == running.line()
-            && (patch_unsaid
-                || self.patch == running.patch
-                    && self.pre_release() == running.pre_release()
-                    && (self.build().is_empty() || self.build() == running.build()))
+        self.text == running.text
+            || self.line() == running.line()
+                && (patch_unsaid
+                    || self.patch == running.patch
+                        && self.pre_release() == running.pre_release()
+                        && (self.build().is_empty() || self.build() == running.build()))
     }
 
     /// Whether this replaces `target` within its minor: a later patch, or a build that is no older.

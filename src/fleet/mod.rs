@@ -18,9 +18,10 @@ mod local;
 mod progress;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::facts::{Facts, GroupKind, ObjectId, Relation};
@@ -52,7 +53,9 @@ pub struct Fleet {
 
 impl Fleet {
     /// Adds an object, or replaces what was known of it.
-    pub fn insert(&mut self, facts: Facts) {
+    pub fn insert(&mut self, mut facts: Facts) {
+        self.share(&mut facts.id);
+        facts.links.iter_mut().for_each(|(_, id)| self.share(id));
         self.remove(&facts.id);
         self.mark_listed(&facts.id.kind);
         let facts = Arc::new(facts);
@@ -169,6 +172,14 @@ impl Fleet {
             namespace,
             name,
         )
+    }
+
+    /// Swaps `id` for the fleet's own copy of it, so that each identity is in memory once.
+    fn share(&self, id: &mut ObjectId) {
+        let linked = || self.referrers.get_key_value(id).map(|(known, _)| known);
+        if let Some(known) = self.get(id).map(|facts| &facts.id).or_else(linked) {
+            *id = known.clone();
+        }
     }
 
     fn reassess_cluster_of(&mut self, facts: &Facts) {

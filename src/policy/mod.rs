@@ -9,10 +9,9 @@ use std::sync::{Arc, LazyLock};
 
 use jiff::SignedDuration;
 use serde_json::Value;
-use smol_str::SmolStr;
 
 use crate::change::User;
-use crate::facts::Facts;
+use crate::facts::{Facts, Labels};
 use crate::profile::{Invalid, Profiles, read_at};
 use crate::rules::{Action, RULES, Rule};
 pub use spec::{Mode, PolicySpec, Subjects};
@@ -166,7 +165,12 @@ impl Policy {
         self.settings(&facts.id.namespace, &facts.labels)
     }
 
-    pub fn settings(&self, namespace: &str, labels: &[(SmolStr, SmolStr)]) -> Settings<'_> {
+    /// What holds for an object with no labels.
+    pub fn settings_in(&self, namespace: &str) -> Settings<'_> {
+        self.settings(namespace, &Labels::default())
+    }
+
+    fn settings(&self, namespace: &str, labels: &Labels) -> Settings<'_> {
         let covering = self
             .policies
             .iter()

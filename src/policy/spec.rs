@@ -7,9 +7,9 @@ use jiff::SignedDuration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
-use smol_str::SmolStr;
 
 use crate::change::User;
+use crate::facts::Labels;
 use crate::rules::Action;
 
 /// Tunes upgrade-guard. A field that is left out keeps the value it has without this policy.
@@ -92,12 +92,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub(super) fn covers(&self, namespace: &str, labels: &[(SmolStr, SmolStr)]) -> bool {
-        let has = |(key, value): (&String, &String)| {
-            labels
-                .iter()
-                .any(|label| label.0 == key && label.1 == value)
-        };
+    pub(super) fn covers(&self, namespace: &str, labels: &Labels) -> bool {
+        let has = |(key, value): (&String, &String)| labels.get(key) == Some(value);
         self.namespaces
             .as_ref()
             .is_none_or(|names| names.iter().any(|name| name == namespace))

@@ -34,7 +34,7 @@ pub fn judge(
     let local = view.local_cluster();
     let settings = match local {
         Some(cluster) => view.policy.settings_for(cluster),
-        None => view.policy.settings("", &[]),
+        None => view.policy.settings_in(""),
     };
 
     let scopes = local.map_or(vec![Scope::Everything], |it| Scope::over(&it.id, None));

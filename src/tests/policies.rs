@@ -113,15 +113,13 @@ fn a_scoped_policy_outranks_an_unscoped_one_and_then_the_later_name_does() {
             .collect(),
     );
     assert_eq!(
-        ["prod", "test", "other"].map(|namespace| policy.settings(namespace, &[]).mode),
+        ["prod", "test", "other"].map(|namespace| policy.settings_in(namespace).mode),
         [Mode::Enforce, Mode::Warn, Mode::Audit]
     );
-    let prod = policy.settings("prod", &[]);
+    let prod = policy.settings_in("prod");
     assert_eq!(prod.stalled_after.as_hours(), 2);
     assert!(prod.exempts(&user("everywhere")) && prod.exempts(&user("here")));
-    assert!(
-        !policy.settings("other", &[]).exempts(&user("here")) && !policy.exempts(&user("here"))
-    );
+    assert!(!policy.settings_in("other").exempts(&user("here")) && !policy.exempts(&user("here")));
 }
 
 #[test]
@@ -137,7 +135,7 @@ fn an_allowed_edit_is_confirmed_by_its_cluster_and_by_its_holds_unless_those_are
         let mut kinds: Vec<_> = decide(&scale, &fleet(&objects), &policy, now())
             .confirm
             .into_iter()
-            .map(|id| id.kind.kind)
+            .map(|id| id.kind.kind.clone())
             .collect();
         kinds.sort();
         kinds

@@ -63,7 +63,7 @@ impl Decision {
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &Policy, now: Timestamp) -> Decision {
     let unjudged = || Decision {
-        mode: policy.settings(&change.id.namespace, &[]).mode,
+        mode: policy.settings_in(&change.id.namespace).mode,
         ..Decision::default()
     };
     let edits = matches!(change.operation, Operation::Update | Operation::Scale);
@@ -107,7 +107,7 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &Policy, now: Timestamp) -
         change,
         object,
         view,
-        policy.settings(&object.id.namespace, &[]),
+        policy.settings_in(&object.id.namespace),
     );
     std::cmp::max_by_key(unlabelled, decision, |decision| {
         (

@@ -110,7 +110,7 @@ impl Guard {
     ) -> Result<Answer, Malformed> {
         let Some(mut change) = request.change(policy, &self.cache)? else {
             let decision = Decision {
-                mode: policy.settings(request.namespace(), &[]).mode,
+                mode: policy.settings_in(request.namespace()).mode,
                 ..Decision::default()
             };
             return Ok(self.conclude(request, None, &decision, None));

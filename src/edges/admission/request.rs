@@ -43,7 +43,8 @@ pub struct Request<'a> {
     pub operation: Verb,
     pub user_info: User,
     dry_run: Option<bool>,
-    #[serde(borrow)]
+    /// Its status is left out: in the mutating phase it is whatever the asker wrote.
+    #[serde(borrow, default, deserialize_with = "RawObject::without_status")]
     object: Option<RawObject<'a>>,
     #[serde(borrow)]
     old_object: Option<RawObject<'a>>,
@@ -171,7 +172,7 @@ impl<'a> Request<'a> {
             .get(&id)
             .and_then(|facts| facts.fingerprint)
             .filter(|_| !kind.may_compare_by_status());
-        cached.is_some() && cached == self.old_object.as_ref().map(RawObject::fingerprint)
+        cached.is_some() && cached == self.old_object.as_ref().and_then(RawObject::fingerprint)
     }
 
     fn both(&self) -> Option<(&RawObject<'a>, &RawObject<'a>)> {
@@ -182,9 +183,8 @@ impl<'a> Request<'a> {
         parse("oldObject", self.old_object.as_ref(), &[])
     }
 
-    /// Its status is left out: in the mutating phase it is whatever the asker wrote.
     fn wanted(&self) -> Result<Value, Malformed> {
-        parse("object", self.object.as_ref(), &["status"])
+        parse("object", self.object.as_ref(), &[])
     }
 }
 

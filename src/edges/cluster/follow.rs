@@ -114,6 +114,9 @@ impl Follower {
             .list(&self.resource, &self.selection, each)
             .await?;
         self.sink.retain(&existing);
+        drop(existing);
+        // Left alone, the allocator keeps what the pages of the list took until it is next busy.
+        mimalloc::collect(true);
         self.health.lock().lists += 1;
         Ok(position)
     }

@@ -1,13 +1,15 @@
 //! An object split into its fields but not parsed, so that the reader pays only for what it needs.
-//! `metadata.managedFields`, which no rule reads, is often half of the bytes.
+//! It leaves out `metadata.managedFields`, which no rule reads and is often half of the bytes.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::num::NonZeroU64;
+use std::sync::{Arc, LazyLock};
 
+use foldhash::quality::RandomState;
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -22,16 +24,13 @@ pub fn parse_object(json: &str) -> serde_json::Result<Value> {
 /// The facts of an object for a cache. A cluster's or pool's come with a fingerprint, since its
 /// status is most of what a review of it would have to parse.
 pub fn facts_to_cache(kind: &Arc<Kind>, object: &Value) -> Facts {
-    let facts = Facts::read(kind, object);
+    let mut facts = Facts::read(kind, object);
     let text = facts
         .group()
         .and_then(|_| serde_json::to_string(object).ok());
-    let fingerprint =
-        text.and_then(|text| Some(serde_json::from_str::<RawObject>(&text).ok()?.fingerprint()));
-    Facts {
-        fingerprint,
-        ..facts
-    }
+    facts.fingerprint =
+        text.and_then(|text| serde_json::from_str::<RawObject>(&text).ok()?.fingerprint());
+    facts
 }
 
 #[derive(Default)]
@@ -56,22 +55,19 @@ impl<'a> RawObject<'a> {
         self.metadata.as_ref()?.field(name)
     }
 
-    /// A hash of its text, less `managedFields`. The API server and `serde_json` both write
-    /// compact JSON with sorted keys; an object written otherwise merely is not recognised.
-    pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
+    /// A hash of its text. The API server and `serde_json` both write compact JSON with sorted
+    /// keys; an object written otherwise merely is not recognised.
+    pub fn fingerprint(&self) -> Option<NonZeroU64> {
+        static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        let mut hasher = SEED.build_hasher();
         let metadata = self.metadata.iter().flat_map(|metadata| &metadata.fields);
-        for (Key(key), value) in self
-            .fields
-            .iter()
-            .chain(metadata.filter(|(key, _)| key.0 != "managedFields"))
-        {
+        for (Key(key), value) in self.fields.iter().chain(metadata) {
             (key, value.get()).hash(&mut hasher);
         }
-        hasher.finish()
+        NonZeroU64::new(hasher.finish())
     }
 
-    /// Parses all but `metadata.managedFields` and the top-level fields named.
+    /// Parses all but the top-level fields named.
     pub fn parse_without(&self, skipped: &[&str]) -> serde_json::Result<Value> {
         let mut map = Map::new();
         for (Key(key), value) in &self.fields {
@@ -80,39 +76,71 @@ impl<'a> RawObject<'a> {
             }
         }
         if let Some(metadata) = &self.metadata {
-            map.insert(
-                "metadata".to_owned(),
-                metadata.parse_without(&["managedFields"])?,
-            );
+            map.insert("metadata".to_owned(), metadata.parse_without(&[])?);
         }
         Ok(Value::Object(map))
+    }
+
+    /// Reads an object that may be `null`, and leaves out its status.
+    pub fn without_status<'de: 'a, D: Deserializer<'de>>(
+        json: D,
+    ) -> Result<Option<Self>, D::Error> {
+        json.deserialize_any(Splitter {
+            dropped: Some("status"),
+        })
     }
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for RawObject<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Splitter)
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        Ok(json
+            .deserialize_map(Splitter { dropped: None })?
+            .unwrap_or_default())
     }
 }
 
-struct Splitter;
+/// `serde_json` scans a raw value twice and an ignored one once, so a field that will not be read
+/// is dropped here.
+struct Splitter {
+    dropped: Option<&'static str>,
+}
+
+impl<'de> DeserializeSeed<'de> for Splitter {
+    type Value = Option<RawObject<'de>>;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
+        json.deserialize_any(self)
+    }
+}
 
 impl<'de> Visitor<'de> for Splitter {
-    type Value = RawObject<'de>;
+    type Value = Option<RawObject<'de>>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a map")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(None)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
         let mut object = RawObject::default();
         while let Some(key) = entries.next_key::<Key>()? {
             match key.0.as_ref() {
-                "metadata" => object.metadata = entries.next_value()?,
+                name if Some(name) == self.dropped => {
+                    entries.next_value::<IgnoredAny>()?;
+                }
+                "metadata" => {
+                    let splitter = Self {
+                        dropped: Some("managedFields"),
+                    };
+                    object.metadata = entries.next_value_seed(splitter)?.map(Box::new);
+                }
                 _ => object.fields.push((key, entries.next_value()?)),
             }
         }
-        Ok(object)
+        Ok(Some(object))
     }
 }
 
@@ -141,7 +169,7 @@ mod tests {
                 .unwrap()
                 .fingerprint();
             assert_eq!(
-                facts_to_cache(kind, &pool).fingerprint == Some(fingerprint),
+                facts_to_cache(kind, &pool).fingerprint == fingerprint,
                 same,
                 "{patch}"
             );

@@ -61,6 +61,8 @@ impl Scanner {
                 sleep(RECHECK).await;
                 continue;
             };
+            // The allocator would keep the scan's memory until it is next busy.
+            mimalloc::collect(true);
             let pause = SHORTEST_PAUSE.max(began.elapsed() * REST);
             let is_known =
                 |(known, at): &(Reports, Instant)| *known == reports && at.elapsed() < RECHECK;

@@ -76,7 +76,7 @@ fn contents(mut found: Vec<(&Facts, &Finding)>) -> Value {
             "severity": if finding.denies() { "high" } else { "medium" },
             "message": finding.headline(),
             "resources": [{
-                "apiVersion": facts.api_version,
+                "apiVersion": facts.api_version(),
                 "kind": facts.id.kind.kind,
                 "namespace": facts.id.namespace,
                 "name": facts.id.name,

@@ -185,10 +185,8 @@ mod tests {
 
     /// The scope that `scope`'s Lease has once it is stored in `namespace`.
     fn stored_in(namespace: &str, scope: &Scope) -> Option<Scope> {
-        let id = ObjectId {
-            namespace: namespace.into(),
-            ..scope.lease()
-        };
+        let own = scope.lease();
+        let id = ObjectId::new(own.kind.clone(), namespace, &own.name);
         let lease = scope.manifest("operator", "", Timestamp::UNIX_EPOCH, 60);
         Hold::read(&id, &lease).map(|hold| hold.scope)
     }

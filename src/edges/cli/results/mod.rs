@@ -68,7 +68,7 @@ impl Subject {
     }
 
     pub fn of(facts: &Facts) -> Self {
-        Self::new(&facts.api_version, &facts.id)
+        Self::new(&facts.api_version(), &facts.id)
     }
 }
 
