@@ -94,6 +94,7 @@ fn a_migration_refuses_the_local_clusters_upgrade_and_no_other() {
         "--",
         env!("CARGO_BIN_EXE_upgrade-guard"),
         "preflight",
+        "--from=1.31",
     ]);
     own_preflight.run().ok();
     command(&other, "hold").run().ok();
