@@ -223,4 +223,6 @@ pub fn dump(path: &Path, clusters: usize) {
         });
         writeln!(file, "kind: List").unwrap();
     }
+    // Else the kernel writes it out during whatever is timed next.
+    file.into_inner().unwrap().sync_all().unwrap();
 }
