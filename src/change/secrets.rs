@@ -80,12 +80,44 @@ fn sounds_secret(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| letters.contains(word))
 }
 
-/// A private key, or a URL with a login in it.
+/// A private key, or an address with a login in it.
 fn looks_secret(text: &str) -> bool {
-    let has_login = |rest: &str| {
+    let has_password = |word: &str| {
+        let address = word.rsplit("://").next().unwrap_or(word);
+        // An image's digest stands behind an @ too.
+        address
+            .split_once('@')
+            .is_some_and(|(login, host)| login.contains(':') && !host.starts_with("sha256:"))
+    };
+    let has_user = |rest: &str| {
         rest.split('/')
             .next()
             .is_some_and(|host| host.contains('@'))
     };
-    text.contains("PRIVATE KEY") || text.split("://").skip(1).any(has_login)
+    text.contains("PRIVATE KEY")
+        || text.split("://").skip(1).any(has_user)
+        || text.split_whitespace().any(has_password)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_login_is_found_however_the_address_is_written() {
+        for (text, secret) in [
+            ("http://bob:hunter2@proxy:3128", true),
+            ("bob:hunter2@proxy:3128", true),
+            ("http://bob:hun/ter2@proxy:3128", true),
+            ("https://token@git.example/repo", true),
+            ("https://token@git.example/repo@v1", true),
+            ("https://a.example,https://token@b.example", true),
+            ("http://proxy:3128", false),
+            ("https://git.example/repo@v1", false),
+            ("registry.example:5000/release:4.16@sha256:ab", false),
+            ("ssh-ed25519 AAAA bob@laptop", false),
+        ] {
+            assert_eq!(looks_secret(text), secret, "{text}");
+        }
+    }
 }
