@@ -91,6 +91,14 @@ impl State<'_> {
         self.activity.is_mid_upgrade() && !self.queued
     }
 
+    /// Its platform has turned the version down, and has begun nothing.
+    pub fn was_turned_down(&self) -> bool {
+        let is_refusal = |group: &Group| group.failure.is_some() && !group.upgrading;
+        self.activity == Activity::Stalled
+            && !self.moved
+            && self.facts.group().is_some_and(is_refusal)
+    }
+
     pub fn runs_version(&self, version: &Version) -> bool {
         self.runs.iter().any(|running| version.is_met_by(running))
     }
@@ -122,6 +130,9 @@ impl<'a> View<'a> {
             state.runs.clear();
         } else if is_upgrading(&state, group, control_plane) {
             state.activity = Activity::Upgrading;
+            if facts.kind.local {
+                state.progress.latest = group.since.map(|since| self.last_local_step(since));
+            }
             if let Some(reason) = why_parked(&state, group, control_plane) {
                 (state.activity, state.cause) = (Activity::Waiting, Some(reason));
             } else if let Some(reason) = self.why_stalled(&state, group, control_plane) {

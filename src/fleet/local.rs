@@ -1,5 +1,7 @@
 //! The cluster that stores the fleet: which of its clusters that is, and what the evidence says.
 
+use jiff::Timestamp;
+
 use super::View;
 use crate::facts::Facts;
 use crate::facts::evidence::{Evidence, Hold, Node, Scope};
@@ -24,6 +26,23 @@ impl<'a> View<'a> {
             Evidence::Node(node) => Some(&**node),
             _ => None,
         })
+    }
+
+    /// The latest step of an upgrade in place that began at `since`: a pool's turn, or a node
+    /// that is back from its restart. A node that has joined since is no part of it.
+    pub(super) fn last_local_step(&self, since: Timestamp) -> Timestamp {
+        let pools = self.fleet.local_pools.iter().filter_map(|id| self.get(id));
+        let turns = pools.filter_map(|pool| pool.group()?.since);
+        let older = self
+            .fleet
+            .evidence
+            .values()
+            .filter(|facts| facts.created < Some(since));
+        let restarts = older.filter_map(|facts| match facts.evidence()? {
+            Evidence::Node(node) if node.is_ready => node.readiness_since,
+            _ => None,
+        });
+        turns.chain(restarts).fold(since, Timestamp::max)
     }
 
     /// The hold that is in force on exactly this scope.

@@ -16,10 +16,11 @@ use versions::{Versions, finishes};
 
 use crate::facts::Version;
 use crate::facts::evidence::Scope;
-use crate::fleet::{ClusterState, View};
+use crate::fleet::{Activity, ClusterState, View};
 use crate::render::state;
 use crate::rules::{
-    Action, cluster_upgrading, held, migration_in_progress, pending_certificates, unhealthy_nodes,
+    Action, cluster_upgrading, held, migration_in_progress, pending_certificates,
+    rollout_in_progress, unhealthy_nodes,
 };
 use crate::verdict::{Detail, Finding};
 
@@ -47,6 +48,7 @@ pub fn judge(
     findings.extend(migration_in_progress::look(view, CLUSTER));
     if let Some(cluster) = local.map(|cluster| view.cluster(cluster)) {
         findings.extend(upgrade_under_way(&cluster, known.target.as_ref(), view));
+        findings.extend(unfinished_rollout(&cluster));
         // Where the platform has numbers of its own, only its object knows the patch.
         let is_asked_about = |runs: &&Version| {
             let target = known.target.as_ref();
@@ -84,6 +86,16 @@ fn upgrade_under_way(
         }
         _ => finding,
     })
+}
+
+fn unfinished_rollout(cluster: &ClusterState) -> Option<Finding> {
+    let culprit = Some(cluster.culprit())
+        .filter(|it| matches!(it.activity, Activity::Rolling | Activity::Waiting))?;
+    Some(
+        Finding::new(&rollout_in_progress::RULE, state::situation(culprit))
+            .refusal("an upgrade cannot start yet")
+            .caution("an upgrade would come on top of that"),
+    )
 }
 
 impl Finding {

@@ -33,6 +33,7 @@ pub fn doing(state: &State) -> String {
         Activity::Upgrading => format!("is upgrading{versions}"),
         Activity::Stalled => format!("has stalled while upgrading{versions}"),
         Activity::Waiting => format!("is waiting to upgrade{versions}{cause}"),
+        Activity::Rolling if state.paused => "is paused, with machines still to replace".into(),
         Activity::Rolling => "is replacing its machines".into(),
         Activity::Provisioning | Activity::Scaling | Activity::Settled => {
             format!("is {}", state.activity)
@@ -157,7 +158,8 @@ pub fn next_step(state: &State) -> Detail {
         );
     }
     // A topology's version cannot go back once its control plane has moved.
-    let may_go_back = state.facts.kind.allows.rollback && !state.facts.marked.generated;
+    let may_go_back = (state.facts.kind.allows.rollback || state.was_turned_down())
+        && !state.facts.marked.generated;
     let too_late = state.facts.role() != Role::Pool
         && state.to.as_ref().is_some_and(|to| state.runs_version(to));
     let back = state.from.as_ref().filter(|_| may_go_back && !too_late);

@@ -117,16 +117,18 @@ fn over_class<'a>(case: &Case<'a>) -> Option<(&'a Hold, Vec<&'a FieldChange>)> {
     Some((case.view.holds().find(stops)?, rolling))
 }
 
-/// A hold is no fault, so a scan only warns. One on many things is shown on each cluster.
+/// A hold is no fault, so a scan only warns. One on many things is shown on each cluster, or on
+/// the pools where it does not cover theirs.
 fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let Some(state) = sighting.state else {
         return Vec::new();
     };
     let id = &state.facts.id;
-    let scopes = match sighting.cluster {
-        Some(cluster) if cluster.whole.facts.id != *id => vec![Scope::Object(id.clone())],
-        _ => Scope::over(id, None),
-    };
+    let mut scopes = Scope::over(id, None);
+    if let Some(cluster) = sighting.cluster.filter(|it| it.whole.facts.id != *id) {
+        let shown = Scope::over(&cluster.whole.facts.id, None);
+        scopes.retain(|scope| !shown.contains(scope));
+    }
     let holds = scopes
         .iter()
         .filter_map(|scope| sighting.view.hold_on(scope));

@@ -20,7 +20,7 @@ a pool that never upgraded.
 
 Timeouts, rollout strategy, pausing and deleting a machine always pass. So does, with a warning, a
 Cluster API pool's version going back to what its machines still run, with its templates and nothing
-else.
+else, and on any platform a version that was turned down before anything began.
 
 **What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
     judge: Some(judge),

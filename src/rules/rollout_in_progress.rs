@@ -55,9 +55,10 @@ fn finding(case: &Case, target: &Target) -> Option<Finding> {
         ),
     };
     let names = fields::names_in(case, target, &rolling);
-    let caution = match own.activity {
-        Activity::Waiting => format!("changing {names} alters what is rolled out then"),
-        _ => format!("changing {names} now replaces the new ones again"),
+    let is_moving = own.activity == Activity::Rolling && !culprit.paused;
+    let caution = match is_moving {
+        false => format!("changing {names} alters what is rolled out then"),
+        true => format!("changing {names} now replaces the new ones again"),
     };
     let finding = Finding::new(&RULE, situation)
         .refusal(format!("{names} cannot change yet"))
@@ -65,7 +66,7 @@ fn finding(case: &Case, target: &Target) -> Option<Finding> {
         .changed(&rolling);
     Some(
         finding
-            .details((own.activity == Activity::Rolling).then(|| state::next_step(own)))
+            .details(is_moving.then(|| state::next_step(own)))
             .waived(target.waiver),
     )
 }

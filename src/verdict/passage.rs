@@ -79,5 +79,8 @@ fn is_rollback(case: &Case, target: &Target, new: &Version) -> bool {
         && state.runs_version(new);
     // A control plane that has run the new version may have migrated its data.
     let still_safe = target.is_pool() || !state.runs_version(asked);
-    target.state.facts.kind.allows.rollback && nothing_else && goes_back && still_safe
+    let is_possible = target.state.facts.kind.allows.rollback && goes_back && still_safe;
+    // No upgrade is there to be stranded, whatever the platform.
+    let undoes_mistake = state.was_turned_down() && state.runs_version(new);
+    nothing_else && (is_possible || undoes_mistake)
 }

@@ -21,13 +21,33 @@
   rules: [pool-upgrading]
 - name: correcting a release that does not exist
   state: [hypershift]
-  given:
+  given: &mistyped
     NodePool/workers-1:
       spec.release.image: registry.example/release:4.15.31
       status.conditions.1: {type: ValidReleaseImage, status: "False", message: manifest unknown}
   edit: {NodePool/workers-1: {spec.release.image: "registry.example/release:4.15.30"}}
   verdict: warn
   rules: [pool-upgrading]
+- {name: undoing a release that does not exist, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: &undo {spec.release.image: "registry.example/release:4.15.14-multi"}}, verdict: warn, rules: [pool-upgrading]}
+- {name: a scale riding on that, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: {<<: *undo, spec.replicas: 4}}, verdict: deny, rules: [pool-upgrading]}
+- name: undoing a release that the pool has begun on
+  state: [hypershift]
+  given:
+    NodePool/workers-1:
+      spec.release.image: registry.example/release:4.15.31
+      status.conditions: [{type: UpdatingVersion, status: "True"}, {type: ValidMachineConfig, status: "False", message: no such ConfigMap}]
+  edit: {NodePool/workers-1: *undo}
+  verdict: deny
+  rules: [pool-upgrading]
+- name: undoing a control plane's upgrade that was blocked
+  state: [hypershift]
+  given:
+    HostedCluster/prod:
+      spec.release.image: registry.example/release:4.16.5-multi
+      status.conditions: [{type: Progressing, status: "False", reason: Blocked, message: not upgradeable}]
+  edit: {HostedCluster/prod: {spec.release.image: "registry.example/release:4.15.33-multi"}}
+  verdict: warn
+  rules: [cluster-upgrading]
 - name: an update in place has failed
   state: [hypershift]
   given:

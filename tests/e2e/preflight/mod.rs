@@ -1,6 +1,7 @@
 //! `preflight`, `hold` and `release`, and their rules in the webhook and the scan.
 
 mod holds;
+mod in_place;
 mod incidents;
 mod juju;
 mod platforms;

@@ -24,7 +24,7 @@ spec:
     spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}
 ";
 
-fn minutes_ago(minutes: i64) -> String {
+pub fn minutes_ago(minutes: i64) -> String {
     format!(
         "{:.0}",
         jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes)
@@ -54,7 +54,7 @@ pub fn cluster_version(asks: &str, runs: &str) -> Value {
     })
 }
 
-fn config_pool(asks: &str, runs: &str) -> Value {
+pub fn config_pool(asks: &str, runs: &str) -> Value {
     let updating = if asks == runs { "False" } else { "True" };
     json!({
         "apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfigPool",

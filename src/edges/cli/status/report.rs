@@ -105,7 +105,8 @@ impl Row {
             .map(|started| now.duration_since(started));
         let seconds = |length: SignedDuration| length.as_secs().max(0);
         let queued = state.queued.then_some("it awaits its turn");
-        let reasons = [state.cause.as_deref(), queued, state.trouble()]
+        let paused = (timed && state.paused).then_some("it is paused");
+        let reasons = [state.cause.as_deref(), queued, paused, state.trouble()]
             .into_iter()
             .flatten();
         let mut reasons: Vec<_> = reasons.map(str::to_owned).collect();
