@@ -38,6 +38,7 @@ kinds:
       defaults:
         - &cloud-config {path: spec.**.format, value: cloud-config}
         - &if-not-present {path: spec.**.imagePullPolicy, value: IfNotPresent}
+      durations: &kubeadm-durations spec.**.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,timeoutForControlPlane,discovery.timeout,retryPeriod,minHealthyPeriod}
 
   # Templates of which only some fields are fixed.
   - {<<: *mutable, kind: Metal3DataTemplate, immutable: [{always: "spec.{metaData,networkData}"}]}
@@ -52,6 +53,7 @@ kinds:
       - always: spec.template.spec.region
         presence: spec.template.spec.network.vpc.ipv6
         onceSet: spec.template.spec.encryptionConfig.provider
+    compare: {switches: spec.template.spec.network.vpc.ipv6}
   - <<: *mutable
     kind: AzureManagedMachinePoolTemplate
     immutable:
@@ -74,13 +76,16 @@ kinds:
   - <<: *mutable
     kind: AWSMachineTemplate
     immutable: [{always: spec.template.spec, onceSet: spec.template.spec.instanceMetadataOptions}]
-    compare: {zeroCounts: {"*": "spec.template.spec.{sshKeyName,publicIP}"}}
+    compare:
+      zeroCounts: {"*": "spec.template.spec.{sshKeyName,publicIP}"}
+      switches: spec.template.spec.spotMarketOptions
   - <<: *mutable
     kind: AzureMachineTemplate
     immutable:
       # The provider fills these in on the old object too, before it compares.
       - always: spec.template.spec
         onceSet: spec.template.spec.{sshPublicKey,networkInterfaces,networkInterfaces[].privateIPConfigs,dataDisks[].lun,dataDisks[].cachingType}
+    compare: {switches: spec.template.spec.spotVMOptions}
   - <<: *fixed
     kind: KubeadmControlPlaneTemplate
     group: controlplane.cluster.x-k8s.io
@@ -90,6 +95,7 @@ kinds:
         - *if-not-present
         - {path: "spec.template.spec.{rolloutStrategy,rollout.strategy}.type", value: RollingUpdate}
         - {path: "spec.template.spec.{rolloutStrategy,rollout.strategy}.rollingUpdate.maxSurge", value: 1}
+      durations: *kubeadm-durations
   - <<: *fixed
     kind: VSphereMachineTemplate
     group: vmware.infrastructure.cluster.x-k8s.io
@@ -163,6 +169,7 @@ kinds:
       - always: spec.{subnetIDs,diskSize,amiType,remoteAccess,availabilityZones,availabilityZoneSubnetType,awsLaunchTemplate.name}
         presence: spec.awsLaunchTemplate
         onceSet: spec.{eksNodegroupName,roleName,capacityType}
+    compare: {switches: spec.awsLaunchTemplate}
     allows: {stalledScale: true}
   - <<: *managed-pool
     kind: AzureManagedMachinePool

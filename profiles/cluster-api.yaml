@@ -128,7 +128,7 @@ kinds:
           kind: Cluster
           name: [spec.clusterName, 'metadata.labels["cluster.x-k8s.io/cluster-name"]']
       templates: spec.{machineTemplate.infrastructureRef,machineTemplate.spec.infrastructureRef,infrastructureTemplate,infrastructureRef}
-    version:
+    version: &control-plane-version
       asked: [spec.version, spec.controlPlaneVersion]
       running: [status.version, status.currentVersion, "status.versions[0].version"]
       counts: &version-counts {each: "status.{versions,v1beta2.versions}[]", version: version, ready: replicas}
@@ -163,6 +163,7 @@ kinds:
       defaults:
         - {path: spec.kubeadmConfigSpec.format, value: cloud-config}
         - {path: spec.kubeadmConfigSpec.**.imagePullPolicy, value: IfNotPresent}
+      durations: spec.kubeadmConfigSpec.**.timeoutForControlPlane
     secrets: spec.**.{files,users,bootCommands,preKubeadmCommands,postKubeadmCommands,preRKE2Commands,postRKE2Commands,ignition,discovery,patches,configPatches,strategicPatches,data}
     allows: {rollback: true}
   - {<<: *control-plane, kind: KubeadmControlPlane, allows: {rollback: true, downgrade: patch}}
@@ -174,18 +175,21 @@ kinds:
   # A cloud's control plane shows no machines, so nothing could tell that a rollback is still safe.
   - <<: *control-plane
     kind: AWSManagedControlPlane
+    version: &cloud-version {<<: *control-plane-version, automatic: {cel: "true"}}
     scale: false
     immutable: [{onceSet: "spec.{region,eksClusterName}"}]
     allows: {downgrade: minor}
   - <<: *control-plane
     group: infrastructure.cluster.x-k8s.io
     kind: AzureManagedControlPlane
+    version: *cloud-version
     scale: false
     immutable: [{onceSet: "spec.{subscriptionID,resourceGroupName,location}"}]
     allows: {}
   - <<: *control-plane
     group: infrastructure.cluster.x-k8s.io
     kind: GCPManagedControlPlane
+    version: *cloud-version
     scale: false
     immutable: [{onceSet: "spec.{project,location,clusterName}"}]
     allows: {}
@@ -200,7 +204,7 @@ kinds:
       cluster: *cluster-link
       templates: &pool-templates spec.template.spec.{infrastructureRef,bootstrap.configRef}
       entry: metadata.labels["topology.cluster.x-k8s.io/{deployment-name,pool-name}"]
-    version: {asked: spec.template.spec.version, counts: *version-counts}
+    version: &pool-version {asked: spec.template.spec.version, counts: *version-counts}
     replicas:
       asked: spec.replicas
       current: status.replicas
@@ -235,6 +239,9 @@ kinds:
     allows: {rollback: true, stalledScale: true, patchAhead: true, downgrade: any}
   - <<: *pool
     kind: MachinePool
+    version:
+      <<: *pool-version
+      automatic: spec.template.spec.infrastructureRef[kind={AWS,Azure,GCP}ManagedMachinePool]
     signals:
       started: *has-nodes
       failure: status.failureMessage

@@ -16,5 +16,5 @@ kinds:
       scale: spec.{replicas,limits}
       repair: spec.disruption
       cosmetic: spec.weight
-    immutable: [{always: "spec.template.spec.nodeClassRef.{group,kind}"}]
+    immutable: [{always: "spec.template.spec.nodeClassRef.{group,kind}", presence: spec.replicas}]
     compare: {zeroCounts: {"*": "spec.{replicas,limits}"}}

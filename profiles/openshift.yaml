@@ -105,5 +105,5 @@ kinds:
     immutable:
       - always: spec.{clusterDeploymentRef,name}
       - always: spec.platform
-        unless: metadata.annotations["hive.openshift.io/override-machinepool-platform"]
+        unless: metadata.annotations[hive.openshift.io/override-machinepool-platform={true,True,TRUE,t,T,1}]
     compare: {zeroCounts: {"*": "spec.{replicas,autoscaling}"}}

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::SignedDuration;
 use serde_json::{Map, Value};
 
-use crate::profile::{FieldPath, Kind, Step, is_zero};
+use crate::profile::{FieldPath, Kind, Paths, Step, is_zero};
 
 /// A list whose entries all have a text of their own under one of these is compared by that key.
 const KEYS: [&str; 4] = ["name", "class", "path", "service"];
@@ -62,6 +63,11 @@ impl Walk<'_> {
         let (no_fields, no_entries) = (Map::new(), Vec::new());
         match (old, new) {
             (Value::Null, _) | (_, Value::Null) if is_entry => self.report(old, new),
+            (Value::Null, Value::Object(map)) | (Value::Object(map), Value::Null)
+                if map.is_empty() && self.is_at(&self.kind.compare.switches) =>
+            {
+                self.report(old, new)
+            }
             // A map that comes or goes is taken apart, since its fields mean different things.
             (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => self.maps(
                 old.as_object().unwrap_or(&no_fields),
@@ -73,6 +79,8 @@ impl Walk<'_> {
             ),
             (Value::Number(old), Value::Number(new))
                 if (old.is_f64() || new.is_f64()) && old.as_f64() == new.as_f64() => {}
+            (Value::String(old), Value::String(new))
+                if self.is_at(&self.kind.compare.durations) && is_same_duration(old, new) => {}
             _ if self.is_as_absent(old) && self.is_as_absent(new) => {}
             _ => self.report(old, new),
         }
@@ -146,11 +154,13 @@ impl Walk<'_> {
                 .collect::<Value>()
         };
         let (old_order, new_order) = (order(old, after), order(new, before));
-        if old_order != new_order
-            && self.kind.compare.unordered.depth_in(&self.path) != Some(self.path.0.len())
-        {
+        if old_order != new_order && !self.is_at(&self.kind.compare.unordered) {
             self.report(&old_order, &new_order);
         }
+    }
+
+    fn is_at(&self, paths: &Paths) -> bool {
+        paths.depth_in(&self.path) == Some(self.path.0.len())
     }
 
     fn is_as_absent(&self, value: &Value) -> bool {
@@ -187,6 +197,11 @@ impl Walk<'_> {
             new: present(new),
         });
     }
+}
+
+fn is_same_duration(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| text.parse::<SignedDuration>().ok());
+    old.is_some() && old == new
 }
 
 type Keys<'v> = BTreeMap<&'v str, usize>;

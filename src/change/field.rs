@@ -145,6 +145,10 @@ fn is_immutable(kind: &Kind, path: &FieldPath, old: &Value, new: &Value) -> bool
         path.ancestor_in(object, depth)
             .is_some_and(|value| !is_zero(value))
     };
+    let is_there = |object, depth| {
+        path.ancestor_in(object, depth)
+            .is_some_and(|value| !value.is_null())
+    };
     kind.immutable.iter().any(|rule| {
         let verdicts = [
             rule.always.depth_in(path).map(|depth| (depth, true)),
@@ -156,7 +160,7 @@ fn is_immutable(kind: &Kind, path: &FieldPath, old: &Value, new: &Value) -> bool
                 .map(|depth| (depth, !is_set(new, depth))),
             rule.presence
                 .depth_in(path)
-                .map(|depth| (depth, is_set(old, depth) != is_set(new, depth))),
+                .map(|depth| (depth, is_there(old, depth) != is_there(new, depth))),
             rule.except.depth_in(path).map(|depth| (depth, false)),
         ];
         let fixed = verdicts

@@ -14,6 +14,8 @@ pub struct Group {
     /// The digest of the release image that it asks for, which outranks the image's tag.
     pub digest: Option<SmolStr>,
     pub running: Option<Version>,
+    /// Its cloud upgrades it unasked, so a later version meets the one asked for.
+    pub automatic: bool,
     /// The versions that it says it runs, and on how many nodes.
     pub counts: Box<[(Version, Option<u32>)]>,
     /// The version behind each digest that it knows.
@@ -89,6 +91,7 @@ impl Group {
             digest: asked.as_deref().and_then(digest),
             asked: asked.as_deref().and_then(Version::parse),
             running: reader.version(&versions.running),
+            automatic: reader.holds(&versions.automatic),
             counts: counts.collect(),
             releases: versions
                 .releases

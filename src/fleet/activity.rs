@@ -234,8 +234,11 @@ fn observe<'a>(
         runs.iter()
             .chain(own().filter_map(|machine| machine.asked.as_ref()))
     };
+    let meets = |wanted: &Version, version: &Version| {
+        wanted.is_met_by(version) || group.automatic && version > wanted
+    };
     let from = wanted
-        .and_then(|wanted| seen().find(|version| !wanted.is_met_by(version)))
+        .and_then(|wanted| seen().find(|version| !meets(wanted, version)))
         .cloned();
     let any_asked = machines
         .iter()

@@ -156,6 +156,8 @@ pub struct Versions {
     pub releases: Paths,
     /// It turns a jump of several minors into single steps.
     pub stepwise: Source,
+    /// Its cloud upgrades it unasked, so a later version meets the one asked for.
+    pub automatic: Source,
 }
 
 /// A list that says which versions run, and on how many nodes.
@@ -270,6 +272,10 @@ pub struct Compare {
     /// Where `""`, `0` and `false` differ from absent, by API version or for `*`.
     pub zero_counts: BTreeMap<SmolStr, Paths>,
     pub defaults: Vec<FieldDefault>,
+    /// Maps that switch something on by being there, even empty.
+    pub switches: Paths,
+    /// Lengths of time, of which `5m` and `5m0s` are one.
+    pub durations: Paths,
     /// Lists with keys whose order means nothing.
     pub unordered: Paths,
 }

@@ -44,16 +44,14 @@ fn judge(case: &Case) -> Vec<Finding> {
         fields::names(&fixed)
     );
     let finding = Finding::new(&RULE, situation).changed(&fixed);
-    let (finding, remedy) = match case.object.role() {
-        Role::Template if case.object.marked.generated => (
-            finding,
-            "change the cluster's variables or its class, from which its topology makes this copy",
-        ),
-        Role::Template => (
+    let source_of_copy = template_in_use::source_of_copy(case);
+    let (finding, remedy) = match (case.object.role(), source_of_copy.as_deref()) {
+        (Role::Template, Some(advice)) => (finding, advice),
+        (Role::Template, None) => (
             finding.details(template_in_use::used_by(&template_in_use::users(case))),
             "upgrade-guard rotate -f FILE",
         ),
-        Role::Pool => (
+        (Role::Pool, _) => (
             finding,
             "create a pool with the new value, then delete this one",
         ),
@@ -70,6 +68,6 @@ fn judge(case: &Case) -> Vec<Finding> {
     vec![
         finding
             .detail("To keep it", format!("restore the old {values}{source}"))
-            .detail("To change it", remedy),
+            .detail("To change it", remedy.to_owned()),
     ]
 }

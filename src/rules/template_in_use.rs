@@ -1,6 +1,6 @@
 use super::{Action, Rule};
 use crate::change::{Meaning, Operation};
-use crate::facts::{Facts, PartName};
+use crate::facts::{Facts, PartName, Relation};
 use crate::fleet::{Activity, State};
 use crate::profile::Role;
 use crate::render::{fields, state, text};
@@ -51,6 +51,12 @@ fn judge(case: &Case) -> Vec<Finding> {
             "it cannot be deleted yet".into(),
             "without it no machine can be made there".into(),
         ),
+        false if case.object.marked.generated => (
+            format!("{names} cannot change yet"),
+            format!(
+                "its topology may undo the change to {names} with a new copy, which replaces the machines"
+            ),
+        ),
         false if through_class => (
             format!("{names} cannot change yet"),
             format!("changing {names} replaces the machines of every cluster that uses it"),
@@ -78,7 +84,12 @@ fn judge(case: &Case) -> Vec<Finding> {
         .refusal(refusal)
         .caution(caution)
         .changed(&edited)
-        .details(used_by(&users));
+        .details(used_by(&users))
+        .details(
+            source_of_copy(case)
+                .filter(|_| !deletion)
+                .map(|advice| Detail::new("To change it", advice)),
+        );
     vec![match upgrading {
         Some(user) => finding
             .details(state::details(&user, case.view.now))
@@ -89,6 +100,20 @@ fn judge(case: &Case) -> Vec<Finding> {
             .details([state::next_step(&user)]),
         None => finding.action(Action::Warn),
     }]
+}
+
+/// What to edit in place of a copy that a topology has made.
+pub(super) fn source_of_copy(case: &Case) -> Option<String> {
+    let cluster = case.view.cluster_of(case.object);
+    let class = cluster.and_then(|cluster| cluster.link(&Relation::Class));
+    let source = match cluster.zip(class) {
+        Some((cluster, class)) => format!("the variables of {}, or {class}", cluster.id),
+        None => "the cluster's variables or its class".to_owned(),
+    };
+    case.object
+        .marked
+        .generated
+        .then(|| format!("change {source}, from which its topology makes this copy"))
 }
 
 /// Something that names the template.

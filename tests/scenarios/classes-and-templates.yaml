@@ -94,3 +94,11 @@
   edit: {ClusterClass/standard: {spec.patches.0.definitions.1.jsonPatches.0.value: login second-secret}}
   verdict: deny
   rules: [class-in-use]
+- name: editing a topology's copy where its kind allows that
+  state: [topology]
+  given:
+    VSphereMachineTemplate/md-0-clone: {kind: Metal3MachineTemplate}
+    MachineDeployment/prod-md-0: {spec.template.spec.infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: Metal3MachineTemplate, name: md-0-clone}}
+  edit: {Metal3MachineTemplate/md-0-clone: {spec.template.spec.template: debian}}
+  verdict: warn
+  rules: [template-in-use]

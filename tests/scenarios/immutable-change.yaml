@@ -43,3 +43,12 @@
 - {name: services on IBM Cloud, state: [hypershift], given: {HostedCluster/prod: {spec.platform.type: IBMCloud}}, edit: *services, verdict: allow}
 - {name: a first launch template, state: [providers], edit: &launch {AWSManagedMachinePool/plain: {spec.awsLaunchTemplate.instanceType: large}}, verdict: deny, rules: [immutable-change]}
 - {name: another launch template, state: [providers], given: {AWSManagedMachinePool/plain: {spec.awsLaunchTemplate.instanceType: small}}, edit: *launch, verdict: allow}
+- {name: spot instances switched on by an empty block, state: [providers], edit: {AWSMachineTemplate/bare: {spec.template.spec.spotMarketOptions: {}}}, verdict: deny, rules: [immutable-change]}
+- {name: another empty block, state: [providers], edit: {AWSMachineTemplate/bare: {spec.template.spec.cloudInit: {}}}, verdict: allow}
+- {name: an empty launch template, state: [managed], edit: {AWSManagedMachinePool/eks: {spec.awsLaunchTemplate: {}}}, verdict: deny, rules: [immutable-change]}
+- name: the same time in another spelling
+  state: [providers]
+  given: &five-minutes {KubeadmControlPlaneTemplate/bare: {spec.template.spec.machineTemplate.nodeDrainTimeout: 5m0s}}
+  edit: {KubeadmControlPlaneTemplate/bare: {spec.template.spec.machineTemplate.nodeDrainTimeout: 300s}}
+  verdict: allow
+- {name: another time, state: [providers], given: *five-minutes, edit: {KubeadmControlPlaneTemplate/bare: {spec.template.spec.machineTemplate.nodeDrainTimeout: 6m}}, verdict: deny, rules: [immutable-change]}

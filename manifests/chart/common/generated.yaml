@@ -804,7 +804,9 @@ webhooks:
         ['nodePoolName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['RKE2ControlPlane'] &&
         ['registrationMethod'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'KubeadmControlPlaneTemplate', 'NodePool', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      request.kind.kind in ['NodePool'] &&
+        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'KubeadmControlPlaneTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         ['template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])
     name: fixed
   matchPolicy: Equivalent

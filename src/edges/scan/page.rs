@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::facts::{Facts, ObjectId};
+use crate::facts::{Facts, ObjectId, Version};
 use crate::fleet::{Activity, State, View};
 use crate::profile::Role;
 use crate::render::text::duration;
@@ -74,7 +74,11 @@ pub fn page(view: View, results: &[(&Facts, Vec<Finding>)]) -> String {
 fn states<'a>(view: View<'a>) -> HashMap<&'a ObjectId, (&'a str, State<'a>)> {
     let mut states = HashMap::new();
     for facts in view.clusters() {
-        let cluster = view.cluster(facts);
+        let mut cluster = view.cluster(facts);
+        let mut runs: Vec<_> = cluster.members().flat_map(|it| &it.runs).cloned().collect();
+        runs.sort_by(Version::rank);
+        runs.dedup();
+        cluster.whole.runs = runs;
         // A cluster that is its own control plane is shown as the whole.
         for state in cluster
             .pools

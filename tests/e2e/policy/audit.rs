@@ -70,6 +70,12 @@ fn every_format_shows_what_is_wrong_and_exits_1() {
 }
 
 #[test]
+fn the_page_shows_a_cluster_with_all_the_versions_that_its_members_run() {
+    let page = audit(&troubled(), "html").stdout;
+    assert_holds(&page, &[r#""runs":"4.14.9, 4.18.1, 4.18.3""#]);
+}
+
+#[test]
 fn a_sound_fleet_exits_0() {
     let sound = fixtures::hosted("4.18.3", "4.17.9", "4.17.9");
     assert_eq!(audit(&sound, "table").ok(), "0 findings in 2 objects.\n");

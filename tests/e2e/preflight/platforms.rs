@@ -186,6 +186,7 @@ fn openshift_and_karpenter_pools_follow_their_cluster_version() {
     rollouts
         .iter()
         .for_each(|(path, spec)| expect(path, spec, "allow"));
+    expect(KARPENTER, &json!({"replicas": 0}), "deny immutable-change");
 }
 
 #[test]
@@ -204,6 +205,19 @@ fn a_hive_pool_follows_a_hold() {
         &json!({"name": "infra"}),
         "deny immutable-change",
     );
+
+    let on_aws =
+        json!({"platform": {"aws": {"type": "large", "rootVolume": {"size": 100, "type": "gp3"}}}});
+    for (frees, verdict) in [("false", "deny immutable-change"), ("true", "allow")] {
+        let annotations = json!({"hive.openshift.io/override-machinepool-platform": frees});
+        ns.request(
+            "PATCH",
+            &path,
+            &json!({"metadata": {"annotations": annotations}}),
+        )
+        .ok();
+        expect(&ns, &path, &on_aws, verdict);
+    }
 
     command(&ns, "hold machinepool.hive/prod-worker").run().ok();
     expect(&ns, &scale, &more, "deny held");
