@@ -112,11 +112,12 @@ fn churn(namespaces: &[Kubectl], pid: u32, minutes: usize) {
             replaced += 1;
             sleep(Duration::from_millis(25));
         }
-        memory.push(usage::memory(pid));
+        // File pages that the kernel drops meanwhile could hide a leak.
+memory.push(usage::heap(pid));
     }
     let third = memory.len() / 3;
     let measure = format!(
-        "Memory in the last third of {minutes} minutes of churn ({replaced} Machines replaced)"
+        "Heap in the last third of {minutes} minutes of churn ({replaced} Machines replaced)"
     );
     ratio(
         &measure,
