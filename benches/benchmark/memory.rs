@@ -113,7 +113,7 @@ fn churn(namespaces: &[Kubectl], pid: u32, minutes: usize) {
             sleep(Duration::from_millis(25));
         }
         // File pages that the kernel drops meanwhile could hide a leak.
-memory.push(usage::heap(pid));
+        memory.push(usage::heap(pid));
     }
     let third = memory.len() / 3;
     let measure = format!(
