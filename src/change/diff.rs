@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::SignedDuration;
 use serde_json::{Map, Value};
 
-use crate::profile::{FieldPath, Kind, Paths, Step, is_zero};
+use crate::facts::GroupKind;
+use crate::profile::{FieldPath, Kind, Step, is_zero};
 
 /// A list whose entries all have a text of their own under one of these is compared by that key.
 const KEYS: [&str; 4] = ["name", "class", "path", "service"];
@@ -18,10 +19,7 @@ pub struct Difference {
 
 /// Compares the specs, and the annotations that are judged.
 pub fn differences(kind: &Kind, old: &Value, new: &Value) -> Vec<Difference> {
-    let api_version = new["apiVersion"]
-        .as_str()
-        .and_then(|text| text.rsplit('/').next())
-        .unwrap_or_default();
+    let api_version = GroupKind::version_of(new["apiVersion"].as_str().unwrap_or_default());
     let mut walk = Walk {
         kind,
         api_version,
@@ -64,7 +62,7 @@ impl Walk<'_> {
         match (old, new) {
             (Value::Null, _) | (_, Value::Null) if is_entry => self.report(old, new),
             (Value::Null, Value::Object(map)) | (Value::Object(map), Value::Null)
-                if map.is_empty() && self.is_at(&self.kind.compare.switches) =>
+                if map.is_empty() && self.kind.compare.switches.end_at(&self.path) =>
             {
                 self.report(old, new)
             }
@@ -80,7 +78,8 @@ impl Walk<'_> {
             (Value::Number(old), Value::Number(new))
                 if (old.is_f64() || new.is_f64()) && old.as_f64() == new.as_f64() => {}
             (Value::String(old), Value::String(new))
-                if self.is_at(&self.kind.compare.durations) && is_same_duration(old, new) => {}
+                if self.kind.compare.durations.end_at(&self.path) && is_same_duration(old, new) => {
+            }
             _ if self.is_as_absent(old) && self.is_as_absent(new) => {}
             _ => self.report(old, new),
         }
@@ -154,13 +153,9 @@ impl Walk<'_> {
                 .collect::<Value>()
         };
         let (old_order, new_order) = (order(old, after), order(new, before));
-        if old_order != new_order && !self.is_at(&self.kind.compare.unordered) {
+        if old_order != new_order && !self.kind.compare.unordered.end_at(&self.path) {
             self.report(&old_order, &new_order);
         }
-    }
-
-    fn is_at(&self, paths: &Paths) -> bool {
-        paths.depth_in(&self.path) == Some(self.path.0.len())
     }
 
     fn is_as_absent(&self, value: &Value) -> bool {

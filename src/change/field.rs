@@ -61,10 +61,7 @@ impl FieldChange {
         let parts = part_names(kind, &path, old_object)
             .zip(part_names(kind, &path, new_object))
             .map(|(before, after)| concerned(&before, &after, [&old, &new]));
-        let is_whole_part = kind
-            .parts
-            .iter()
-            .any(|part| part.each.depth_in(&path) == Some(path.0.len()));
+        let is_whole_part = kind.parts.iter().any(|part| part.each.end_at(&path));
         // A pool that enters or leaves a topology is created or deleted, not edited.
         let meaning = if is_whole_part && kind.role == Role::Cluster {
             Meaning::Cosmetic

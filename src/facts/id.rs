@@ -25,6 +25,11 @@ impl GroupKind {
     pub fn group_of(api_version: &str) -> &str {
         api_version.split_once('/').map_or("", |(group, _)| group)
     }
+
+    /// The rest of an `apiVersion`.
+    pub fn version_of(api_version: &str) -> &str {
+        api_version.rsplit('/').next().unwrap_or_default()
+    }
 }
 
 /// An object's identity. It is shared, since most are held by many links.

@@ -108,11 +108,10 @@ impl Facts {
         };
         let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);
         let override_request = OverrideRequest::read(annotations).map(Box::new);
-        let served_as = text(&object["apiVersion"]).rsplit('/').next();
         Self {
             id,
             kind: kind.clone(),
-            served_as: served_as.unwrap_or_default().into(),
+            served_as: GroupKind::version_of(text(&object["apiVersion"])).into(),
             uid: match is_bulk && override_request.is_none() {
                 true => Box::default(),
                 false => text(&metadata["uid"]).into(),

@@ -190,7 +190,6 @@ fn check(kind: &Kind) -> Result<(), (&'static str, &'static str)> {
     let is_custom = kind.group.contains('.')
         && !kind.group.ends_with(".k8s.io")
         && kind.group != "upgrade-guard.dev";
-
     let incomplete =
         |link: &Link| link.reference.is_empty() && (link.kind.is_empty() || link.name.is_empty());
     if !is_name(kind.kind.strip_prefix('*').unwrap_or(&kind.kind)) {

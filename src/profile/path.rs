@@ -109,6 +109,11 @@ impl Paths {
         self.depth_in(field).is_some()
     }
 
+    /// Whether `field` is at one of these paths, and not merely under one.
+    pub fn end_at(&self, field: &FieldPath) -> bool {
+        self.depth_in(field) == Some(field.0.len())
+    }
+
     /// Whether these paths name labels or annotations.
     pub fn end_in_keys(&self) -> bool {
         self.0

@@ -104,16 +104,18 @@ fn judge(case: &Case) -> Vec<Finding> {
 
 /// What to edit in place of a copy that a topology has made.
 pub(super) fn source_of_copy(case: &Case) -> Option<String> {
+    if !case.object.marked.generated {
+        return None;
+    }
     let cluster = case.view.cluster_of(case.object);
     let class = cluster.and_then(|cluster| cluster.link(&Relation::Class));
     let source = match cluster.zip(class) {
         Some((cluster, class)) => format!("the variables of {}, or {class}", cluster.id),
         None => "the cluster's variables or its class".to_owned(),
     };
-    case.object
-        .marked
-        .generated
-        .then(|| format!("change {source}, from which its topology makes this copy"))
+    Some(format!(
+        "change {source}, from which its topology makes this copy"
+    ))
 }
 
 /// Something that names the template.

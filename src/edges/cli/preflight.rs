@@ -159,7 +159,7 @@ async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
         declared: args.from.clone(),
         ..Known::default()
     };
-    let loaded = match source.cluster() {
+    let mut loaded = match source.cluster() {
         Some(cluster) => {
             let mut loaded = source.load(None).await?;
             ask_api_servers(cluster, &mut known, &mut loaded).await?;
@@ -186,13 +186,13 @@ async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
     let own_holds: Vec<_> = own_holds.split_whitespace().collect();
     let findings = preflight::judge(&view, known, &own_holds)?;
     let subject = local.map_or_else(|| without_object("Cluster", "local"), Subject::of);
-    let mut gaps = loaded.gaps.clone();
+
     // The likely cause is the wrong context, which the findings would hide.
     if local.is_none() && args.from.is_none() && args.to.as_ref().is_some_and(|to| to.major() >= 4)
     {
-        gaps.push("this cluster has no ClusterVersion; its Kubernetes versions are shown as the OpenShift releases that ship them".to_owned());
+        loaded.gaps.push("this cluster has no ClusterVersion; its Kubernetes versions are shown as the OpenShift releases that ship them".to_owned());
     }
-    Ok((Judged::new(subject, findings), gaps))
+    Ok((Judged::new(subject, findings), loaded.gaps))
 }
 
 async fn ask_api_servers(cluster: &Cluster, known: &mut Known, loaded: &mut Loaded) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::edges::cli::snapshot::redact;
 use crate::edges::cli::source::{Loaded, Source};
 use crate::edges::cli::{apply, terminal};
 use crate::edges::cluster::{self, Cluster};
-use crate::facts::ObjectId;
+use crate::facts::{GroupKind, ObjectId};
 use crate::profile::{Kind, Role};
 
 /// The stored objects that have a manifest's name or name it as their template, whole.
@@ -188,11 +188,7 @@ async fn get(cluster: &Cluster, Manifest { id, value, .. }: &Manifest) -> Result
             resource.api_version()
         );
     }
-    resource.version = api_version
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .to_owned();
+    resource.version = GroupKind::version_of(api_version).to_owned();
     let cluster = cluster.clone().keeping_managed_fields();
     Ok(cluster
         .get(&resource, Some(&id.namespace), &id.name)
