@@ -1,18 +1,16 @@
 //! `upgrade-guard` is a program, not a library: [`run`] is its whole Rust interface.
 
-mod change;
-mod edges;
-mod facts;
-mod fleet;
-mod policy;
-mod preflight;
-mod profile;
-mod render;
-mod rules;
+mod cli;
+mod client;
+mod engine;
+mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
+mod holds;
+mod install;
+mod records;
 #[cfg(test)]
 mod tests;
-mod verdict;
+mod webhook;
 
-pub use edges::cli::run;
-#[cfg(fuzzing)]
-pub use edges::fuzz;
+pub use cli::run;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::policy::Policy;
-use crate::profile::Role;
+use crate::engine::policy::PolicySet;
+use crate::engine::profile::Role;
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder)
@@ -53,8 +53,8 @@ fn the_core_is_free_of_io_and_of_the_edges() {
         "async ",
     ];
     let is_core = |path: &PathBuf| {
-        path.parent() != Some(&src())
-            && !["edges", "tests"]
+        path.starts_with(src().join("engine"))
+            && !["tests"]
                 .iter()
                 .any(|folder| path.starts_with(src().join(folder)))
             && !path.ends_with("tests.rs")
@@ -74,7 +74,7 @@ fn the_core_is_free_of_io_and_of_the_edges() {
 
 #[test]
 fn rules_know_roles_and_never_kinds() {
-    let kinds = Policy::defaults()
+    let kinds = PolicySet::defaults()
         .profiles()
         .kinds()
         .iter()
@@ -82,9 +82,14 @@ fn rules_know_roles_and_never_kinds() {
     let names: Vec<_> = kinds
         .flat_map(|kind| [format!("\"{}\"", kind.kind), format!("\"{}\"", kind.group)])
         .collect();
-    for path in ["rules", "verdict", "change", "fleet"]
-        .iter()
-        .flat_map(|folder| sources(&src().join(folder)))
+    for path in [
+        "engine/rules",
+        "engine/decide",
+        "engine/change",
+        "engine/fleet",
+    ]
+    .iter()
+    .flat_map(|folder| sources(&src().join(folder)))
     {
         let code = without_tests(&path);
         assert_eq!(

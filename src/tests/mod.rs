@@ -13,11 +13,12 @@ mod sequences;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::change::{Change, User};
-use crate::facts::{Facts, ObjectId};
-use crate::fleet::Fleet;
-use crate::policy::Policy;
-use crate::verdict::Decision;
+use crate::engine::change::{Change, User};
+use crate::engine::decide::Decision;
+use crate::engine::facts::Facts;
+use crate::engine::fleet::Fleet;
+use crate::engine::model::ObjectId;
+use crate::engine::policy::PolicySet;
 use loader::Request;
 
 fn now() -> Timestamp {
@@ -33,7 +34,7 @@ fn user(name: &str) -> User {
 
 fn facts(object: &Value) -> Option<Facts> {
     Some(Facts::read(
-        Policy::defaults().profiles().kind_of(object)?,
+        PolicySet::defaults().profiles().kind_of(object)?,
         object,
     ))
 }
@@ -53,7 +54,7 @@ fn change(request: &Request, name: &str) -> Option<Change> {
     | Request::Update { old: object, .. }
     | Request::Scale { parent: object, .. }
     | Request::Delete(object)) = request;
-    let kind = Policy::defaults().profiles().kind_of(object)?;
+    let kind = PolicySet::defaults().profiles().kind_of(object)?;
     Some(match request {
         Request::Create(new) => Change::create(kind, user(name), new),
         Request::Update { old, new } => Change::update(kind, user(name), old, new),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{edit, fleet, loader, now, user};
-use crate::policy::{GuardPolicy, Mode, Policy};
-use crate::profile::Invalid;
-use crate::verdict::{Verdict, decide};
+use crate::engine::decide::{Verdict, decide};
+use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
+use crate::engine::profile::Invalid;
 
 fn read(name: &str, spec: &Value) -> Result<GuardPolicy, Invalid> {
     GuardPolicy::read(
@@ -105,7 +105,7 @@ fn a_scoped_policy_outranks_an_unscoped_one_and_then_the_later_name_does() {
             json!({"mode": "warn", "scope": {"namespaces": ["prod", "test"]}, "exempt": {"users": ["here"]}}),
         ),
     ];
-    let policy = Policy::new(
+    let policy = PolicySet::new(
         Mode::Enforce,
         specs
             .iter()
@@ -131,7 +131,7 @@ fn an_allowed_edit_is_confirmed_by_its_cluster_and_by_its_holds_unless_those_are
         json!(9),
     );
     let reads = |spec: Value| {
-        let policy = Policy::new(Mode::Enforce, vec![Arc::new(read("only", &spec).unwrap())]);
+        let policy = PolicySet::new(Mode::Enforce, vec![Arc::new(read("only", &spec).unwrap())]);
         let mut kinds: Vec<_> = decide(&scale, &fleet(&objects), &policy, now())
             .confirm
             .into_iter()
@@ -155,7 +155,7 @@ fn an_object_that_cannot_be_read_is_allowed_with_a_warning() {
     let decision = decide(
         &edit(&pool, "spec.replicas", json!(9)),
         &fleet(&objects),
-        Policy::defaults(),
+        PolicySet::defaults(),
         now(),
     );
     assert_eq!(decision.verdict(), Verdict::Allow);

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::loader::{self, Request};
 use super::{change, edit, facts, fleet, now};
-use crate::fleet::{Activity, View};
-use crate::policy::Policy;
-use crate::verdict::{Verdict, decide, inspect};
+use crate::engine::decide::{Verdict, decide, inspect};
+use crate::engine::fleet::View;
+use crate::engine::policy::PolicySet;
+use crate::engine::rollout::Activity;
 
 static SCENARIOS: LazyLock<Vec<(Vec<Value>, Request)>> = LazyLock::new(|| {
     loader::all()
@@ -98,7 +99,7 @@ proptest! {
         loader::set(&mut new, "metadata", &json!({"resourceVersion": "2", "labels": {"applied-by": "ci"}}));
         new["status"] = Value::Null;
         let change = change(&Request::Update { old, new }, user).unwrap();
-        let decision = decide(&change, &fleet(objects), Policy::defaults(), now() + SignedDuration::from_hours(hours));
+        let decision = decide(&change, &fleet(objects), PolicySet::defaults(), now() + SignedDuration::from_hours(hours));
         prop_assert!(decision.findings.is_empty() && decision.warnings().is_empty() && decision.confirm.is_empty());
     }
 
@@ -116,13 +117,13 @@ proptest! {
             fleet_edit = change(&Request::Update { old, new }, &key);
         }
         let fleet = fleet(&objects);
-        let decision = decide(&fleet_edit.or_else(|| change(request, &key)).unwrap(), &fleet, Policy::defaults(), now());
+        let decision = decide(&fleet_edit.or_else(|| change(request, &key)).unwrap(), &fleet, PolicySet::defaults(), now());
         assert_harmless(&decision.denial(), 16_000);
         for warning in decision.warnings() {
             assert_harmless(&warning, 256);
             prop_assert!(!warning.contains('\n'));
         }
-        for finding in inspect(&fleet, Policy::defaults(), now()).into_iter().flat_map(|(_, findings)| findings) {
+        for finding in inspect(&fleet, PolicySet::defaults(), now()).into_iter().flat_map(|(_, findings)| findings) {
             assert_harmless(&finding.message(), 16_000);
         }
     }
@@ -250,7 +251,7 @@ impl World {
     fn is_settled(&self) -> bool {
         let objects = self.objects();
         let (fleet, cluster) = (fleet(&objects), facts(&objects[0]).unwrap());
-        View::new(&fleet, Policy::defaults(), self.now)
+        View::new(&fleet, PolicySet::defaults(), self.now)
             .state(&cluster)
             .activity
             == Activity::Settled
@@ -282,7 +283,7 @@ impl World {
             decide(
                 &edit(&objects[loader::position(&objects, target)], path, value),
                 &fleet,
-                Policy::defaults(),
+                PolicySet::defaults(),
                 now,
             )
             .verdict()

@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 
 use super::loader::Request;
 use super::{change, edit, facts, fleet, summary, user};
-use crate::change::Change;
-use crate::facts::ObjectId;
-use crate::fleet::{Activity, Fleet, View};
-use crate::policy::Policy;
-use crate::profile::Paths;
-use crate::verdict::{Verdict, decide};
+use crate::engine::change::Change;
+use crate::engine::decide::{Verdict, decide};
+use crate::engine::fleet::{Fleet, View};
+use crate::engine::model::ObjectId;
+use crate::engine::policy::PolicySet;
+use crate::engine::profile::Paths;
+use crate::engine::rollout::Activity;
 
 const RECORDINGS: [&str; 4] = [
     "topology-upgrade",
@@ -83,7 +84,7 @@ impl Replay {
             (_, "status") => None,
             (_, "scale") => {
                 let resource = text(&request["resource"]["resource"]);
-                let kind = Policy::defaults()
+                let kind = PolicySet::defaults()
                     .profiles()
                     .resource(&text(&request["resource"]["group"]), &resource)?;
                 let id = self.fleet.identify(
@@ -101,8 +102,8 @@ impl Replay {
         Some(change?.dry_run(request["dryRun"] == true))
     }
 
-    fn decide(&self, change: &Change) -> crate::verdict::Decision {
-        decide(change, &self.fleet, Policy::defaults(), self.now)
+    fn decide(&self, change: &Change) -> crate::engine::decide::Decision {
+        decide(change, &self.fleet, PolicySet::defaults(), self.now)
     }
 
     fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
@@ -342,7 +343,7 @@ fn each_snapshot_is_read_as_it_is_named() {
             objects.iter().filter_map(latest_time).max().unwrap(),
         );
         let read_at = |now| {
-            let view = View::new(&fleet, Policy::defaults(), now);
+            let view = View::new(&fleet, PolicySet::defaults(), now);
             let cluster = view.cluster(view.clusters()[0]);
             (
                 cluster.whole.activity,

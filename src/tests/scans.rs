@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{fleet, loader, now};
-use crate::policy::Policy;
-use crate::verdict::inspect;
+use crate::engine::decide::inspect;
+use crate::engine::policy::PolicySet;
 
 /// The messages for these states, after these changes.
 fn scan(states: &[&str], changes: &[(&str, &str, Value)]) -> Vec<String> {
@@ -14,7 +14,7 @@ fn scan(states: &[&str], changes: &[(&str, &str, Value)]) -> Vec<String> {
         loader::set(&mut objects[at], path, value);
     }
     let fleet = fleet(&objects);
-    inspect(&fleet, Policy::defaults(), now())
+    inspect(&fleet, PolicySet::defaults(), now())
         .into_iter()
         .flat_map(|(_, findings)| findings)
         .map(|finding| finding.message())

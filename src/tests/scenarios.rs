@@ -4,15 +4,15 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{change, fleet, loader, now, summary};
-use crate::policy::{GuardPolicy, Mode, Policy};
-use crate::rules::RULES;
-use crate::verdict::{Decision, Verdict, decide};
+use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
+use crate::engine::rules::RULES;
 
 fn play(scenario: &loader::Scenario) -> Decision {
     let policies = scenario
         .policy()
         .map(|object| Arc::new(GuardPolicy::read(&object).unwrap()));
-    let policy = Policy::new(Mode::Enforce, policies.into_iter().collect());
+    let policy = PolicySet::new(Mode::Enforce, policies.into_iter().collect());
     let change = change(&scenario.request(), &scenario.user())
         .unwrap()
         .dry_run(scenario.dry_run);

@@ -4,8 +4,8 @@
 use serde_json::{Value, json};
 
 use super::{edit, fleet, loader, now, summary};
-use crate::policy::Policy;
-use crate::verdict::decide;
+use crate::engine::decide::decide;
+use crate::engine::policy::PolicySet;
 
 const FREE: [&str; 2] = ["allow", "allow"];
 const ROLLING: [&str; 2] = ["allow", "warn rollout-in-progress"];
@@ -32,7 +32,7 @@ impl Story {
             edit(pool, "spec.platform.aws.instanceType", json!("other")),
         ];
         assert_eq!(
-            edits.map(|edit| summary(&decide(&edit, &fleet, Policy::defaults(), now()))),
+            edits.map(|edit| summary(&decide(&edit, &fleet, PolicySet::defaults(), now()))),
             expected
         );
     }

@@ -1,0 +1,96 @@
+//! `audit`: what is already wrong in the fleet.
+
+use anyhow::Result;
+
+use super::Outcome;
+use super::flags::{NamespaceArgs, SourceArgs};
+use super::results::{self, Judged, Subject};
+use super::table::table;
+use super::terminal::{self, Palette};
+use crate::engine::decide::{Finding, inspect};
+use crate::engine::facts::Facts;
+use crate::engine::model::text::count;
+use crate::webhook::scan::page;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Output format
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    output: Format,
+    #[command(flatten)]
+    namespace: NamespaceArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Text,
+    Json,
+    Sarif,
+    Html,
+}
+
+pub async fn run(args: Args) -> Result<Outcome> {
+    let source = args.source.open().await?;
+    let namespace = args.namespace.resolve(source.cluster());
+    let namespace = namespace.as_deref();
+    let loaded = source.load(namespace).await?;
+    loaded.warn_of_gaps();
+
+    let now = args.source.now();
+    let mut found = inspect(&loaded.fleet, &loaded.policy, now);
+    if let Some(namespace) = namespace {
+        found.retain(|(facts, _)| ["", namespace].contains(&facts.id.namespace.as_str()));
+    }
+    for (facts, _) in &found {
+        if let Some(cause) = &facts.unreadable {
+            terminal::warn(format_args!(
+                "{} was read only in part, as {cause}",
+                facts.id
+            ));
+        }
+    }
+    let judge =
+        |(facts, findings): &(&Facts, Vec<_>)| Judged::new(Subject::of(facts), findings.clone());
+    let judged: Vec<_> = found.iter().map(judge).collect();
+    let summary = || summary(&judged, namespace);
+    match args.output {
+        Format::Table => terminal::print(&(findings_table(&judged) + &summary())),
+        Format::Text => terminal::print(&(results::text(&judged, Palette::detect()) + &summary())),
+        Format::Json => terminal::print_json(&results::json(&judged)),
+        Format::Sarif => terminal::print_json(&results::sarif(&judged)),
+        Format::Html => terminal::print(&page(loaded.view(now), &found)),
+    }?;
+    Ok(results::outcome(&judged))
+}
+
+/// The worst first.
+fn findings_table(judged: &[Judged]) -> String {
+    let mut findings: Vec<_> = judged.iter().flat_map(|it| &it.findings).collect();
+    if findings.is_empty() {
+        return String::new();
+    }
+    findings.sort_by_key(|finding| !finding.denies());
+    let row = |finding: &Finding| {
+        let headline = finding.headline();
+        let sentence = headline
+            .split_once("] ")
+            .map_or(&*headline, |(_, sentence)| sentence);
+        [finding.action.as_str(), finding.rule.id, sentence].map(str::to_owned)
+    };
+    table(["ACTION", "RULE", "FINDING"], findings.into_iter().map(row)) + "\n"
+}
+
+/// Says where it looked, so that an empty namespace is not taken for a clean fleet.
+fn summary(judged: &[Judged], namespace: Option<&str>) -> String {
+    let findings = judged.iter().map(|it| it.findings.len()).sum();
+    let (findings, objects) = (count(findings, "finding"), count(judged.len(), "object"));
+    match namespace {
+        Some(namespace) => {
+            format!("{findings} in {objects} of namespace {namespace}. -A scans every namespace.\n")
+        }
+        None => format!("{findings} in {objects}.\n"),
+    }
+}

@@ -1,0 +1,72 @@
+//! Where in its manifest a finding is.
+
+use serde_json::Value;
+
+use crate::cli::edits::Manifest;
+use crate::engine::change::Change;
+use crate::engine::decide::Finding;
+use crate::engine::model::text::shell_quote;
+use crate::engine::profile::{FieldPath, Step};
+use crate::files::Place;
+
+/// Each search parses the object again, and nobody reads more.
+const MOST_PLACES: usize = 20;
+
+/// The finding's fields, or else the object's name.
+pub fn of(finding: &Finding, change: &Change, manifest: &Manifest) -> Vec<Place> {
+    let mut places: Vec<_> = finding
+        .fields
+        .iter()
+        .take(MOST_PLACES)
+        .map(|path| {
+            let mut place = manifest.origin.locate(&written_part(path, &manifest.value));
+            if change.fields.iter().any(|it| it.secret && it.path == *path) {
+                place.text.clear();
+            }
+            place
+        })
+        .collect();
+    places.sort_by_key(|place| (place.line, place.column));
+    places.dedup_by_key(|place| (place.line, place.column));
+    if places.is_empty() {
+        places.push(manifest.origin.locate(&["metadata", "name"]));
+    }
+    places
+}
+
+/// As much of `path` as the manifest spells out. A list entry may stand elsewhere in it than in
+/// the merged object.
+fn written_part(path: &FieldPath, mut value: &Value) -> Vec<String> {
+    let follow = |step: &Step| {
+        let (segment, child) = match step {
+            Step::Field(name) => (name.to_string(), value.get(name.as_str())?),
+            Step::Entry { index, key: None } => (index.to_string(), value.get(index)?),
+            Step::Entry {
+                key: Some((field, key)),
+                ..
+            } => {
+                let index = value
+                    .as_array()?
+                    .iter()
+                    .position(|it| it[field] == key.as_str())?;
+                (index.to_string(), &value[index])
+            }
+        };
+        value = child;
+        Some(segment)
+    };
+    path.0.iter().map_while(follow).collect()
+}
+
+/// The webhook cannot know which file an edit came from, and says `-f FILE`.
+pub fn name_the_file(finding: &mut Finding, manifest: &Manifest) {
+    for detail in &mut finding.details {
+        if let Some(command) = detail.text.strip_suffix(" -f FILE") {
+            let file = manifest.origin.start().file;
+            if file != Place::STDIN {
+                let (file, namespace) = (shell_quote(&file), &manifest.id.namespace);
+                detail.text = format!("{command} -f {file} -n {namespace}").into();
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The objects that manifests would replace, and what would take their place.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+use super::Manifest;
+use crate::cli::schemas::{Schemas, Type};
+use crate::cli::snapshot::redact;
+use crate::cli::source::{Loaded, Source};
+use crate::cli::terminal;
+use crate::client::{self, ApiClient};
+use crate::engine::apply;
+use crate::engine::model::{GroupKind, ObjectId};
+use crate::engine::profile::{KindProfile, Role};
+
+/// The stored objects that have a manifest's name or name it as their template, whole.
+#[derive(Default)]
+pub struct Stored {
+    pub objects: HashMap<ObjectId, Value>,
+    schemas: Schemas,
+    pub(super) field_manager: Option<String>,
+}
+
+pub(super) async fn load(
+    source: &Source,
+    namespaces: &[&str],
+    names: &HashSet<String>,
+) -> Result<(Loaded, Stored)> {
+    let mut stored = Stored::default();
+    let is_named = |it: &Value| it["name"].as_str().is_some_and(|name| names.contains(name));
+    let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
+        Some(kind) => {
+            let templates = || kind.links.templates.select(object).into_iter();
+            if is_named(&object["metadata"]) || templates().any(is_named) {
+                stored
+                    .objects
+                    .insert(ObjectId::of(kind, object), object.clone());
+            }
+        }
+        None => stored.schemas.offer(object),
+    };
+    let loaded = source.load_each(namespaces, keep).await?;
+    Ok((loaded, stored))
+}
+
+/// Reads the manifests' namespaces, or all if an edit may reach other namespaces through a class.
+pub(super) async fn load_around(
+    source: &Source,
+    manifests: &[Manifest],
+    names: &HashSet<String>,
+) -> Result<(Loaded, Stored)> {
+    if manifests.is_empty() {
+        return Ok((Loaded::empty(), Stored::default()));
+    }
+    let namespaces: BTreeSet<_> = manifests
+        .iter()
+        .map(|it| it.id.namespace.as_str())
+        .collect();
+    let namespaces: Vec<_> = namespaces.into_iter().filter(|it| !it.is_empty()).collect();
+    let (mut loaded, stored) = load(source, &namespaces, names).await?;
+    let view = loaded.view(jiff::Timestamp::UNIX_EPOCH);
+    let is_of_class = |it: &Manifest| {
+        let mut involved = view.get(&it.id).into_iter().chain(view.referrers(&it.id));
+        involved.any(|facts| facts.role() == Role::Class)
+    };
+    if namespaces.is_empty() || !manifests.iter().any(is_of_class) {
+        return Ok((loaded, stored));
+    }
+    match load(source, &[], names).await {
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(client::Error::is_forbidden) =>
+        {
+            loaded.gaps.push(format!(
+                "a class's clusters in other namespaces are not seen: {error}"
+            ));
+            Ok((loaded, stored))
+        }
+        everything => everything,
+    }
+}
+
+impl Stored {
+    /// What applying `manifest` would store, with its secrets hidden if the stored object's are.
+    pub fn after(&self, manifest: &Manifest) -> Result<Value> {
+        let before = self.objects.get(&manifest.id);
+        let Some(before) = before.filter(|it| redact::is_redacted(it)) else {
+            return self.after_unredacted(manifest);
+        };
+        // Before the merge, since a list may be keyed by a secret; and after it, for the defaults.
+        let mut value = manifest.value.clone();
+        value["metadata"]["uid"] = before["metadata"]["uid"].clone();
+        redact::redact(&manifest.kind, &mut value);
+        let mut after = self.merge(manifest, &value)?;
+        redact::redact(&manifest.kind, &mut after);
+        Ok(after)
+    }
+
+    pub fn after_unredacted(&self, manifest: &Manifest) -> Result<Value> {
+        self.merge(manifest, &manifest.value)
+    }
+
+    fn merge(&self, manifest: &Manifest, value: &Value) -> Result<Value> {
+        let before = self.objects.get(&manifest.id);
+        let versions = before.map(|it| [&it["apiVersion"], &manifest.value["apiVersion"]]);
+        if let Some([stored, wanted]) = versions.filter(|[stored, wanted]| stored != wanted) {
+            let (place, id) = (manifest.origin.locate(&["apiVersion"]), &manifest.id);
+            bail!(
+                "{place}: this manifest is {wanted}, but {id} is in hand as {stored}, and only a \
+                 cluster can convert it: save the state in the manifest's version, or leave out --state"
+            );
+        }
+        let schema = self.schemas.get(&Type::of(&manifest.value));
+        Ok(apply::stored(
+            value,
+            before,
+            schema,
+            self.field_manager.as_deref(),
+        ))
+    }
+
+    /// Reads what the lists did not give: schemas, and objects in their manifests' API versions.
+    pub(super) async fn complete(
+        &mut self,
+        cluster: &ApiClient,
+        manifests: &[Manifest],
+        loaded: &Loaded,
+    ) -> Result<()> {
+        for manifest in manifests {
+            let is_known = match self.objects.get(&manifest.id) {
+                Some(listed) => listed["apiVersion"] == manifest.value["apiVersion"],
+                None => loaded.fleet.has_listed(&manifest.id.kind),
+            };
+            if !is_known {
+                let found = get(cluster, manifest).await;
+                let found = found.with_context(|| manifest.origin.locate(&["apiVersion"]))?;
+                self.objects
+                    .extend(found.map(|it| (manifest.id.clone(), it)));
+            }
+        }
+        let types = manifests.iter().map(|it| Type::of(&it.value)).collect();
+        self.schemas.fetch(Some(cluster), &types).await;
+        Ok(())
+    }
+
+    /// An edit in the wrong namespace would pass as the creation of something new.
+    pub(super) fn warn_of_namesakes(&self, manifests: &[Manifest], default_namespace: &str) {
+        let ids = manifests.iter().map(|it| &it.id);
+        for id in
+            ids.filter(|id| id.namespace == default_namespace && !self.objects.contains_key(id))
+        {
+            let namesakes = self
+                .objects
+                .keys()
+                .filter(|it| it.name == id.name && it.kind == id.kind);
+            if let Some(other) = namesakes.min() {
+                terminal::warn(format_args!(
+                    "{id} is judged as new; for {other}, pass -n {}",
+                    other.namespace
+                ));
+            }
+        }
+    }
+}
+
+/// The stored object, as the API server converts it to the manifest's version.
+async fn get(cluster: &ApiClient, Manifest { id, value, .. }: &Manifest) -> Result<Option<Value>> {
+    let Some(mut resource) = cluster.discover(&id.kind.group, &id.kind.kind).await? else {
+        return Ok(None);
+    };
+    let api_version = value["apiVersion"].as_str().unwrap_or_default();
+    let client = cluster.client();
+    let served = client.list_api_group_resources(api_version);
+    let served = match cluster
+        .call(&format!("discover {api_version}"), served)
+        .await
+    {
+        Err(error) if error.is_not_found() => Vec::new(),
+        served => served?.resources,
+    };
+    if served.iter().all(|it| it.name != resource.plural) {
+        bail!(
+            "the cluster serves {} as {}, not as {api_version}",
+            resource.kind,
+            resource.api_version()
+        );
+    }
+    resource.version = GroupKind::version_of(api_version).to_owned();
+    let cluster = cluster.clone().keeping_managed_fields();
+    Ok(cluster
+        .get(&resource, Some(&id.namespace), &id.name)
+        .await?)
+}

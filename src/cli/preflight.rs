@@ -1,0 +1,237 @@
+//! `preflight`: may this cluster's upgrade start, or this Juju model's migration?
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio::time::{Instant, sleep};
+
+use super::Outcome;
+use super::flags::{self, SourceArgs};
+use super::results::{self, Judged, Subject};
+use super::source::{Loaded, Source, pause_after};
+use super::terminal::{self, Palette, Tone};
+use crate::client::{ApiClient, Resource, Selection};
+use crate::engine::decide::{Finding, Verdict};
+use crate::engine::juju;
+use crate::engine::model::{GroupKind, Version};
+use crate::engine::preflight::{self, Known, Member};
+use {crate::files, crate::holds};
+
+/// Without these a denial could go unseen.
+const NEEDED: [(&str, &str); 3] = [
+    ("", "Node"),
+    ("apps", "DaemonSet"),
+    ("coordination.k8s.io", "Lease"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The version to go to; for Juju, the target controller's [default: judge what runs now]
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    to: Option<Version>,
+    /// The control plane's version; for Juju, the source controller's [default: ask the cluster]
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    from: Option<Version>,
+    /// Judge a Juju model from the output of `juju status --format=json`; - is standard input
+    #[arg(long, value_name = "FILE",
+          conflicts_with_all = ["state", "policy", "kubeconfig", "context", "wait"])]
+    juju_status: Option<PathBuf>,
+    /// Block until nothing stands in the way
+    #[arg(long)]
+    wait: bool,
+    /// Stop waiting after this long, such as 90s or 2h [default: never]
+    #[arg(long, value_name = "DURATION", value_parser = flags::timeout, requires = "wait")]
+    timeout: Option<Duration>,
+    /// Output format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+fn version(text: &str) -> Result<Version, &'static str> {
+    juju::version(text).ok_or("expected a version, such as 1.32 or v1.32.4")
+}
+
+pub async fn run(args: Args) -> Result<Outcome> {
+    let (judged, question) = match &args.juju_status {
+        Some(path) => (judge_model(path, &args)?, "The migration".to_owned()),
+        None => {
+            let upgrade = args.to.as_ref().map(|to| format!("The upgrade to {to}"));
+            (
+                judge_cluster(&args).await?,
+                upgrade.unwrap_or("An upgrade".to_owned()),
+            )
+        }
+    };
+    let (tone, answer) = match judged.verdict() {
+        Verdict::Deny => (Tone::Bad, "must not start."),
+        Verdict::Warn => (Tone::Caution, "may start, with warnings."),
+        Verdict::Allow => (Tone::Good, "may start."),
+    };
+    let (judged, palette) = ([judged], Palette::detect());
+    match args.output {
+        Format::Json => terminal::print_json(&results::json(&judged))?,
+        Format::Text => {
+            let answer = palette.paint(tone, format_args!("{question} {answer}"));
+            terminal::print(&format!("{}{answer}\n", results::text(&judged, palette)))?;
+        }
+    }
+    Ok(results::outcome(&judged))
+}
+
+fn judge_model(path: &Path, args: &Args) -> Result<Judged> {
+    let place = || path.display().to_string();
+    let report = juju::Report::read(&files::read_value(path)?).with_context(place)?;
+    let controllers = juju::Controllers {
+        source: args.from.as_ref(),
+        target: args.to.as_ref(),
+    };
+    let findings = juju::judge(&report, &controllers).with_context(place)?;
+    Ok(Judged::new(
+        without_object("JujuModel", &report.model.name),
+        findings,
+    ))
+}
+
+async fn judge_cluster(args: &Args) -> Result<Judged> {
+    let deadline = sleep(args.timeout.unwrap_or(Duration::MAX));
+    let source = args.source.open().await?;
+    let began = Instant::now();
+    let (judged, gaps) = look(args, &source).await?;
+    gaps.iter().for_each(terminal::warn);
+    // Saved state does not change.
+    if !args.wait || source.cluster().is_none() {
+        return Ok(judged);
+    }
+    let mut latest = Ok(judged);
+    tokio::select! {
+        () = wait(args, &source, began, &mut latest) => {}
+        () = deadline => {}
+    }
+    latest
+}
+
+/// Keeps `latest` up to date until it holds no denial. An API server that is down, as it may well
+/// be in mid-migration, is a reason to go on waiting.
+async fn wait(args: &Args, source: &Source, mut began: Instant, latest: &mut Result<Judged>) {
+    let mut shown = Vec::new();
+    loop {
+        let news = match latest {
+            Ok(judged) if judged.verdict() != Verdict::Deny => return,
+            Ok(judged) => judged
+                .findings
+                .iter()
+                .filter(|it| it.denies())
+                .map(waiting_for)
+                .collect(),
+            Err(error) => vec![(String::new(), format!("trying again: {error:#}"))],
+        };
+        let (gist, lines): (Vec<_>, Vec<_>) = news.into_iter().unzip();
+        if gist != shown {
+            lines.iter().for_each(terminal::note);
+            shown = gist;
+        }
+        pause_after(began).await;
+        began = Instant::now();
+        *latest = look(args, source).await.map(|(judged, _)| judged);
+    }
+}
+
+/// What counts as news, and what is shown when it is. Mere passing of time does not count.
+fn waiting_for(finding: &Finding) -> (String, String) {
+    let progress = finding.details.iter().find(|it| it.label == "Progress");
+    let nodes_done = progress.and_then(|it| it.text.split(',').next());
+    let gist = finding.headline() + nodes_done.unwrap_or_default();
+    (gist, format!("waiting: {}", finding.message()))
+}
+
+/// Judges the cluster once, and says what it could not read.
+async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
+    let mut known = Known {
+        target: args.to.clone(),
+        declared: args.from.clone(),
+        ..Known::default()
+    };
+    let mut loaded = match source.cluster() {
+        Some(cluster) => {
+            let mut loaded = source.load(None).await?;
+            ask_api_servers(cluster, &mut known, &mut loaded).await?;
+            let is_unread = |&(group, kind): &(&str, &str)| {
+                !loaded.fleet.has_listed(&GroupKind::new(group, kind))
+            };
+            if NEEDED.iter().any(is_unread) {
+                bail!("{}", loaded.gaps.join("\n       "));
+            }
+            loaded
+        }
+        None => {
+            let note_pod =
+                |_: Option<&_>, object: &_| known.api_servers.extend(Member::api_server(object));
+            source.load_each(&[], note_pod).await?
+        }
+    };
+    let view = loaded.view(args.source.now());
+    let local = view.local_cluster();
+    if source.cluster().is_none() && local.is_none() && view.nodes().next().is_none() {
+        bail!("the state has no Nodes; save it with `upgrade-guard snapshot`");
+    }
+    let own_holds = std::env::var(holds::UID_VARIABLE).unwrap_or_default();
+    let own_holds: Vec<_> = own_holds.split_whitespace().collect();
+    let findings = preflight::judge(&view, known, &own_holds)?;
+    let subject = local.map_or_else(|| without_object("Cluster", "local"), Subject::of);
+
+    // The likely cause is the wrong context, which the findings would hide.
+    if local.is_none() && args.from.is_none() && args.to.as_ref().is_some_and(|to| to.major() >= 4)
+    {
+        loaded.gaps.push("this cluster has no ClusterVersion; its Kubernetes versions are shown as the OpenShift releases that ship them".to_owned());
+    }
+    Ok((Judged::new(subject, findings), loaded.gaps))
+}
+
+async fn ask_api_servers(
+    cluster: &ApiClient,
+    known: &mut Known,
+    loaded: &mut Loaded,
+) -> Result<()> {
+    let client = cluster.client();
+    let answer = cluster
+        .call("read /version", client.apiserver_version())
+        .await?;
+    known.answered = Version::parse(&answer.git_version);
+    let pods = Resource {
+        group: String::new(),
+        version: "v1".to_owned(),
+        kind: "Pod".to_owned(),
+        plural: "pods".to_owned(),
+        namespaced: true,
+    };
+    let selection = Selection {
+        namespace: Some(Member::NAMESPACE.to_owned()),
+        labels: Some(format!("component={}", Member::COMPONENT)),
+        fields: None,
+    };
+    let note_pod = |pod| known.api_servers.extend(Member::api_server(&pod));
+    match cluster.list(&pods, &selection, note_pod).await {
+        Err(error) if error.is_forbidden() => loaded.gaps.push(error.to_string()),
+        listed => drop(listed?),
+    }
+    Ok(())
+}
+
+/// Something that no object stands for.
+fn without_object(kind: &str, name: &str) -> Subject {
+    Subject {
+        api_version: String::new(),
+        kind: kind.to_owned(),
+        namespace: String::new(),
+        name: name.to_owned(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Findings as `check`, `audit` and `preflight` print them.
+
+mod github;
+mod sarif;
+mod text;
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Outcome;
+use crate::engine::decide::{Finding, Verdict};
+use crate::engine::facts::Facts;
+use crate::engine::model::ObjectId;
+use crate::files::Place;
+pub use github::github;
+pub use sarif::sarif;
+pub use text::text;
+
+/// One object, and what was found about it.
+pub struct Judged {
+    pub object: Subject,
+    pub findings: Vec<Finding>,
+    /// For a manifest: the places that each finding is about, in the findings' order.
+    pub places: Vec<Vec<Place>>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Subject {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Judged {
+    pub fn new(object: Subject, findings: Vec<Finding>) -> Self {
+        let places = Vec::new();
+        Self {
+            object,
+            findings,
+            places,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.findings)
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (&Finding, &[Place])> {
+        let places = |index| self.places.get(index).map_or(&[][..], Vec::as_slice);
+        self.findings
+            .iter()
+            .enumerate()
+            .map(move |(index, it)| (it, places(index)))
+    }
+}
+
+impl Subject {
+    pub fn new(api_version: &str, id: &ObjectId) -> Self {
+        Self {
+            api_version: api_version.to_owned(),
+            kind: id.kind.kind.to_string(),
+            namespace: id.namespace.to_string(),
+            name: id.name.to_string(),
+        }
+    }
+
+    pub fn of(facts: &Facts) -> Self {
+        Self::new(&facts.api_version(), &facts.id)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+pub fn outcome(results: &[Judged]) -> Outcome {
+    if results.iter().any(|it| it.verdict() == Verdict::Deny) {
+        Outcome::Refused
+    } else {
+        Outcome::Clear
+    }
+}
+
+pub fn json(results: &[Judged]) -> Value {
+    let place = |it: &Place| json!({"file": it.file, "line": it.line, "column": it.column});
+    let finding = |(finding, places): (&Finding, &[Place])| {
+        let mut entry = json!({
+            "rule": finding.rule.id,
+            "action": finding.action,
+            "message": finding.message(),
+        });
+        if !finding.fields.is_empty() {
+            entry["fields"] = finding.fields.iter().map(ToString::to_string).collect();
+        }
+        if !places.is_empty() {
+            entry["locations"] = places.iter().map(place).collect();
+        }
+        entry
+    };
+    let result = |judged: &Judged| {
+        let findings: Value = judged.placed().map(finding).collect();
+        json!({"object": judged.object, "verdict": judged.verdict(), "findings": findings})
+    };
+    json!({"results": results.iter().map(result).collect::<Value>()})
+}
+
+/// A file as a code host knows it. Text that came down a pipe is in no file.
+fn repository_path(place: &Place) -> Option<&str> {
+    (place.file != Place::STDIN).then(|| place.file.trim_start_matches("./"))
+}

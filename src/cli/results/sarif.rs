@@ -1,0 +1,86 @@
+//! Findings as SARIF 2.1.0, for code scanning.
+
+use serde_json::{Value, json};
+
+use super::{Judged, repository_path};
+use crate::engine::decide::Finding;
+use crate::engine::rules::{Action, Rule};
+use crate::files::Place;
+
+pub fn sarif(results: &[Judged]) -> Value {
+    let findings = results.iter().flat_map(|judged| &judged.findings);
+    let mut rules: Vec<_> = findings.map(|finding| finding.rule).collect();
+    rules.sort_by_key(|rule| rule.id);
+    rules.dedup();
+    let results = results.iter().flat_map(|judged| {
+        judged
+            .placed()
+            .map(move |(finding, places)| result(judged, finding, places))
+    });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "upgrade-guard",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_iter().map(rule).collect::<Value>(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "results": results.collect::<Value>(),
+        }],
+    })
+}
+
+fn rule(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "help": {"text": rule.page, "markdown": rule.page},
+        "defaultConfiguration": {"level": level(rule.default)},
+    })
+}
+
+fn result(judged: &Judged, finding: &Finding, places: &[Place]) -> Value {
+    let object = json!({"fullyQualifiedName": judged.object.to_string(), "kind": "resource"});
+    let mut location = json!({"logicalLocations": [object]});
+    let mut physical = places.iter().filter_map(physical_location);
+    if let Some(first) = physical.next() {
+        location["physicalLocation"] = first;
+    }
+    let related: Value = physical.map(|it| json!({"physicalLocation": it})).collect();
+    // A viewer takes `[text](target)` for a link, and the text quotes users' values.
+    let message = finding.message().replace("](", "\\](");
+    json!({
+        "ruleId": finding.rule.id,
+        "level": level(finding.action),
+        "message": {"text": message},
+        "locations": [location],
+        "relatedLocations": related,
+    })
+}
+
+fn physical_location(place: &Place) -> Option<Value> {
+    Some(json!({
+        "artifactLocation": {"uri": uri(repository_path(place)?)},
+        "region": {"startLine": place.line, "startColumn": place.column},
+    }))
+}
+
+fn uri(path: &str) -> String {
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let encode = |byte: u8| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
+}
+
+fn level(action: Action) -> &'static str {
+    match action {
+        Action::Deny => "error",
+        Action::Warn => "warning",
+    }
+}

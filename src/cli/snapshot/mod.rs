@@ -1,0 +1,157 @@
+//! `snapshot`: save the state that `--state` needs.
+
+pub mod redact;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::flags::{self, SourceArgs};
+use super::schemas::{Schemas, Type};
+use super::{Outcome, terminal, yaml};
+use crate::engine::policy::GuardPolicy;
+use crate::engine::profile::{KindProfile, Role};
+use crate::files;
+
+/// Large, and read by no rule: a Node's images, a DaemonSet's pods, a requester's session.
+const UNREAD_EVIDENCE: [(&str, &str); 3] = [
+    ("status", "images"),
+    ("spec", "template"),
+    ("spec", "extra"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this namespace, and what it depends on
+    #[arg(short, long, value_parser = flags::namespace)]
+    namespace: Option<String>,
+    /// Every namespace, which is the default
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Output format
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: Format,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Yaml,
+    Json,
+}
+
+pub async fn run(args: Args) -> Result<Outcome> {
+    let source = args.source.open().await?;
+    let namespace = args.namespace.as_deref().filter(|_| !args.all_namespaces);
+    let mut list = List::new(args.output);
+    let (mut schemas, mut edited_types) = (Schemas::default(), BTreeSet::new());
+    let save = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
+        Some(kind) if is_wanted(kind, object, namespace) => {
+            if !is_only_read(kind) {
+                edited_types.insert(Type::of(object));
+            }
+            list.add(&saved(kind, object));
+        }
+        None if GuardPolicy::is(object) && args.source.policy.is_none() => {
+            list.add(&saved_policy(object))
+        }
+        _ => schemas.offer(object),
+    };
+    let loaded = source.load_each(namespace.as_slice(), save).await?;
+    loaded.warn_of_gaps();
+    for policy in files::read_all(args.source.policy.as_slice())? {
+        list.add(&saved_policy(&policy.value));
+    }
+    schemas.fetch(source.cluster(), &edited_types).await;
+    for edited in &edited_types {
+        schemas
+            .definition(edited)
+            .iter()
+            .for_each(|it| list.add(it));
+    }
+    list.print()?;
+    Ok(Outcome::Clear)
+}
+
+fn saved_policy(policy: &Value) -> Value {
+    let mut saved = policy.clone();
+    saved["metadata"] = json!({"name": policy["metadata"]["name"]});
+    saved
+}
+
+fn is_wanted(kind: &KindProfile, object: &Value, namespace: Option<&str>) -> bool {
+    let is_shared = kind.cluster_scoped || matches!(kind.role, Role::Class | Role::Evidence);
+    is_shared || namespace.is_none_or(|it| object["metadata"]["namespace"] == it)
+}
+
+/// Whether objects of the kind are so rarely applied that their writers and defaults do not matter.
+fn is_only_read(kind: &KindProfile) -> bool {
+    matches!(kind.role, Role::Machine | Role::Evidence)
+}
+
+fn saved(kind: &KindProfile, object: &Value) -> Value {
+    let mut object = object.clone();
+    if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+        metadata.remove("resourceVersion");
+        if is_only_read(kind) {
+            metadata.remove("managedFields");
+        } else if let Some(Value::Array(writers)) = metadata.get_mut("managedFields") {
+            writers.retain(|writer| writer["subresource"] != "status");
+        }
+    }
+    for (section, field) in UNREAD_EVIDENCE {
+        if let (Role::Evidence, Some(Value::Object(section))) = (kind.role, object.get_mut(section))
+        {
+            section.remove(field);
+        }
+    }
+    redact::redact(kind, &mut object);
+    object
+}
+
+/// Items as text, which is far smaller than as values, in an order that makes snapshots comparable.
+struct List {
+    format: Format,
+    items: BTreeMap<[String; 4], Result<String>>,
+}
+
+impl List {
+    fn new(format: Format) -> Self {
+        let items = BTreeMap::new();
+        Self { format, items }
+    }
+
+    fn add(&mut self, object: &Value) {
+        let metadata = &object["metadata"];
+        let key = [
+            &metadata["namespace"],
+            &object["kind"],
+            &object["apiVersion"],
+            &metadata["name"],
+        ];
+        let text = match self.format {
+            Format::Yaml => yaml::to_string(&json!([object])),
+            Format::Json => Ok(object.to_string()),
+        };
+        self.items.insert(key.map(Value::to_string), text);
+    }
+
+    fn print(self) -> Result<()> {
+        let items = self.items.into_values().collect::<Result<Vec<_>>>()?;
+        let (head, joint, tail) = match self.format {
+            Format::Yaml if items.is_empty() => ("apiVersion: v1\nkind: List\nitems: []\n", "", ""),
+            Format::Yaml => ("apiVersion: v1\nkind: List\nitems:\n", "", ""),
+            Format::Json => (
+                r#"{"apiVersion":"v1","kind":"List","items":["#,
+                ",\n",
+                "]}\n",
+            ),
+        };
+        [head, &items.join(joint), tail]
+            .into_iter()
+            .try_for_each(terminal::print)
+    }
+}

@@ -1,0 +1,166 @@
+//! What `status` says, which is also its JSON.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use crate::cli::results::Subject;
+use crate::engine::facts::Facts;
+use crate::engine::facts::evidence::{Hold, Scope};
+use crate::engine::fleet::View;
+use crate::engine::model::Version;
+use crate::engine::profile::Role;
+use crate::engine::rollout::{Activity, Rollout};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub clusters: Vec<Row>,
+    /// Pools and control planes whose cluster was not found.
+    pub without_cluster: Vec<Row>,
+    pub holds: Vec<HoldRow>,
+}
+
+/// A cluster, a control plane or a pool.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub object: Subject,
+    pub activity: Activity,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub done: Option<u32>,
+    pub total: Option<u32>,
+    pub seconds_spent: Option<i64>,
+    pub seconds_left: Option<i64>,
+    /// Why it waits or has stalled, and what its platform says is wrong.
+    pub reasons: Vec<String>,
+    pub stuck_machines: Vec<StuckMachine>,
+    /// A cluster's control plane, if that is an object of its own, and its pools.
+    pub members: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct StuckMachine {
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HoldRow {
+    pub on: String,
+    pub holder: String,
+    pub reason: String,
+    pub until: Timestamp,
+    pub seconds_left: i64,
+}
+
+impl Report {
+    pub fn of(view: View, namespace: Option<&str>) -> Self {
+        let is_near = |own: &str| own.is_empty() || namespace.is_none_or(|it| it == own);
+        let rows = |all: Vec<&Facts>| {
+            let near = all.into_iter().filter(|facts| is_near(&facts.id.namespace));
+            near.map(|facts| Row::of(view, facts)).collect()
+        };
+        let reaches_here = |hold: &&Hold| match &hold.scope {
+            Scope::Everything => true,
+            Scope::Namespace(name) => is_near(name),
+            Scope::Object(id) => is_near(&id.namespace),
+        };
+        Self {
+            clusters: rows(view.clusters()),
+            without_cluster: rows(view.strays()),
+            holds: view
+                .holds()
+                .filter(reaches_here)
+                .map(|it| HoldRow::of(it, view.now))
+                .collect(),
+        }
+    }
+}
+
+impl Row {
+    /// For a cluster, with its members.
+    pub fn of<'a>(view: View<'a>, facts: &'a Facts) -> Self {
+        if facts.role() != Role::Cluster {
+            return Self::alone(&view.state(facts), view.now);
+        }
+        let cluster = view.cluster(facts);
+        let others = cluster.members().filter(|it| it.facts.id != facts.id);
+        let members: Vec<_> = others.map(|it| Self::alone(it, view.now)).collect();
+        let mut row = Self::alone(&cluster.whole, view.now);
+        row.reasons
+            .retain(|reason| members.iter().all(|it| !it.reasons.contains(reason)));
+        if cluster.control_plane.facts.id == facts.id {
+            row.stuck_machines = Self::alone(&cluster.control_plane, view.now).stuck_machines;
+        }
+        Self { members, ..row }
+    }
+
+    fn alone(state: &Rollout, now: Timestamp) -> Self {
+        let moving = state.activity.is_between_versions();
+        let counted = state.progress.done.filter(|_| moving);
+        let timed = state.activity.is_mid_upgrade() || state.activity == Activity::Rolling;
+        let spent = state
+            .progress
+            .started
+            .map(|started| now.duration_since(started));
+        let seconds = |length: SignedDuration| length.as_secs().max(0);
+        let queued = state.queued.then_some("it awaits its turn");
+        let paused = (timed && state.paused).then_some("it is paused");
+        let reasons = [state.cause.as_deref(), queued, paused, state.trouble()]
+            .into_iter()
+            .flatten();
+        let mut reasons: Vec<_> = reasons.map(str::to_owned).collect();
+        let unreadable = state.facts.unreadable.as_ref();
+        reasons.extend(unreadable.map(|cause| format!("this row may be wrong, as {cause}")));
+        reasons.dedup_by(|later, earlier| earlier.contains(later.as_str()));
+        let stuck = state.stuck_machines().map(|machine| StuckMachine {
+            name: machine.facts.id.name.to_string(),
+            reason: machine.reason.to_owned(),
+        });
+        Self {
+            object: Subject::of(state.facts),
+            activity: state.activity,
+            from: state
+                .from
+                .as_ref()
+                .filter(|_| moving)
+                .map(Version::to_string),
+            to: state
+                .to
+                .as_ref()
+                .or(state.runs.first())
+                .map(Version::to_string),
+            done: counted.map(|(done, _)| done),
+            total: counted.map(|(_, total)| total),
+            seconds_spent: spent.filter(|_| timed).map(seconds),
+            seconds_left: state.time_left(now).map(seconds),
+            reasons,
+            stuck_machines: stuck.collect(),
+            members: Vec::new(),
+        }
+    }
+
+    /// `v1.32.8 -> v1.33.4`, or the one version.
+    pub fn versions(&self) -> String {
+        let versions = [self.from.as_deref(), self.to.as_deref()];
+        versions
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" -> ")
+    }
+}
+
+impl HoldRow {
+    fn of(hold: &Hold, now: Timestamp) -> Self {
+        Self {
+            on: hold.scope.to_string(),
+            holder: hold.holder.clone(),
+            reason: hold.reason.clone(),
+            until: hold.until,
+            seconds_left: hold.until.duration_since(now).as_secs(),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Which version of a kind a cluster serves, if any.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource};
+use kube::core::Request;
+
+use super::{ApiClient, Error};
+
+/// A kind as one cluster serves it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resource {
+    /// Empty for the core group.
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+impl Resource {
+    pub fn api_version(&self) -> String {
+        match self.group.as_str() {
+            "" => self.version.clone(),
+            group => format!("{group}/{}", self.version),
+        }
+    }
+
+    /// Builds requests for the objects of one namespace, or of all.
+    pub fn requests(&self, namespace: Option<&str>) -> Request {
+        let root = if self.group.is_empty() { "api" } else { "apis" };
+        let (api_version, plural) = (self.api_version(), &self.plural);
+        Request::new(match namespace.filter(|_| self.namespaced) {
+            Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
+            None => format!("/{root}/{api_version}/{plural}"),
+        })
+    }
+}
+
+/// As RBAC and kubectl spell it: `machines.cluster.x-k8s.io`.
+impl std::fmt::Display for Resource {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.group.as_str() {
+            "" => f.write_str(&self.plural),
+            group => write!(f, "{}.{group}", self.plural),
+        }
+    }
+}
+
+impl ApiClient {
+    /// Finds a resource by its plural or its kind. `None` means that the cluster said it has no
+    /// such thing; a failure to ask is an error.
+    pub async fn discover(&self, group: &str, name: &str) -> Result<Option<Resource>, Error> {
+        let mut served = self.discover_group(group).await?.into_iter();
+        Ok(served.find(|it| it.plural == name || it.kind == name))
+    }
+
+    /// Every resource of a group, each at the most preferred version that serves it.
+    /// Needs no RBAC.
+    pub async fn discover_group(&self, group: &str) -> Result<Vec<Resource>, Error> {
+        let action = format!("discover the API group {group:?}");
+        let client = self.client();
+        let mut found: Vec<Resource> = Vec::new();
+        for version in self.versions(group, &action).await? {
+            let listing = async {
+                match group {
+                    "" => client.list_core_api_resources(&version).await,
+                    _ => {
+                        let api_version = format!("{group}/{version}");
+                        client.list_api_group_resources(&api_version).await
+                    }
+                }
+            };
+            let listed = match self.call(&action, listing).await {
+                Err(error) if error.is_not_found() => continue,
+                listed => listed?.resources,
+            };
+            let is_main = |it: &APIResource| !it.name.contains('/');
+            for resource in listed.into_iter().filter(is_main) {
+                if found.iter().all(|it| it.plural != resource.name) {
+                    found.push(Resource {
+                        group: group.to_owned(),
+                        version: version.clone(),
+                        kind: resource.kind,
+                        plural: resource.name,
+                        namespaced: resource.namespaced,
+                    });
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The API server lists a group's versions in order of preference.
+    async fn versions(&self, group: &str, action: &str) -> Result<Vec<String>, Error> {
+        if group.is_empty() {
+            return Ok(vec!["v1".to_owned()]);
+        }
+        let call = async {
+            let request = http::Request::get(format!("/apis/{group}")).body(Vec::new());
+            let request = request.map_err(kube::Error::HttpError)?;
+            self.client().request::<APIGroup>(request).await
+        };
+        match self.call(action, call).await {
+            Ok(group) => Ok(group.versions.into_iter().map(|it| it.version).collect()),
+            Err(error) if error.is_not_found() => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Reading a live cluster: connect, find out which kinds it serves, and read them.
+
+mod connect;
+pub mod discovery;
+mod error;
+pub mod object;
+pub mod read;
+
+pub use connect::{ApiClient, ConnectArgs};
+pub use discovery::Resource;
+pub use error::Error;
+
+pub use object::{RawObject, facts_to_cache};
+pub use read::Selection;

@@ -1,0 +1,211 @@
+//! The fields in which two objects differ, as their provider would see it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::SignedDuration;
+use serde_json::{Map, Value};
+
+use crate::engine::model::GroupKind;
+use crate::engine::profile::{FieldPath, KindProfile, Step, is_zero};
+
+/// A list whose entries all have a text of their own under one of these is compared by that key.
+const KEYS: [&str; 4] = ["name", "class", "path", "service"];
+
+pub struct Difference {
+    pub path: FieldPath,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+}
+
+/// Compares the specs, and the annotations that are judged.
+pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Difference> {
+    let api_version = GroupKind::version_of(new["apiVersion"].as_str().unwrap_or_default());
+    let mut walk = Walk {
+        kind,
+        api_version,
+        namespace: &old["metadata"]["namespace"],
+        path: FieldPath::default(),
+        found: Vec::new(),
+    };
+    walk.descend(Step::Field("spec".into()), &old["spec"], &new["spec"]);
+    walk.path.0 = vec![
+        Step::Field("metadata".into()),
+        Step::Field("annotations".into()),
+    ];
+    for key in kind.judged_annotations() {
+        walk.descend(
+            Step::Field(key.into()),
+            &old["metadata"]["annotations"][key],
+            &new["metadata"]["annotations"][key],
+        );
+    }
+    walk.found
+}
+
+struct Walk<'a> {
+    kind: &'a KindProfile,
+    api_version: &'a str,
+    namespace: &'a Value,
+    path: FieldPath,
+    found: Vec<Difference>,
+}
+
+impl Walk<'_> {
+    /// `null` stands for absent throughout.
+    fn descend(&mut self, step: Step, old: &Value, new: &Value) {
+        if old == new {
+            return;
+        }
+        let is_entry = matches!(step, Step::Entry { .. });
+        self.path.0.push(step);
+        let (no_fields, no_entries) = (Map::new(), Vec::new());
+        match (old, new) {
+            (Value::Null, _) | (_, Value::Null) if is_entry => self.report(old, new),
+            (Value::Null, Value::Object(map)) | (Value::Object(map), Value::Null)
+                if map.is_empty() && self.kind.compare.switches.end_at(&self.path) =>
+            {
+                self.report(old, new)
+            }
+            // A map that comes or goes is taken apart, since its fields mean different things.
+            (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => self.maps(
+                old.as_object().unwrap_or(&no_fields),
+                new.as_object().unwrap_or(&no_fields),
+            ),
+            (Value::Array(_) | Value::Null, Value::Array(_) | Value::Null) => self.lists(
+                old.as_array().unwrap_or(&no_entries),
+                new.as_array().unwrap_or(&no_entries),
+            ),
+            (Value::Number(old), Value::Number(new))
+                if (old.is_f64() || new.is_f64()) && old.as_f64() == new.as_f64() => {}
+            (Value::String(old), Value::String(new))
+                if self.kind.compare.durations.end_at(&self.path) && is_same_duration(old, new) => {
+            }
+            _ if self.is_as_absent(old) && self.is_as_absent(new) => {}
+            _ => self.report(old, new),
+        }
+        self.path.0.pop();
+    }
+
+    fn maps(&mut self, old: &Map<String, Value>, new: &Map<String, Value>) {
+        for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+            self.descend(
+                Step::Field(name.into()),
+                old.get(name).unwrap_or(&Value::Null),
+                new.get(name).unwrap_or(&Value::Null),
+            );
+        }
+    }
+
+    fn lists(&mut self, old: &[Value], new: &[Value]) {
+        if let Some((field, before, after)) = KEYS
+            .into_iter()
+            .find_map(|field| Some((field, by_key(old, field)?, by_key(new, field)?)))
+        {
+            return self.keyed_lists(field, (old, &before), (new, &after));
+        }
+        // With no keys, entries are told apart only where none can have moved.
+        let only_the_end_differs =
+            || !old.is_empty() && !new.is_empty() && (old.starts_with(new) || new.starts_with(old));
+        if (old.len() == new.len() || only_the_end_differs())
+            && old.iter().chain(new).all(Value::is_object)
+        {
+            for index in 0..old.len().max(new.len()) {
+                let [old, new] = [old, new].map(|list| list.get(index).unwrap_or(&Value::Null));
+                self.descend(Step::Entry { index, key: None }, old, new);
+            }
+        } else {
+            let whole = |list: &[Value]| {
+                if list.is_empty() {
+                    Value::Null
+                } else {
+                    list.into()
+                }
+            };
+            self.report(&whole(old), &whole(new));
+        }
+    }
+
+    fn keyed_lists(
+        &mut self,
+        field: &'static str,
+        (old, before): (&[Value], &Keys),
+        (new, after): (&[Value], &Keys),
+    ) {
+        let removed = before.iter().filter(|(key, _)| !after.contains_key(*key));
+        for (key, index) in after.iter().chain(removed) {
+            let (old, new) = (
+                before.get(key).map_or(&Value::Null, |at| &old[*at]),
+                after.get(key).map_or(&Value::Null, |at| &new[*at]),
+            );
+            self.descend(
+                Step::Entry {
+                    index: *index,
+                    key: Some((field, (*key).into())),
+                },
+                old,
+                new,
+            );
+        }
+        let order = |list: &[Value], other: &Keys| {
+            list.iter()
+                .filter_map(|entry| entry[field].as_str())
+                .filter(|key| other.contains_key(key))
+                .collect::<Value>()
+        };
+        let (old_order, new_order) = (order(old, after), order(new, before));
+        if old_order != new_order && !self.kind.compare.unordered.end_at(&self.path) {
+            self.report(&old_order, &new_order);
+        }
+    }
+
+    fn is_as_absent(&self, value: &Value) -> bool {
+        let compare = &self.kind.compare;
+        let zero_counts = || {
+            ["*", self.api_version]
+                .iter()
+                .filter_map(|version| compare.zero_counts.get(*version))
+                .any(|paths| paths.cover(&self.path))
+        };
+        // A link with no namespace points into its object's own.
+        let spells_out_link = || {
+            value == self.namespace
+                && self
+                    .kind
+                    .links
+                    .ways()
+                    .any(|link| link.namespace.reads(&self.path))
+        };
+        value.is_null()
+            || is_zero(value) && !zero_counts()
+            || spells_out_link()
+            || compare
+                .defaults
+                .iter()
+                .any(|default| default.value == *value && default.path.cover(&self.path))
+    }
+
+    fn report(&mut self, old: &Value, new: &Value) {
+        let present = |value: &Value| (!value.is_null()).then(|| value.clone());
+        self.found.push(Difference {
+            path: self.path.clone(),
+            old: present(old),
+            new: present(new),
+        });
+    }
+}
+
+fn is_same_duration(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| text.parse::<SignedDuration>().ok());
+    old.is_some() && old == new
+}
+
+type Keys<'v> = BTreeMap<&'v str, usize>;
+
+fn by_key<'v>(list: &'v [Value], field: &str) -> Option<Keys<'v>> {
+    let keys: Keys = list
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| Some((entry[field].as_str()?, index)))
+        .collect::<Option<_>>()?;
+    (keys.len() == list.len()).then_some(keys)
+}

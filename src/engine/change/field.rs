@@ -1,0 +1,174 @@
+//! What the edit of one field means.
+
+use serde_json::Value;
+use smol_str::SmolStr;
+
+use super::diff::Difference;
+use super::secrets::is_secret;
+use crate::engine::facts::{PartName, part_names};
+use crate::engine::profile::{FieldPath, KindProfile, Role, Source, is_zero};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Version,
+    /// It replaces machines.
+    Rollout,
+    /// It replaces machines if a class names this template.
+    ClassRollout,
+    Scale,
+    /// It is what unblocks a stuck upgrade.
+    Repair,
+    Cosmetic,
+    /// No profile knows the field.
+    Unknown,
+}
+
+impl Meaning {
+    /// Whether it can do harm in mid-upgrade.
+    pub fn is_risky(self) -> bool {
+        matches!(
+            self,
+            Self::Version | Self::Rollout | Self::ClassRollout | Self::Scale
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldChange {
+    pub path: FieldPath,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+    pub meaning: Meaning,
+    /// The kind does not let it change.
+    pub immutable: bool,
+    /// It is part of a reference to a template.
+    pub names_template: bool,
+    /// The pools or worker classes that it concerns, or `None` for the whole object.
+    pub parts: Option<Vec<PartName>>,
+    /// Its values must not be shown.
+    pub secret: bool,
+    pub hint: Option<SmolStr>,
+}
+
+impl FieldChange {
+    pub(super) fn new(
+        kind: &KindProfile,
+        difference: Difference,
+        old_object: &Value,
+        new_object: &Value,
+    ) -> Self {
+        let Difference { path, old, new } = difference;
+        let parts = part_names(kind, &path, old_object)
+            .zip(part_names(kind, &path, new_object))
+            .map(|(before, after)| concerned(&before, &after, [&old, &new]));
+        let is_whole_part = kind.parts.iter().any(|part| part.each.end_at(&path));
+        // A pool that enters or leaves a topology is created or deleted, not edited.
+        let meaning = if is_whole_part && kind.role == Role::Cluster {
+            Meaning::Cosmetic
+        } else {
+            meaning(kind, &path)
+        };
+        let secret = [&old, &new]
+            .into_iter()
+            .flatten()
+            .any(|value| is_secret(kind, &path, value));
+        let hint = kind
+            .hints
+            .iter()
+            .find(|hint| hint.path.cover(&path) && is_met(hint.when.as_ref(), old_object));
+        Self {
+            meaning,
+            immutable: is_immutable(kind, &path, old_object, new_object),
+            names_template: kind.links.templates.cover(&path),
+            parts,
+            secret,
+            hint: hint.map(|hint| hint.text.clone()),
+            path,
+            old,
+            new,
+        }
+    }
+
+    /// Whether any rule could mind it.
+    pub fn is_judged(&self) -> bool {
+        self.immutable || !matches!(self.meaning, Meaning::Repair | Meaning::Cosmetic)
+    }
+}
+
+/// The parts that a change concerns. An edit of the list of their names spares those that stay.
+fn concerned(
+    before: &[PartName],
+    after: &[PartName],
+    values: [&Option<Value>; 2],
+) -> Vec<PartName> {
+    let all = || before.iter().chain(after);
+    let stays = |part: &PartName| before.contains(part) && after.contains(part);
+    let lists_names = |value: &Value| {
+        value.as_array().is_some_and(|names| {
+            names
+                .iter()
+                .all(|name| all().any(|part| *name == part.name.as_str()))
+        })
+    };
+    let edits_names = !all().all(stays) && values.into_iter().flatten().all(lists_names);
+    let mut parts: Vec<_> = all()
+        .filter(|part| !(edits_names && stays(part)))
+        .cloned()
+        .collect();
+    parts.dedup();
+    parts
+}
+
+fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
+    let edits = &kind.edits;
+    let table = [
+        (&edits.version, Meaning::Version),
+        (&edits.rollout, Meaning::Rollout),
+        (&edits.class_rollout, Meaning::ClassRollout),
+        (&edits.scale, Meaning::Scale),
+        (&edits.repair, Meaning::Repair),
+        (&edits.cosmetic, Meaning::Cosmetic),
+    ];
+    let fitting = table
+        .into_iter()
+        .filter_map(|(paths, meaning)| Some((paths.depth_in(path)?, meaning)));
+    fitting
+        .max_by_key(|(depth, _)| *depth)
+        .map_or(Meaning::Unknown, |(_, meaning)| meaning)
+}
+
+fn is_immutable(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> bool {
+    let is_set = |object, depth| {
+        path.ancestor_in(object, depth)
+            .is_some_and(|value| !is_zero(value))
+    };
+    let is_there = |object, depth| {
+        path.ancestor_in(object, depth)
+            .is_some_and(|value| !value.is_null())
+    };
+    kind.immutable.iter().any(|rule| {
+        let verdicts = [
+            rule.always.depth_in(path).map(|depth| (depth, true)),
+            rule.once_set
+                .depth_in(path)
+                .map(|depth| (depth, is_set(old, depth))),
+            rule.never_removed
+                .depth_in(path)
+                .map(|depth| (depth, !is_set(new, depth))),
+            rule.presence
+                .depth_in(path)
+                .map(|depth| (depth, is_there(old, depth) != is_there(new, depth))),
+            rule.except.depth_in(path).map(|depth| (depth, false)),
+        ];
+        let fixed = verdicts
+            .into_iter()
+            .flatten()
+            .max_by_key(|(depth, _)| *depth)
+            .is_some_and(|(_, fixed)| fixed);
+        fixed && is_met(rule.when.as_ref(), old) && rule.unless.holds(new) == Ok(false)
+    })
+}
+
+fn is_met(when: Option<&Source>, object: &Value) -> bool {
+    when.is_none_or(|when| when.holds(object) == Ok(true))
+}

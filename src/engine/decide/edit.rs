@@ -1,0 +1,180 @@
+//! Judging one edit.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Detail, EditContext, Finding, Override, Waiver, exemptions, fresh_reads};
+use crate::engine::change::{Change, FieldChange, Operation};
+use crate::engine::facts::Facts;
+use crate::engine::findings::remedies;
+use crate::engine::fleet::{Fleet, View};
+use crate::engine::model::ObjectId;
+use crate::engine::policy::{Mode, PolicySet, Settings};
+use crate::engine::rules::{Action, RULES};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Allow,
+    Warn,
+    Deny,
+}
+
+impl Verdict {
+    pub fn of(findings: &[Finding]) -> Self {
+        match findings.iter().map(|finding| finding.action).max() {
+            None => Self::Allow,
+            Some(Action::Warn) => Self::Warn,
+            Some(Action::Deny) => Self::Deny,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Warn => "warn",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// What enforcement would do. The edges apply [`Self::mode`], so the record shows the raw verdict.
+#[derive(Clone, Debug, Default)]
+pub struct Decision {
+    /// The worst first.
+    pub findings: Vec<Finding>,
+    pub mode: Mode,
+    /// The last lines of a denial: what would pass, and how to override it.
+    pub way_out: Vec<Detail>,
+    /// The override, if it lifted a denial.
+    pub overridden: Option<Override>,
+    /// Why the object could not be judged. It is then allowed.
+    pub unreadable: Option<String>,
+    /// Before allowing the edit, read these into [`Change::confirmed`] and decide once more.
+    pub confirm: Vec<ObjectId>,
+}
+
+impl Decision {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.findings)
+    }
+}
+
+pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
+    let unjudged = || Decision {
+        mode: policy.settings_in(&change.id.namespace).mode,
+        ..Decision::default()
+    };
+    let edits = matches!(change.operation, Operation::Update | Operation::Scale);
+    if edits && !change.fields.iter().any(FieldChange::is_judged) || policy.exempts(&change.user) {
+        return unjudged();
+    }
+    let fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
+    let view = View::new(fleet, policy, now).with_fresh(&fresh);
+    let stored = view
+        .get(&change.id)
+        .filter(|_| change.operation != Operation::Create);
+    let Some(object) = stored.or(change.after.as_ref()) else {
+        return Decision {
+            confirm: vec![change.id.clone()],
+            ..unjudged()
+        };
+    };
+
+    if let Some(cause) = [Some(object), change.after.as_ref()]
+        .into_iter()
+        .flatten()
+        .find_map(|facts| facts.unreadable.as_ref())
+    {
+        return Decision {
+            unreadable: Some(format!("{} was not judged, as {cause}", change.id)),
+            ..unjudged()
+        };
+    }
+
+    let decision = judge(
+        change,
+        object,
+        view,
+        policy.settings_for(object.machine().map_or(object, |_| view.principal(object))),
+    );
+    if change.operation != Operation::Create || object.labels.is_empty() {
+        return decision;
+    }
+    // A new object's labels are its author's choice: they may bring it into a scope, but not out.
+    let unlabelled = judge(
+        change,
+        object,
+        view,
+        policy.settings_in(&object.id.namespace),
+    );
+    std::cmp::max_by_key(unlabelled, decision, |decision| {
+        (
+            decision.verdict() == Verdict::Deny && decision.mode == Mode::Enforce,
+            decision.verdict(),
+            decision.mode,
+        )
+    })
+}
+
+fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Decision {
+    let mut decision = Decision {
+        mode: settings.mode,
+        ..Decision::default()
+    };
+    if settings.exempts(&change.user) || exemptions::is_free(change, object, &view) {
+        return decision;
+    }
+    let case = EditContext::new(change, object, view, settings);
+    for rule in RULES {
+        if let Some((judge, setting)) = rule.judge.zip(case.settings.action(rule)) {
+            decision.findings.extend(
+                judge(&case)
+                    .into_iter()
+                    .map(|finding| finding.tuned(setting)),
+            );
+        }
+    }
+    if decision.verdict() == Verdict::Deny {
+        apply_override(&case, &mut decision);
+    }
+    if decision.verdict() != Verdict::Deny {
+        decision.confirm = fresh_reads::dependencies(&case);
+    }
+    decision
+        .findings
+        .sort_by_key(|finding| Reverse(finding.action));
+    decision
+}
+
+fn apply_override(case: &EditContext, decision: &mut Decision) {
+    let permitted = case
+        .settings
+        .may_override
+        .is_none_or(|subjects| subjects.include(&case.change.user));
+    let request = case
+        .change
+        .after
+        .as_ref()
+        .unwrap_or(case.object)
+        .override_request
+        .as_ref()
+        .filter(|_| permitted);
+    let granted = request.map(|request| Override::new(request, &case.settings, case.view.now));
+    if let Some(Ok(granted)) = &granted {
+        for finding in decision
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.denies() && granted.lifts(finding.rule))
+        {
+            (finding.action, finding.waiver) = (Action::Warn, Some(Waiver::Override));
+            decision.overridden = Some(granted.clone());
+        }
+    }
+    if decision.verdict() == Verdict::Deny {
+        decision.overridden = None;
+        decision.way_out = remedies::lines(case, &decision.findings, permitted, granted.as_ref());
+    }
+}

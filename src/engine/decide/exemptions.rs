@@ -1,0 +1,87 @@
+//! What always gets through: in silence, or with a warning in place of a denial.
+
+use std::cmp::Ordering;
+
+use super::{EditContext, Target, Waiver, gitops};
+use crate::engine::change::{Change, Meaning, Operation};
+use crate::engine::facts::Facts;
+use crate::engine::fleet::View;
+use crate::engine::model::Version;
+use crate::engine::profile::Role;
+
+/// Whether no rule is asked at all. `object` is the stored one, or the new one of a creation.
+pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
+    let cluster = view.cluster_of(object);
+    let ending = object.marked.deleting || cluster.is_some_and(|cluster| cluster.marked.deleting);
+    let by_service_account = change.user.service_account().is_some();
+    let probe = change.dry_run
+        && change
+            .after
+            .as_ref()
+            .is_some_and(|after| after.marked.probe);
+    // `clusterctl move` pauses a cluster, creates it elsewhere and deletes it here.
+    let moving = cluster.is_some_and(|cluster| is_paused(cluster, view));
+    let by_operation = match change.operation {
+        Operation::Create => object.role() != Role::Pool || object.marked.restored || moving,
+        Operation::Update => false,
+        Operation::Scale => {
+            by_service_account && object.group().is_some_and(|group| group.autoscaled)
+        }
+        Operation::Delete => {
+            !matches!(object.role(), Role::Template | Role::Class) || object.marked.moved || moving
+        }
+    };
+    object.marked.foreign
+        || object.role() == Role::Evidence
+        || ending
+        || probe
+        || by_service_account && object.marked.generated
+        || by_operation
+}
+
+fn is_paused(cluster: &Facts, view: &View) -> bool {
+    cluster
+        .group()
+        .is_some_and(|group| group.is_paused(view.now))
+}
+
+impl EditContext<'_> {
+    /// Whether `cluster` no longer minds this edit of its class or template: it is being deleted,
+    /// or this is a deletion and it is paused for a move.
+    pub fn is_leaving(&self, cluster: &Facts) -> bool {
+        cluster.marked.deleting
+            || self.change.operation == Operation::Delete && is_paused(cluster, &self.view)
+    }
+}
+
+pub fn waiver(case: &EditContext, target: &Target) -> Option<Waiver> {
+    if target
+        .new_version
+        .as_ref()
+        .is_some_and(|new| is_rollback(case, target, new))
+    {
+        return Some(Waiver::Rollback);
+    }
+    // A person can wait between two steps. A GitOps controller cannot: it applies all or gives up.
+    let is_gitops = case.change.user.service_account().is_some();
+    (is_gitops && gitops::is_step(case, target)).then_some(Waiver::OneCommit)
+}
+
+/// The version, with its templates, goes back to what still runs, and nothing else changes.
+fn is_rollback(case: &EditContext, target: &Target, new: &Version) -> bool {
+    let (state, Some(asked)) = (case.runner(target), &target.asked) else {
+        return false;
+    };
+    let nothing_else = case.change.fields.iter().all(|field| {
+        !field.is_judged() || field.meaning == Meaning::Version || field.names_template
+    });
+    let goes_back = state.activity.is_between_versions()
+        && new.partial_cmp(asked).is_none_or(Ordering::is_lt)
+        && state.runs_version(new);
+    // A control plane that has run the new version may have migrated its data.
+    let still_safe = target.is_pool() || !state.runs_version(asked);
+    let is_possible = target.state.facts.kind.allows.rollback && goes_back && still_safe;
+    // No upgrade is there to be stranded, whatever the platform.
+    let undoes_mistake = state.was_turned_down() && state.runs_version(new);
+    nothing_else && (is_possible || undoes_mistake)
+}

@@ -1,0 +1,214 @@
+//! The facts of machines, and of the things that are made of them.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use smol_str::SmolStr;
+
+use super::{PartName, Reader};
+use crate::engine::model::Version;
+use crate::engine::profile::{KindProfile, Part};
+
+/// A cluster, a control plane or a pool: something that asks for a version and runs some.
+#[derive(Clone, Debug, Default)]
+pub struct MachineGroup {
+    pub asked: Option<Version>,
+    /// The digest of the release image that it asks for, which outranks the image's tag.
+    pub digest: Option<SmolStr>,
+    pub running: Option<Version>,
+    /// Its cloud upgrades it unasked, so a later version meets the one asked for.
+    pub automatic: bool,
+    /// The versions that it says it runs, and on how many nodes.
+    pub counts: Box<[(Version, Option<u32>)]>,
+    /// The version behind each digest that it knows.
+    pub releases: Box<[(SmolStr, Version)]>,
+
+    pub replicas: Option<u32>,
+    pub current: Option<u32>,
+    pub done: Option<u32>,
+    pub autoscaled: bool,
+
+    pub started: bool,
+    pub upgrading: bool,
+    pub rolling: bool,
+    pub failure: Option<Box<str>>,
+    pub trouble: Option<Box<str>>,
+    pub paused_until: Option<Timestamp>,
+    pub parked: Option<SmolStr>,
+    pub since: Option<Timestamp>,
+    pub finished: Option<Timestamp>,
+    /// Since when its controller, having seen the present spec, says that nothing is under way.
+    pub idle_since: Option<Timestamp>,
+
+    /// A pool's name in its cluster's topology.
+    pub entry: Option<SmolStr>,
+    /// A cluster's topology.
+    pub entries: Box<[TopologyEntry]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TopologyEntry {
+    pub part: PartName,
+    pub class: SmolStr,
+    pub deferred: bool,
+}
+
+impl TopologyEntry {
+    /// Whether the pool is made from this worker class, whose name may start or end in `*`.
+    pub fn is_of(&self, class: &PartName) -> bool {
+        let is_named = match (class.name.strip_prefix('*'), class.name.strip_suffix('*')) {
+            (Some(ending), _) => self.class.ends_with(ending),
+            (_, Some(start)) => self.class.starts_with(start),
+            _ => self.class == class.name,
+        };
+        self.part.pool == class.pool && is_named
+    }
+}
+
+impl MachineGroup {
+    pub(super) fn read(kind: &KindProfile, reader: &Reader) -> Self {
+        let (versions, replicas, signals) = (&kind.version, &kind.replicas, &kind.signals);
+        let asked = reader.text(&versions.asked, "version");
+        let counts = versions.counts.iter().flat_map(|counts| {
+            let count = |entry: &Reader| {
+                Some((entry.version(&counts.version)?, entry.count(&counts.ready)))
+            };
+            counts
+                .each
+                .select(reader.object)
+                .into_iter()
+                .filter_map(move |entry| reader.within(entry, count))
+        });
+        let release = |entry: &Value| {
+            Some((
+                digest(entry["image"].as_str()?)?,
+                Version::parse(entry["version"].as_str()?)?,
+            ))
+        };
+        let parked = signals
+            .parked
+            .iter()
+            .find(|parked| reader.meets(parked.when.as_ref()));
+        Self {
+            digest: asked.as_deref().and_then(digest),
+            asked: asked.as_deref().and_then(Version::parse),
+            running: reader.version(&versions.running),
+            automatic: reader.holds(&versions.automatic),
+            counts: counts.collect(),
+            releases: versions
+                .releases
+                .select(reader.object)
+                .into_iter()
+                .filter_map(release)
+                .collect(),
+            replicas: reader.count(&replicas.asked),
+            current: reader.count(&replicas.current),
+            done: reader.count(&replicas.done),
+            autoscaled: reader.holds(&replicas.autoscaled),
+            started: reader.holds(&signals.started),
+            upgrading: reader.holds(&signals.upgrading),
+            rolling: reader.holds(&signals.rolling),
+            failure: reader.quote(&signals.failure),
+            trouble: reader.quote(&signals.trouble),
+            paused_until: paused_until(kind, reader),
+            parked: parked.map(|parked| parked.reason.clone()),
+            since: reader.time(&signals.since),
+            finished: reader.time(&signals.finished),
+            idle_since: idle_since(kind, reader.object),
+            entry: reader.text(&kind.links.entry, "name in the topology"),
+            entries: kind
+                .parts
+                .iter()
+                .flat_map(|part| topology(part, reader))
+                .collect(),
+        }
+    }
+
+    pub fn is_paused(&self, now: Timestamp) -> bool {
+        self.paused_until.is_some_and(|until| now < until)
+    }
+}
+
+fn digest(image: &str) -> Option<SmolStr> {
+    image.split_once('@').map(|(_, digest)| digest.into())
+}
+
+fn paused_until(kind: &KindProfile, reader: &Reader) -> Option<Timestamp> {
+    match reader.text(&kind.signals.paused_until, "pause") {
+        Some(until) if until.eq_ignore_ascii_case("true") => Some(Timestamp::MAX),
+        _ if reader.holds(&kind.signals.paused) => Some(Timestamp::MAX),
+        until => until?.parse().ok(),
+    }
+}
+
+fn idle_since(kind: &KindProfile, object: &Value) -> Option<Timestamp> {
+    let condition = *kind.signals.idle.select(object).first()?;
+    let generations = condition["observedGeneration"]
+        .as_i64()
+        .zip(object["metadata"]["generation"].as_i64());
+    let outdated = generations.is_some_and(|(seen, present)| seen < present);
+    condition["lastTransitionTime"]
+        .as_str()
+        .filter(|_| !outdated)?
+        .parse()
+        .ok()
+}
+
+fn topology(part: &Part, reader: &Reader) -> Vec<TopologyEntry> {
+    let mut rest_deferred = false;
+    let mut entry = |entry: &Reader| {
+        rest_deferred |= entry.holds(&part.defers_rest);
+        Some(TopologyEntry {
+            part: PartName {
+                pool: part.pool.clone(),
+                name: entry.text(&part.name, "pool name")?,
+            },
+            class: entry.text(&part.class, "pool class").unwrap_or_default(),
+            deferred: rest_deferred || entry.holds(&part.deferred),
+        })
+    };
+    part.each
+        .select(reader.object)
+        .into_iter()
+        .filter_map(|value| reader.within(value, &mut entry))
+        .collect()
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub asked: Option<Version>,
+    /// Known only once it has a Node.
+    pub runs: Option<Version>,
+    pub has_node: bool,
+    pub node: Option<SmolStr>,
+    pub joined: Option<Timestamp>,
+    pub failed: bool,
+    pub trouble: Option<Box<str>>,
+}
+
+impl Machine {
+    /// A `foreign` machine's version is its platform's, which no kubelet reports.
+    pub(super) fn read(kind: &KindProfile, reader: &Reader, foreign: bool) -> Self {
+        let signals = &kind.signals;
+        let (asked, has_node) = (
+            reader.version(&kind.version.asked),
+            reader.holds(&signals.started),
+        );
+        let runs = match (
+            &asked,
+            reader.version(&kind.version.running).filter(|_| !foreign),
+        ) {
+            (Some(asked), Some(kubelet)) => Some(asked.as_run_by(&kubelet)),
+            (asked, kubelet) => kubelet.or_else(|| asked.clone().filter(|_| has_node)),
+        };
+        let failure = reader.quote(&signals.failure);
+        Self {
+            asked,
+            runs,
+            has_node,
+            node: reader.text(&signals.node, "Node's name"),
+            joined: reader.time(&signals.since),
+            failed: failure.is_some(),
+            trouble: failure.or_else(|| reader.quote(&signals.trouble)),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The few typed values that rules need from an object. The cache keeps these, never the object.
+
+pub mod evidence;
+mod links;
+mod machines;
+mod overrides;
+mod reader;
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use smol_str::SmolStr;
+
+use crate::engine::model::{GroupKind, Labels, ObjectId};
+use crate::engine::profile::{KindProfile, Role};
+use evidence::Evidence;
+pub use links::{PartName, Relation, part_names};
+pub use machines::{Machine, MachineGroup, TopologyEntry};
+pub use overrides::OverrideRequest;
+use reader::Reader;
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub id: ObjectId,
+    pub kind: Arc<KindProfile>,
+    /// The last part of its `apiVersion`.
+    served_as: SmolStr,
+    /// For reports. A machine keeps one only with an override, as nothing else gets it reported.
+    pub uid: Box<str>,
+    /// For a policy's scope. A machine keeps none: they are many, and it follows its pool.
+    pub labels: Labels,
+    pub created: Option<Timestamp>,
+    pub marked: Marked,
+    pub override_request: Option<Box<OverrideRequest>>,
+    pub links: Box<[(Relation, ObjectId)]>,
+    pub body: Body,
+    /// Set by a cache, to tell whether an object is the very one that these were read from.
+    pub fingerprint: Option<NonZeroU64>,
+    /// The first thing that its profile could not read. The rest was read as far as it could be.
+    pub unreadable: Option<Box<str>>,
+}
+
+/// What an object's metadata says about who is handling it; see [`crate::engine::profile::Marks`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Marked {
+    pub deleting: bool,
+    pub generated: bool,
+    pub foreign: bool,
+    pub probe: bool,
+    pub moved: bool,
+    pub restored: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    MachineGroup(Box<MachineGroup>),
+    Machine(Box<Machine>),
+    Class { stepwise: bool },
+    Template,
+    Evidence(Option<Evidence>),
+}
+
+impl Facts {
+    /// Never fails: what cannot be read is noted in [`Self::unreadable`].
+    pub fn read(kind: &Arc<KindProfile>, object: &Value) -> Self {
+        let metadata = &object["metadata"];
+        let id = ObjectId::of(kind, object);
+        let reader = Reader::new(object);
+        for section in ["metadata", "spec", "status"] {
+            if !(object[section].is_object() || object[section].is_null()) {
+                reader.complain(format!("its {section} is not a map"));
+            }
+        }
+
+        let links = links::read(kind, &id, &reader);
+        let (labels, annotations, marks) =
+            (&metadata["labels"], &metadata["annotations"], &kind.marks);
+        let has =
+            |map: &Value, keys: &[SmolStr]| keys.iter().any(|key| map.get(key.as_str()).is_some());
+        let marked = Marked {
+            deleting: metadata["deletionTimestamp"].is_string(),
+            generated: has(labels, &kind.generated_labels)
+                || links
+                    .iter()
+                    .any(|(relation, _)| *relation == Relation::Owner),
+            foreign: has(annotations, &marks.foreign_annotations),
+            probe: has(annotations, marks.probe_annotation.as_slice()),
+            moved: has(annotations, marks.move_annotation.as_slice()),
+            restored: has(labels, marks.restore_label.as_slice()),
+        };
+        let body = match kind.role {
+            Role::Cluster | Role::ControlPlane | Role::Pool => {
+                Body::MachineGroup(MachineGroup::read(kind, &reader).into())
+            }
+            Role::Machine => Body::Machine(Machine::read(kind, &reader, marked.foreign).into()),
+            Role::Class => Body::Class {
+                stepwise: reader.holds(&kind.version.stepwise),
+            },
+            Role::Template => Body::Template,
+            Role::Evidence => Body::Evidence(Evidence::read(&id, object)),
+        };
+        let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);
+        let override_request = OverrideRequest::read(annotations).map(Box::new);
+        Self {
+            id,
+            kind: kind.clone(),
+            served_as: GroupKind::version_of(text(&object["apiVersion"])).into(),
+            uid: match is_bulk && override_request.is_none() {
+                true => Box::default(),
+                false => text(&metadata["uid"]).into(),
+            },
+            labels: match is_bulk {
+                true => Labels::default(),
+                false => Labels::read(labels),
+            },
+            created: text(&metadata["creationTimestamp"]).parse().ok(),
+            marked,
+            override_request,
+            links: links.into(),
+            body,
+            fingerprint: None,
+            unreadable: reader.complaint().map(Into::into),
+        }
+    }
+
+    pub fn api_version(&self) -> String {
+        match self.id.kind.group.as_str() {
+            "" => self.served_as.to_string(),
+            group => format!("{group}/{}", self.served_as),
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        self.kind.role
+    }
+
+    pub fn link(&self, relation: &Relation) -> Option<&ObjectId> {
+        self.links
+            .iter()
+            .find(|(found, _)| found == relation)
+            .map(|(_, id)| id)
+    }
+
+    /// The templates that it names, each with the worker class that it names it for.
+    pub fn templates(&self) -> impl Iterator<Item = (&ObjectId, Option<&PartName>)> {
+        self.links
+            .iter()
+            .filter_map(|(relation, id)| match relation {
+                Relation::Template(part) => Some((id, part.as_deref())),
+                _ => None,
+            })
+    }
+
+    pub fn group(&self) -> Option<&MachineGroup> {
+        match &self.body {
+            Body::MachineGroup(group) => Some(group),
+            _ => None,
+        }
+    }
+
+    pub fn machine(&self) -> Option<&Machine> {
+        match &self.body {
+            Body::Machine(machine) => Some(machine),
+            _ => None,
+        }
+    }
+
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match &self.body {
+            Body::Evidence(evidence) => evidence.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl ObjectId {
+    /// The identity of an object of this kind.
+    pub fn of(kind: &KindProfile, object: &Value) -> Self {
+        let name = match object["kind"].as_str() {
+            Some(name) if kind.is_open_ended() => name.into(),
+            _ => kind.kind.clone(),
+        };
+        let namespace = if kind.cluster_scoped {
+            ""
+        } else {
+            text(&object["metadata"]["namespace"])
+        };
+        Self::new(
+            GroupKind {
+                group: kind.group.clone(),
+                kind: name,
+            },
+            namespace,
+            text(&object["metadata"]["name"]),
+        )
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

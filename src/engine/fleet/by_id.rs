@@ -1,0 +1,31 @@
+//! Facts as a set's entry that is found by identity. A map would hold each identity twice.
+
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::engine::facts::Facts;
+use crate::engine::model::ObjectId;
+
+#[derive(Clone, Debug)]
+pub struct ById(pub Arc<Facts>);
+
+impl Borrow<ObjectId> for ById {
+    fn borrow(&self) -> &ObjectId {
+        &self.0.id
+    }
+}
+
+impl Hash for ById {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl PartialEq for ById {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for ById {}

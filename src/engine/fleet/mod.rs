@@ -1,0 +1,177 @@
+//! The facts of every object, indexed so that no question about one of them needs a scan.
+//!
+//! ```text
+//! class ◀── cluster ──▶ control plane ◀── machine
+//!   │          ▲              │
+//!   │          └── pool ◀─────┼────────── machine
+//!   ▼               ▼         ▼
+//!  template      template  template
+//! ```
+//!
+//! An arrow is a link in an object's facts; the fleet adds the way back. A [`View`] reads both at
+//! one moment.
+
+mod by_id;
+mod local;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::engine::facts::{Facts, Relation};
+use crate::engine::model::{GroupKind, ObjectId};
+use crate::engine::profile::{KindProfile, Role};
+use by_id::ById;
+pub use view::View;
+
+#[derive(Clone, Debug, Default)]
+pub struct Fleet {
+    objects: HashSet<ById>,
+    /// Apart from the rest, so that it can be listed without them.
+    evidence: BTreeMap<ObjectId, Arc<Facts>>,
+    /// Who links to each object, in order of identity. The object itself may not exist.
+    referrers: HashMap<ObjectId, Vec<Arc<Facts>>>,
+    /// The clusters whose kind says that they are the one that stores them.
+    local_clusters: BTreeSet<ObjectId>,
+    /// The pools that belong to that cluster without naming it.
+    local_pools: BTreeSet<ObjectId>,
+    kinds: BTreeSet<GroupKind>,
+    control_plane_kinds: BTreeSet<GroupKind>,
+}
+
+impl Fleet {
+    /// Adds an object, or replaces what was known of it.
+    pub fn insert(&mut self, mut facts: Facts) {
+        self.share(&mut facts.id);
+        facts.links.iter_mut().for_each(|(_, id)| self.share(id));
+        self.remove(&facts.id);
+        self.mark_listed(&facts.id.kind);
+        let facts = Arc::new(facts);
+        if facts.role() == Role::Evidence {
+            self.evidence.insert(facts.id.clone(), facts);
+            return;
+        }
+        for (relation, target) in &facts.links {
+            let referrers = self.referrers.entry(target.clone()).or_default();
+            if let Err(at) = referrers.binary_search_by(|other| other.id.cmp(&facts.id)) {
+                referrers.insert(at, facts.clone());
+            }
+            if *relation == Relation::ControlPlane {
+                self.control_plane_kinds.insert(target.kind.clone());
+            }
+        }
+        if facts.kind.local {
+            let local = if facts.role() == Role::Cluster {
+                &mut self.local_clusters
+            } else {
+                &mut self.local_pools
+            };
+            local.insert(facts.id.clone());
+        }
+        self.objects.insert(ById(facts.clone()));
+    }
+
+    pub fn remove(&mut self, id: &ObjectId) {
+        self.evidence.remove(id);
+        let Some(ById(facts)) = self.objects.take(id) else {
+            return;
+        };
+        for (_, target) in &facts.links {
+            let Some(referrers) = self.referrers.get_mut(target) else {
+                continue;
+            };
+            if let Ok(at) = referrers.binary_search_by(|other| other.id.cmp(id)) {
+                referrers.remove(at);
+            }
+            if referrers.is_empty() {
+                self.referrers.remove(target);
+            }
+        }
+        self.local_clusters.remove(id);
+        self.local_pools.remove(id);
+    }
+
+    /// Removes the objects that `keep` rejects.
+    pub fn retain(&mut self, mut keep: impl FnMut(&ObjectId) -> bool) {
+        let gone: Vec<_> = self
+            .iter()
+            .map(|facts| &facts.id)
+            .filter(|id| !keep(id))
+            .cloned()
+            .collect();
+        gone.iter().for_each(|id| self.remove(id));
+    }
+
+    /// Records that every object of `kind` was read, even if there is none.
+    pub fn mark_listed(&mut self, kind: &GroupKind) {
+        if !self.kinds.contains(kind) {
+            self.kinds.insert(kind.clone());
+        }
+    }
+
+    /// Whether an absent object of this kind is missing, and not merely left out of a dump.
+    pub fn has_listed(&self, kind: &GroupKind) -> bool {
+        self.kinds.contains(kind)
+    }
+
+    pub fn get(&self, id: &ObjectId) -> Option<&Facts> {
+        self.objects
+            .get(id)
+            .map(|found| &found.0)
+            .or_else(|| self.evidence.get(id))
+            .map(Arc::as_ref)
+    }
+
+    /// Every object, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = &Facts> {
+        self.objects
+            .iter()
+            .map(|found| &found.0)
+            .chain(self.evidence.values())
+            .map(Arc::as_ref)
+    }
+
+    /// The kinds that clusters have named as their control plane.
+    pub fn control_plane_kinds(&self) -> &BTreeSet<GroupKind> {
+        &self.control_plane_kinds
+    }
+
+    /// The identity behind a request that names only a resource, as one for `/scale` does.
+    pub fn identify(
+        &self,
+        kind: &KindProfile,
+        resource: &str,
+        namespace: &str,
+        name: &str,
+    ) -> ObjectId {
+        let singular = resource.strip_suffix('s').unwrap_or(resource);
+        let seen = || {
+            self.kinds
+                .iter()
+                .find(|seen| seen.group == kind.group && seen.kind.eq_ignore_ascii_case(singular))
+        };
+        let named = || GroupKind {
+            group: kind.group.clone(),
+            kind: kind.kind.clone(),
+        };
+        ObjectId::new(
+            kind.is_open_ended()
+                .then(seen)
+                .flatten()
+                .cloned()
+                .unwrap_or_else(named),
+            namespace,
+            name,
+        )
+    }
+
+    /// Swaps `id` for the fleet's own copy of it, so that each identity is in memory once.
+    fn share(&self, id: &mut ObjectId) {
+        let linked = || self.referrers.get_key_value(id).map(|(known, _)| known);
+        if let Some(known) = self.get(id).map(|facts| &facts.id).or_else(linked) {
+            *id = known.clone();
+        }
+    }
+}

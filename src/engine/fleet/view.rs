@@ -1,0 +1,193 @@
+//! Following the links between objects.
+
+use jiff::Timestamp;
+
+use super::Fleet;
+use crate::engine::facts::evidence::Evidence;
+use crate::engine::facts::{Facts, Relation};
+use crate::engine::model::{ObjectId, Version};
+use crate::engine::policy::PolicySet;
+use crate::engine::profile::Role;
+
+/// The fleet at one moment, under one policy.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub fleet: &'a Fleet,
+    pub policy: &'a PolicySet,
+    pub now: Timestamp,
+    /// Facts that are newer than the fleet's, the newest first.
+    fresh: &'a [&'a Facts],
+}
+
+impl<'a> View<'a> {
+    pub fn new(fleet: &'a Fleet, policy: &'a PolicySet, now: Timestamp) -> Self {
+        Self {
+            fleet,
+            policy,
+            now,
+            fresh: &[],
+        }
+    }
+
+    pub fn with_fresh(self, fresh: &'a [&'a Facts]) -> Self {
+        Self { fresh, ..self }
+    }
+
+    pub fn get(&self, id: &ObjectId) -> Option<&'a Facts> {
+        self.fresher(id).or_else(|| self.fleet.get(id))
+    }
+
+    /// The objects that link to `id`, in order of identity.
+    pub fn referrers(&self, id: &ObjectId) -> impl Iterator<Item = &'a Facts> + use<'a> {
+        let view = *self;
+        self.fleet
+            .referrers
+            .get(id)
+            .into_iter()
+            .flatten()
+            .map(move |facts| view.fresher(&facts.id).unwrap_or(facts))
+    }
+
+    pub fn evidence(&self) -> impl Iterator<Item = &'a Evidence> + use<'a> {
+        let view = *self;
+        let cached = self
+            .fleet
+            .evidence
+            .values()
+            .filter(move |facts| view.fresher(&facts.id).is_none());
+        cached
+            .map(AsRef::as_ref)
+            .chain(self.fresh.iter().copied())
+            .filter_map(Facts::evidence)
+    }
+
+    /// The clusters, in order of identity, but for those that another platform's operator runs.
+    pub fn clusters(&self) -> Vec<&'a Facts> {
+        self.sorted(|facts| facts.role() == Role::Cluster && !facts.marked.foreign)
+    }
+
+    /// The pools and control planes whose cluster is not known, in order of identity.
+    pub fn strays(&self) -> Vec<&'a Facts> {
+        self.sorted(|facts| {
+            (is_pool(facts) || facts.role() == Role::ControlPlane && !facts.marked.foreign)
+                && self.cluster_of(facts).is_none()
+        })
+    }
+
+    /// The objects that `wanted` accepts, in order of identity. This is a scan.
+    pub fn sorted(&self, wanted: impl Fn(&Facts) -> bool) -> Vec<&'a Facts> {
+        let mut found: Vec<_> = self.fleet.iter().filter(|facts| wanted(facts)).collect();
+        found.sort_unstable_by_key(|facts| &facts.id);
+        found
+    }
+
+    /// What an edit of `facts` is judged as: the pool or control plane it is part of, or itself.
+    pub fn principal<'f>(&self, facts: &'f Facts) -> &'f Facts
+    where
+        'a: 'f,
+    {
+        let parent = |facts: &Facts| match facts.link(&Relation::Owner) {
+            Some(owner) => self.get(owner).filter(|owner| owner.group().is_some()),
+            None if facts.kind.part_of_pool => self.referrers(&facts.id).find(|pool| is_pool(pool)),
+            None => None,
+        };
+        // Machine, set, deployment. The bound also ends a circle of owners.
+        (0..2).fold(facts, |facts, _| parent(facts).unwrap_or(facts))
+    }
+
+    pub fn cluster_of<'f>(&self, facts: &'f Facts) -> Option<&'f Facts>
+    where
+        'a: 'f,
+    {
+        let facts = self.principal(facts);
+        // A hand-made control plane gains its label late; the cluster's reference is there at once.
+        let by_reference = || {
+            self.referrers(&facts.id)
+                .find(|cluster| cluster.link(&Relation::ControlPlane) == Some(&facts.id))
+        };
+        match facts.role() {
+            Role::Cluster => Some(facts),
+            _ if facts.kind.local => self.local_cluster(),
+            role => (role == Role::ControlPlane)
+                .then(by_reference)
+                .flatten()
+                .or_else(|| self.get(facts.link(&Relation::Cluster)?)),
+        }
+    }
+
+    /// A cluster's control plane, where that is an object of its own.
+    pub fn control_plane_of(&self, cluster: &Facts) -> Option<&'a Facts> {
+        match cluster.link(&Relation::ControlPlane) {
+            Some(id) => self.get(id),
+            None => self
+                .referrers(&cluster.id)
+                .find(|facts| facts.role() == Role::ControlPlane),
+        }
+    }
+
+    /// A cluster's pools, but for those that are being deleted.
+    pub fn pools_of(&self, cluster: &Facts) -> Vec<&'a Facts> {
+        let mut pools: Vec<_> = self.referrers(&cluster.id).collect();
+        if !self.fleet.local_pools.is_empty()
+            && self
+                .local_cluster()
+                .is_some_and(|local| local.id == cluster.id)
+        {
+            pools.extend(self.fleet.local_pools.iter().filter_map(|id| self.get(id)));
+        }
+        pools.retain(|pool| is_pool(pool) && !pool.marked.deleting);
+        pools
+    }
+
+    /// The machines of a pool or control plane of `cluster`.
+    pub fn machines_of(&self, group: &Facts, cluster: Option<&Facts>) -> Vec<&'a Facts> {
+        let mut machines = Vec::new();
+        let mut adopt = |owner: &ObjectId| {
+            machines.extend(
+                self.referrers(owner)
+                    .filter(|facts| facts.role() == Role::Machine),
+            )
+        };
+        adopt(&group.id);
+        match (group.role(), cluster) {
+            // A control plane's machine that has lost its owner, as in a restore, links to the cluster.
+            (Role::ControlPlane, Some(cluster)) => adopt(&cluster.id),
+            (Role::Pool, _) => self
+                .referrers(&group.id)
+                .filter(|set| set.role() == Role::Pool)
+                .for_each(|set| adopt(&set.id)),
+            _ => {}
+        }
+        machines
+    }
+
+    /// The version that `facts` asks for. A digest is looked up in what its cluster knows.
+    pub fn asked(&self, facts: &Facts, cluster: Option<&Facts>) -> Option<Version> {
+        let group = facts.group()?;
+        let by_digest = group.digest.as_ref().and_then(|digest| {
+            let mut releases = cluster
+                .into_iter()
+                .filter_map(Facts::group)
+                .flat_map(|group| &group.releases);
+            releases
+                .find(|(known, _)| known == digest)
+                .map(|(_, version)| version)
+        });
+        by_digest.or(group.asked.as_ref()).cloned()
+    }
+
+    fn fresher(&self, id: &ObjectId) -> Option<&'a Facts> {
+        self.fresh
+            .iter()
+            .copied()
+            .find(|facts| facts.id.name == id.name && facts.id == *id)
+    }
+}
+
+/// Whether it is a pool in its own right, and ours to judge.
+fn is_pool(facts: &Facts) -> bool {
+    facts.role() == Role::Pool
+        && !facts.kind.part_of_pool
+        && !facts.marked.foreign
+        && facts.link(&Relation::Owner).is_none()
+}

@@ -1,0 +1,251 @@
+//! Profiles: all that the guard knows about platforms, as data.
+
+mod cel;
+mod field_path;
+mod kind;
+mod path;
+mod source;
+
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use smol_str::{SmolStr, format_smolstr};
+
+pub use field_path::{FieldPath, Step};
+pub use kind::{Downgrade, KindProfile, Link, Marks, Part, Role};
+pub use path::Paths;
+pub use source::{Source, is_zero};
+
+/// Every file in `profiles/`.
+const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/profiles.yaml"));
+
+/// A field of a profile or policy that cannot be used, and why.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{field}: {cause}")]
+pub struct Invalid {
+    pub field: String,
+    pub cause: String,
+}
+
+impl Invalid {
+    pub fn new(field: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self {
+            field: field.into(),
+            cause: cause.into(),
+        }
+    }
+}
+
+/// Reads `value`, which stands at `place`, naming the field if it does not fit.
+pub fn read_at<T: DeserializeOwned>(place: &str, value: &Value) -> Result<T, Invalid> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        match error.path().to_string().as_str() {
+            "." => Invalid::new(place, error.inner().to_string()),
+            path => Invalid::new(format!("{place}.{path}"), error.inner().to_string()),
+        }
+    })
+}
+
+/// One platform's file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Profile {
+    name: String,
+    /// The exact user names of the platform's controllers.
+    #[serde(default)]
+    controllers: Vec<SmolStr>,
+    #[serde(default)]
+    marks: Marks,
+    kinds: Vec<KindProfile>,
+}
+
+/// The kinds and controllers of any number of platforms.
+#[derive(Clone, Debug, Default)]
+pub struct Profiles {
+    kinds: Vec<Arc<KindProfile>>,
+    controllers: Vec<SmolStr>,
+}
+
+impl Profiles {
+    pub fn built_in() -> &'static Self {
+        static PROFILES: LazyLock<Profiles> = LazyLock::new(|| {
+            let mut profiles = Profiles::default();
+            // Every test reads these files, so a broken one cannot ship.
+            for value in serde_saphyr::from_str_multiple::<Value, Vec<_>>(BUILT_IN)
+                .expect("the built-in profiles are YAML")
+            {
+                profiles.extend(
+                    &Profiles::read_any("profile", &value).expect("a built-in profile is valid"),
+                );
+            }
+            profiles
+        });
+        &PROFILES
+    }
+
+    /// Reads a user's profile, which stands at `place` in its document.
+    pub fn read(place: &str, value: &Value) -> Result<Self, Invalid> {
+        let profiles = Self::read_any(place, value)?;
+        match profiles
+            .kinds
+            .iter()
+            .position(|kind| kind.role == Role::Evidence)
+        {
+            Some(index) => Err(Invalid::new(
+                format!("{place}.kinds[{index}].role"),
+                "evidence is for built-in kinds only",
+            )),
+            None => Ok(profiles),
+        }
+    }
+
+    fn read_any(place: &str, value: &Value) -> Result<Self, Invalid> {
+        let Profile {
+            name,
+            controllers,
+            marks,
+            kinds,
+        } = read_at(place, value)?;
+        if name.is_empty() {
+            return Err(Invalid::new(format!("{place}.name"), "is empty"));
+        }
+        let complete = |(index, mut kind): (usize, KindProfile)| {
+            if kind.resource.is_empty() {
+                kind.resource = format_smolstr!("{}s", kind.kind.to_ascii_lowercase());
+            }
+            kind.marks = marks.clone();
+            check(&kind).map_err(|(field, cause)| {
+                Invalid::new(format!("{place}.kinds[{index}].{field}"), cause)
+            })?;
+            Ok(Arc::new(kind))
+        };
+        Ok(Self {
+            kinds: kinds
+                .into_iter()
+                .enumerate()
+                .map(complete)
+                .collect::<Result<_, _>>()?,
+            controllers,
+        })
+    }
+
+    /// Adds `other`'s kinds and controllers. A kind that both describe is taken from `other`.
+    pub fn extend(&mut self, other: &Self) {
+        for kind in &other.kinds {
+            self.kinds
+                .retain(|known| (&known.group, &known.kind) != (&kind.group, &kind.kind));
+            self.kinds.push(kind.clone());
+        }
+        self.controllers.extend(other.controllers.iter().cloned());
+        self.controllers.sort();
+        self.controllers.dedup();
+    }
+
+    pub fn kinds(&self) -> &[Arc<KindProfile>] {
+        &self.kinds
+    }
+
+    pub fn controllers(&self) -> &[SmolStr] {
+        &self.controllers
+    }
+
+    pub fn kind(&self, group: &str, kind: &str) -> Option<&Arc<KindProfile>> {
+        self.find(group, kind, |known| &known.kind)
+    }
+
+    pub fn resource(&self, group: &str, resource: &str) -> Option<&Arc<KindProfile>> {
+        self.find(group, resource, |known| &known.resource)
+    }
+
+    /// The profile for an object, by its `apiVersion` and `kind`.
+    pub fn kind_of(&self, object: &Value) -> Option<&Arc<KindProfile>> {
+        let group = crate::engine::model::GroupKind::group_of(object["apiVersion"].as_str()?);
+        self.kind(group, object["kind"].as_str()?)
+    }
+
+    fn find(
+        &self,
+        group: &str,
+        name: &str,
+        name_of: impl Fn(&KindProfile) -> &str,
+    ) -> Option<&Arc<KindProfile>> {
+        let exact = |known: &&Arc<KindProfile>| name_of(known) == name && known.group == group;
+        let by_ending = |known: &&Arc<KindProfile>| {
+            name_of(known)
+                .strip_prefix('*')
+                .is_some_and(|ending| name.ends_with(ending))
+                && known.group == group
+        };
+        self.kinds
+            .iter()
+            .find(exact)
+            .or_else(|| self.kinds.iter().find(by_ending))
+    }
+}
+
+fn check(kind: &KindProfile) -> Result<(), (&'static str, &'static str)> {
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+    };
+    let is_custom = kind.group.contains('.')
+        && !kind.group.ends_with(".k8s.io")
+        && kind.group != "upgrade-guard.dev";
+    let incomplete =
+        |link: &Link| link.reference.is_empty() && (link.kind.is_empty() || link.name.is_empty());
+    if !is_name(kind.kind.strip_prefix('*').unwrap_or(&kind.kind)) {
+        Err(("kind", "is not the name of a kind"))
+    } else if kind.is_open_ended() && kind.role != Role::ControlPlane {
+        Err(("kind", "only a control plane's may start with *"))
+    } else if !is_name(kind.resource.strip_prefix('*').unwrap_or(&kind.resource)) {
+        Err(("resource", "is not the name of a resource"))
+    } else if kind.role != Role::Evidence && !(is_name(&kind.group) && is_custom) {
+        // Judging Pods, Leases or policies could stop the cluster, or lock out the repair.
+        Err((
+            "group",
+            "must be the API group of another project's custom resource",
+        ))
+    } else if kind.links.ways().any(incomplete) {
+        Err(("links", "each link needs a ref, or a kind and a name"))
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kinds_match_on_group_and_name() {
+        let profiles = Profiles::built_in();
+        let role = |group, kind| {
+            profiles
+                .kind(group, kind)
+                .map(|kind| (kind.role, kind.cluster_scoped))
+        };
+        assert_eq!(
+            role("hypershift.openshift.io", "NodePool"),
+            Some((Role::Pool, false))
+        );
+        assert_eq!(role("karpenter.sh", "NodePool"), Some((Role::Pool, true)));
+        assert_eq!(role("example.com", "NodePool"), None);
+        assert_eq!(
+            role("controlplane.cluster.x-k8s.io", "TalosControlPlane"),
+            Some((Role::ControlPlane, false))
+        );
+        assert_eq!(
+            role("controlplane.cluster.x-k8s.io", "TalosControlPlaneTemplate"),
+            None
+        );
+        assert!(
+            profiles
+                .resource("controlplane.cluster.x-k8s.io", "taloscontrolplanes")
+                .is_some()
+        );
+    }
+}

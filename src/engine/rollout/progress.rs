@@ -1,0 +1,141 @@
+//! How far an upgrade is, and which machines hold it up. Every time comes from the objects, so
+//! replicas agree and a restart forgets nothing.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Activity, Rollout};
+use crate::engine::facts::{Facts, MachineGroup};
+use crate::engine::model::Version;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Progress {
+    /// Nodes that run the new version, out of how many.
+    pub done: Option<(u32, u32)>,
+    pub started: Option<Timestamp>,
+    /// The latest of: the rollout's start, a new machine, a Node joining.
+    pub latest: Option<Timestamp>,
+}
+
+impl Progress {
+    pub(super) fn of(group: &MachineGroup, to: Option<&Version>, machines: &[&Facts]) -> Self {
+        let is_target = |version: Option<&Version>| {
+            to.zip(version)
+                .is_some_and(|(to, version)| to.is_met_by(version))
+        };
+        let is_new = |facts: &Facts| {
+            facts
+                .machine()
+                .is_some_and(|machine| is_target(machine.asked.as_ref()))
+        };
+        // In a rollback the machines on the target are the oldest, and tell nothing of its pace.
+        let oldest_old = machines
+            .iter()
+            .filter(|facts| !is_new(facts))
+            .filter_map(|facts| facts.created)
+            .min();
+        let made_for_it = |facts: &Facts| is_new(facts) && facts.created >= oldest_old;
+        let updated_in_place = |facts: &Facts| facts.marked.foreign && group.since.is_some();
+        let timed = machines
+            .iter()
+            .filter(|facts| made_for_it(facts) || updated_in_place(facts));
+        let times = timed.flat_map(|facts| {
+            [
+                facts.created,
+                facts.machine().and_then(|machine| machine.joined),
+            ]
+        });
+
+        let staying = || machines.iter().filter(|facts| !facts.marked.deleting);
+        let by_machines = || {
+            staying()
+                .filter(|facts| {
+                    is_target(facts.machine().and_then(|machine| machine.runs.as_ref()))
+                })
+                .count()
+        };
+        let by_counts = || {
+            group
+                .counts
+                .iter()
+                .filter(|(version, _)| is_target(Some(version)))
+                .filter_map(|(_, ready)| *ready)
+                .fold(0, u32::saturating_add)
+        };
+        let done = match machines.first() {
+            Some(machine) if !machine.marked.foreign => u32::try_from(by_machines()).ok(),
+            _ if group.counts.iter().any(|(_, ready)| ready.is_some()) => Some(by_counts()),
+            Some(_) if machines.iter().any(|facts| is_new(facts)) => {
+                u32::try_from(by_machines()).ok()
+            }
+            _ => group.done,
+        };
+        let total = group
+            .replicas
+            .or(group.current)
+            .or(u32::try_from(staying().count()).ok())
+            .filter(|total| *total > 0);
+        Self {
+            done: done
+                .zip(total)
+                .map(|(done, total)| (done.min(total), total)),
+            started: group.since.or_else(|| {
+                machines
+                    .iter()
+                    .filter(|facts| made_for_it(facts))
+                    .filter_map(|facts| facts.created)
+                    .min()
+            }),
+            latest: times.chain([group.since]).flatten().max(),
+        }
+    }
+}
+
+/// A machine that is not simply running.
+#[derive(Clone, Debug)]
+pub struct StuckMachine<'a> {
+    pub facts: &'a Facts,
+    pub reason: &'a str,
+}
+
+impl<'a> Rollout<'a> {
+    /// The time left at the pace so far, where progress supports an estimate.
+    pub fn time_left(&self, now: Timestamp) -> Option<SignedDuration> {
+        let (done, total) = self
+            .progress
+            .done
+            .filter(|(done, total)| (1..*total).contains(done))?;
+        let spent = now.duration_since(self.progress.started?).as_secs();
+        let left = spent.checked_mul(i64::from(total - done))? / i64::from(done);
+        (self.activity == Activity::Upgrading && !self.paused && left > 0)
+            .then(|| SignedDuration::from_secs(left))
+    }
+
+    /// When it last finished something, for those whose turn came after it.
+    pub(super) fn handed_over(&self) -> Option<Timestamp> {
+        let joined = self
+            .machines
+            .iter()
+            .filter_map(|facts| facts.machine()?.joined);
+        joined.chain(self.facts.group()?.finished).max()
+    }
+
+    pub fn stuck_machines(&self) -> impl Iterator<Item = StuckMachine<'a>> {
+        self.machines.iter().filter_map(|facts| {
+            let machine = facts.machine()?;
+            let plain = if facts.marked.deleting {
+                Some("it is being deleted")
+            } else {
+                (!machine.has_node).then_some("it has no Node yet")
+            };
+            Some(StuckMachine {
+                facts,
+                reason: machine.trouble.as_deref().or(plain)?,
+            })
+        })
+    }
+
+    /// What its platform says is wrong, beyond why it is waiting or stalled.
+    pub fn trouble(&self) -> Option<&'a str> {
+        self.facts.group()?.trouble.as_deref()
+    }
+}

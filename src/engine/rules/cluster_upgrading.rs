@@ -1,0 +1,128 @@
+use super::{Action, Rule};
+use crate::engine::decide::{EditContext, Finding, Target};
+use crate::engine::findings::{fields, state};
+use crate::engine::profile::Role;
+use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
+
+pub static RULE: Rule = Rule {
+    id: "cluster-upgrading",
+    default: Action::Deny,
+    summary: "An edit is made while another part of the same cluster upgrades.",
+    page: "\
+It applies to a cluster or control plane while it or any of its pools upgrades, and to a pool while
+its control plane upgrades or while it awaits its turn in a topology. Outside a topology, one pool's
+upgrade does not block its siblings. A pool that shows no version of its own follows its cluster.
+
+| What upgrades is | Version | Template or config | Scale |
+|---|---|---|---|
+| moving | deny | deny | warn |
+| stalled | warn for a later patch, else deny | warn | warn |
+
+A ServiceAccount that applies one commit raising the control plane and its pools gets a warning, in
+either order. So does a control plane that goes back while none of its machines runs the new version.
+
+**What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
+    judge: Some(judge),
+    inspect: None,
+};
+
+fn judge(case: &EditContext) -> Vec<Finding> {
+    case.targets
+        .iter()
+        .filter_map(|target| finding(case, target, in_the_way(case, target)?))
+        .collect()
+}
+
+/// The upgrade that `target` has to wait for: its whole cluster's, or only its control plane's.
+pub(super) fn in_the_way<'c>(case: &'c EditContext, target: &'c Target) -> Option<&'c Rollout<'c>> {
+    let own = &target.state;
+    let upgrade = match &case.cluster {
+        None if target.is_pool() => return None,
+        None => own,
+        // Its own upgrade is the nearer reason, and has its own rule.
+        Some(_)
+            if target.is_pool() && own.is_under_way() && own.activity == Activity::Upgrading =>
+        {
+            return None;
+        }
+        Some(cluster) if !target.is_pool() || own.queued || follows_cluster(cluster, own) => {
+            &cluster.whole
+        }
+        Some(cluster) => &cluster.control_plane,
+    };
+    upgrade.activity.is_mid_upgrade().then_some(upgrade)
+}
+
+/// Its own upgrade cannot be seen, and comes with its cluster's.
+fn follows_cluster(cluster: &ClusterRollout, pool: &Rollout) -> bool {
+    let has_a_signal = !pool.facts.kind.signals.rolling.is_empty();
+    pool.running_unknown
+        && !has_a_signal
+        && pool.activity != Activity::Provisioning
+        && (pool.to.is_none() || cluster.entry_of(pool.facts).is_some())
+}
+
+fn finding(case: &EditContext, target: &Target, upgrade: &Rollout) -> Option<Finding> {
+    let (own, stalled) = (&target.state, upgrade.activity == Activity::Stalled);
+    let (action, at_fault) = target.weigh(stalled, Action::Warn)?;
+    let whole = case
+        .cluster
+        .as_ref()
+        .filter(|cluster| std::ptr::eq(&cluster.whole, upgrade));
+    // A cluster that is done itself is described by the pool that is not.
+    let cause = whole
+        .map(ClusterRollout::culprit)
+        .filter(|culprit| !culprit.queued)
+        .unwrap_or(upgrade);
+    let situation = match (own.facts.id == cause.facts.id, cause.facts.role()) {
+        _ if own.queued => state::situation(own),
+        (true, _) => state::situation(cause),
+        (false, Role::Pool) if !target.is_pool() => format!(
+            "{} has a pool, {}, that {}",
+            own.facts.id,
+            cause.facts.id.name,
+            state::doing(cause)
+        ),
+        (false, Role::Pool) => format!(
+            "{} follows its cluster, which {}",
+            own.facts.id,
+            state::doing(upgrade)
+        ),
+        (false, _) => format!(
+            "{} has a control plane that {}",
+            own.facts.id,
+            state::doing(cause)
+        ),
+    };
+    let names = fields::names_in(case, target, &at_fault);
+    let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
+        false => format!("{names} is not known to be safe to change now"),
+        true if stalled => format!("the change to {names} is let through, as it may be the fix"),
+        true => format!("the change to {names} may not take effect until that is over"),
+    };
+    let finding = Finding::new(&RULE, situation)
+        .action(action)
+        .refusal(format!("{names} cannot change yet"))
+        .caution(caution)
+        .changed(&target.fields);
+    let finding = match whole {
+        Some(cluster) => finding.details(
+            state::cluster_details(cluster, case.view.now)
+                .into_iter()
+                .filter(|detail| *detail.text != state::situation(own)),
+        ),
+        None => finding
+            .detail("In the way", state::situation(upgrade))
+            .details(state::details(upgrade, case.view.now)),
+    };
+    let next = state::next_step(if stalled { cause } else { upgrade });
+    Some(
+        finding
+            .detail(
+                "Why",
+                "a second rollout on top of an upgrade can leave machines on mixed versions",
+            )
+            .details([next])
+            .waived(target.waiver),
+    )
+}

@@ -1,0 +1,95 @@
+use super::{Action, Rule};
+use crate::engine::change::Meaning;
+use crate::engine::decide::{Detail, EditContext, Finding, Target};
+use crate::engine::findings::{fields, state};
+use crate::engine::rollout::Activity;
+
+pub static RULE: Rule = Rule {
+    id: "pool-upgrading",
+    default: Action::Deny,
+    summary: "A pool is edited while its machines move to a new version.",
+    page: "\
+An edit in mid-upgrade moves the finish line, or starts a second rollout on top of the first. One
+made from an outdated copy also puts the old version back, and the platform then reports success on
+a pool that never upgraded.
+
+| The pool is | Version | Template or config | Scale |
+|---|---|---|---|
+| upgrading | deny | deny | deny |
+| stalled | warn for a later patch, else deny | warn | Cluster API: warn. HyperShift: deny |
+
+Timeouts, rollout strategy, pausing and deleting a machine always pass. So does, with a warning, a
+Cluster API pool's version going back to what its machines still run, with its templates and nothing
+else, and on any platform a version that was turned down before anything began.
+
+**What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
+    judge: Some(judge),
+    inspect: None,
+};
+
+fn judge(case: &EditContext) -> Vec<Finding> {
+    let upgrading = case
+        .targets
+        .iter()
+        .filter(|target| target.is_pool() && target.state.is_under_way());
+    upgrading
+        .filter_map(|target| finding(case, target))
+        .collect()
+}
+
+fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
+    let pool = &target.state;
+    let stalled = pool.activity == Activity::Stalled;
+    let scale = if stalled && pool.facts.kind.allows.stalled_scale {
+        Action::Warn
+    } else {
+        case.settings.scale_during_upgrade
+    };
+    let (action, at_fault) = target.weigh(stalled, scale)?;
+    let names = fields::names_in(case, target, &at_fault);
+    let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
+        false => format!("{names} is not known to be safe to change now"),
+        true if stalled => format!("the change to {names} is let through, as it may be the fix"),
+        true => format!("changing {names} now can leave it on the old version"),
+    };
+    let finding = Finding::new(&RULE, state::situation(pool))
+        .action(action)
+        .refusal(format!("{names} cannot change yet"))
+        .caution(caution)
+        .changed(&target.fields)
+        .details(state::details(pool, case.view.now))
+        .details([why(target), state::next_step(pool)]);
+    Some(finding.waived(target.waiver))
+}
+
+fn why(target: &Target) -> Detail {
+    let old_version = target.new_version.as_ref().filter(|new| {
+        target
+            .state
+            .from
+            .as_ref()
+            .is_some_and(|from| new.is_met_by(from))
+    });
+    let rides_along = target
+        .fields
+        .iter()
+        .any(|field| field.meaning != Meaning::Version);
+    match old_version {
+        Some(old) if rides_along => Detail::new(
+            "Why",
+            format!(
+                "this also puts {old} back, as a copy from before the upgrade would, and strands the pool there"
+            ),
+        ),
+        Some(old) => Detail::new(
+            "Why",
+            format!(
+                "a rollback to {old} cannot be told from an outdated copy that would strand the pool; override if you mean it"
+            ),
+        ),
+        None => Detail::new(
+            "Why",
+            "a pool edited in mid-upgrade can stay on the old version",
+        ),
+    }
+}

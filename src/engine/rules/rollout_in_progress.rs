@@ -1,0 +1,72 @@
+use super::{Action, Rule, cluster_upgrading};
+use crate::engine::change::Meaning;
+use crate::engine::decide::{EditContext, Finding, Target};
+use crate::engine::findings::{fields, state};
+use crate::engine::rollout::Activity;
+
+pub static RULE: Rule = Rule {
+    id: "rollout-in-progress",
+    default: Action::Warn,
+    summary: "A version or template is edited while machines are being replaced, or an upgrade is parked.",
+    page: "\
+Machines that were just replaced will be replaced again, or the edit will land together with a
+version that is deferred, paused or left to `OnDelete`. Neither state has a known end, so this rule
+only warns. Scaling passes in silence.
+
+**What to do:** nothing, if you expected that. `upgrade-guard status` shows what is under way.",
+    judge: Some(judge),
+    inspect: None,
+};
+
+fn judge(case: &EditContext) -> Vec<Finding> {
+    let unblocked = case
+        .targets
+        .iter()
+        .filter(|target| cluster_upgrading::in_the_way(case, target).is_none());
+    unblocked
+        .filter_map(|target| finding(case, target))
+        .collect()
+}
+
+fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
+    let own = &target.state;
+    let rolling: Vec<_> = target
+        .fields
+        .iter()
+        .copied()
+        .filter(|field| matches!(field.meaning, Meaning::Version | Meaning::Rollout))
+        .collect();
+    if rolling.is_empty() || !matches!(own.activity, Activity::Waiting | Activity::Rolling) {
+        return None;
+    }
+    let culprit = case
+        .cluster
+        .as_ref()
+        .filter(|cluster| cluster.whole.facts.id == own.facts.id)
+        .map_or(own, |cluster| cluster.culprit());
+    let situation = match culprit.facts.id == own.facts.id {
+        true => state::situation(own),
+        false => format!(
+            "In {}, {} {} {}",
+            own.facts.id,
+            culprit.facts.id.kind.kind,
+            culprit.facts.id.name,
+            state::doing(culprit)
+        ),
+    };
+    let names = fields::names_in(case, target, &rolling);
+    let is_moving = own.activity == Activity::Rolling && !culprit.paused;
+    let caution = match is_moving {
+        false => format!("changing {names} alters what is rolled out then"),
+        true => format!("changing {names} now replaces the new ones again"),
+    };
+    let finding = Finding::new(&RULE, situation)
+        .refusal(format!("{names} cannot change yet"))
+        .caution(caution)
+        .changed(&rolling);
+    Some(
+        finding
+            .details(is_moving.then(|| state::next_step(own)))
+            .waived(target.waiver),
+    )
+}

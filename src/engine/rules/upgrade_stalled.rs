@@ -1,0 +1,41 @@
+use super::{Action, Rule, version_drift};
+use crate::engine::decide::{Finding, Sighting};
+use crate::engine::findings::state;
+use crate::engine::rollout::Activity;
+
+pub static RULE: Rule = Rule {
+    id: "upgrade-stalled",
+    default: Action::Deny,
+    summary: "An upgrade has failed, or has shown no progress for too long.",
+    page: "\
+Progress is the latest of the rollout's start, a new machine and a Node joining. With none for a
+policy's `stalledAfter` (one hour by default), or with a failure that the platform reports, the
+upgrade is stalled. Only scans report this. For edits it has the opposite effect: a stalled upgrade
+is open to its fix.
+
+**What to do:** start with the machines that the message names. Drain timeouts, another template and
+a later patch all pass while it is stalled.",
+    judge: None,
+    inspect: Some(inspect),
+};
+
+fn inspect(sighting: &Sighting) -> Vec<Finding> {
+    // A cluster is reported only when none of its members is to blame.
+    let blames_member = sighting.cluster.is_some_and(|cluster| {
+        sighting
+            .state
+            .is_some_and(|state| std::ptr::eq(state, &cluster.whole))
+            && !cluster.culprit().queued
+    });
+    let stalled = sighting.state.filter(|state| {
+        state.activity == Activity::Stalled
+            && !blames_member
+            && !version_drift::has_drifted(sighting)
+    });
+    let finding = |stalled| {
+        Finding::new(&RULE, state::situation(stalled))
+            .details(state::details(stalled, sighting.view.now))
+            .details([state::next_step(stalled)])
+    };
+    stalled.map(finding).into_iter().collect()
+}

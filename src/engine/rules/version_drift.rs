@@ -1,0 +1,50 @@
+use super::{Action, Rule};
+use crate::engine::decide::{Finding, Sighting};
+use crate::engine::profile::Role;
+
+pub static RULE: Rule = Rule {
+    id: "version-drift",
+    default: Action::Deny,
+    summary: "A pool has reported no activity for a long time, yet runs another version than it asks for.",
+    page: "\
+The platform takes the upgrade to be over, or never began it, so nothing will finish it. This is the
+state in which an edit in mid-upgrade can leave a pool. It is reported once the pool has been quiet
+for a policy's `stalledAfter`. Only scans report this.
+
+**What to do:** read the pool's conditions and its controller's log. If they show nothing, create a
+new pool on the right version and delete this one: both always pass.",
+    judge: None,
+    inspect: Some(inspect),
+};
+
+pub(super) fn has_drifted(sighting: &Sighting) -> bool {
+    let Some((pool, group)) = sighting.state.zip(sighting.object.group()) else {
+        return false;
+    };
+    let quiet = group.idle_since.is_some_and(|since| {
+        sighting.view.now.duration_since(since) >= sighting.settings.stalled_after
+    });
+    let reports_activity = group.upgrading || group.rolling || group.failure.is_some();
+    sighting.object.role() == Role::Pool
+        && pool.is_under_way()
+        && pool.from.is_some()
+        && pool.to.is_some()
+        && quiet
+        && !reports_activity
+}
+
+fn inspect(sighting: &Sighting) -> Vec<Finding> {
+    let finding = || {
+        let pool = sighting.state.filter(|_| has_drifted(sighting))?;
+        let (from, to, since) = (
+            pool.from.as_ref()?,
+            pool.to.as_ref()?,
+            pool.facts.group()?.idle_since?,
+        );
+        let finding = Finding::new(&RULE, format!("{} asks for {to} but runs {from}, and has reported no activity since {since}", pool.facts.id))
+            .detail("Why", "its platform takes the upgrade to be over, so nothing will finish it")
+            .detail("Next", format!("read its controller's log; failing that, create a new pool on {to} and delete this one"));
+        Some(finding)
+    };
+    finding().into_iter().collect()
+}

@@ -1,0 +1,198 @@
+//! Taking, renewing and ending holds on a live cluster.
+
+mod command;
+
+use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use kube::Api;
+use kube::api::{DeleteParams, PostParams, Preconditions};
+
+pub use command::{Signals, UID_VARIABLE, code_for};
+
+use crate::client::{ApiClient, Error};
+use crate::engine::facts::evidence::{Hold, Scope};
+use crate::engine::model::ObjectId;
+
+/// A race is lost only to somebody who wins it, so a few rounds settle any.
+const ROUNDS: usize = 5;
+/// Creation times are whole seconds, so a smaller difference between clocks cannot be measured.
+const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(3);
+
+/// Who wants a hold, why, and for how long.
+pub struct Claim {
+    pub holder: String,
+    pub reason: String,
+    pub seconds: i32,
+}
+
+pub enum Attempt {
+    Taken(Hold),
+    HeldBy(Hold),
+}
+
+/// The one Lease that can hold a scope.
+pub struct Slot {
+    cluster: ApiClient,
+    leases: Api<Lease>,
+    pub scope: Scope,
+    id: ObjectId,
+    /// How far the API server's clock is ahead of this machine's.
+    clock_offset: SignedDuration,
+}
+
+impl Slot {
+    pub fn new(cluster: ApiClient, scope: Scope) -> Self {
+        let id = scope.lease();
+        Self {
+            leases: Api::namespaced(cluster.client(), &id.namespace),
+            cluster,
+            scope,
+            id,
+            clock_offset: SignedDuration::ZERO,
+        }
+    }
+
+    /// The time on the API server, once [`Self::take`] has measured it.
+    pub fn now(&self) -> Timestamp {
+        let here = Timestamp::now();
+        here.checked_add(self.clock_offset).unwrap_or(here)
+    }
+
+    /// The name under which the cluster knows the caller, or else this machine does.
+    pub async fn caller(&self) -> String {
+        let reviews = Api::<SelfSubjectReview>::all(self.cluster.client());
+        let (params, question) = (PostParams::default(), SelfSubjectReview::default());
+        let answer = self
+            .cluster
+            .call("ask who you are", reviews.create(&params, &question));
+        let review = answer.await.ok();
+        review
+            .and_then(|review| review.status?.user_info?.username)
+            .or_else(|| std::env::var("USER").ok())
+            .unwrap_or_else(|| "an unnamed user".to_owned())
+    }
+
+    /// Takes the hold, unless one is in force. A lapsed one is replaced.
+    pub async fn take(&mut self, claim: &Claim) -> Result<Attempt> {
+        self.measure_clock(claim).await?;
+        for _ in 0..ROUNDS {
+            let lease = self.lease_for(claim)?;
+            match self.create(&lease, &PostParams::default()).await {
+                Ok(lease) => return self.read(&lease).map(Attempt::Taken),
+                Err(error) if error.is_conflict() => {}
+                Err(error) => return Err(error.into()),
+            }
+            let Some(lease) = self.get().await? else {
+                continue;
+            };
+            let hold = self.read(&lease)?;
+            if hold.is_in_force(self.now()) {
+                return Ok(Attempt::HeldBy(hold));
+            }
+            self.delete(&lease).await?;
+        }
+        bail!("{} keeps changing hands; try again", self.id)
+    }
+
+    /// Starts `hold`'s time afresh. False if it was released or replaced.
+    pub async fn renew(&self, hold: &Hold) -> Result<bool> {
+        let Some(mut lease) = self.get_if(Some(hold)).await? else {
+            return Ok(false);
+        };
+        lease.spec.get_or_insert_default().renew_time = Some(MicroTime(self.now()));
+        let params = PostParams::default();
+        let replace = self.leases.replace(&self.id.name, &params, &lease);
+        self.cluster.call(&self.action("update"), replace).await?;
+        Ok(true)
+    }
+
+    /// Ends the hold that is `only`, or else whichever there is, and returns what it ended.
+    pub async fn release(&self, only: Option<&Hold>) -> Result<Option<Hold>> {
+        for _ in 0..ROUNDS {
+            let Some(lease) = self.get_if(only).await? else {
+                return Ok(None);
+            };
+            let hold = self.read(&lease)?;
+            if self.delete(&lease).await? {
+                return Ok(Some(hold));
+            }
+        }
+        bail!("{} keeps changing; try again", self.id)
+    }
+
+    /// A hold written by a clock that is minutes slow would lapse before it began. A dry run gets
+    /// the API server's time as its creation time.
+    async fn measure_clock(&mut self, claim: &Claim) -> Result<()> {
+        let mut probe = self.lease_for(claim)?;
+        probe.metadata.generate_name = probe.metadata.name.take();
+        let dry_run = PostParams {
+            dry_run: true,
+            ..PostParams::default()
+        };
+        let before = Timestamp::now();
+        let created = self.create(&probe, &dry_run).await?.metadata;
+        if let Some(there) = created.creation_timestamp {
+            let here = there.0.max(before).min(Timestamp::now());
+            let offset = there.0.duration_since(here);
+            if offset.abs() > CLOCK_TOLERANCE {
+                self.clock_offset = offset;
+            }
+        }
+        Ok(())
+    }
+
+    fn lease_for(&self, claim: &Claim) -> Result<Lease> {
+        let manifest = self
+            .scope
+            .manifest(&claim.holder, &claim.reason, self.now(), claim.seconds);
+        Ok(serde_json::from_value(manifest)?)
+    }
+
+    fn read(&self, lease: &Lease) -> Result<Hold> {
+        match Hold::read(&self.id, &serde_json::to_value(lease)?) {
+            Some(hold) => Ok(hold),
+            None => bail!(
+                "{} is not a hold that this version can read; inspect it, and delete it with kubectl",
+                self.id
+            ),
+        }
+    }
+
+    async fn create(&self, lease: &Lease, params: &PostParams) -> Result<Lease, Error> {
+        let create = self.leases.create(params, lease);
+        self.cluster.call(&self.action("create"), create).await
+    }
+
+    async fn get(&self) -> Result<Option<Lease>, Error> {
+        let get = self.leases.get_opt(&self.id.name);
+        self.cluster.call(&self.action("get"), get).await
+    }
+
+    /// The Lease, unless it is that of another hold than `hold`.
+    async fn get_if(&self, hold: Option<&Hold>) -> Result<Option<Lease>, Error> {
+        let is_wanted = |lease: &Lease| {
+            hold.is_none_or(|hold| lease.metadata.uid.as_deref() == Some(&hold.uid))
+        };
+        Ok(self.get().await?.filter(is_wanted))
+    }
+
+    /// False if the Lease has changed or gone since it was read.
+    async fn delete(&self, lease: &Lease) -> Result<bool, Error> {
+        let unchanged = DeleteParams::default().preconditions(Preconditions {
+            resource_version: lease.metadata.resource_version.clone(),
+            uid: lease.metadata.uid.clone(),
+        });
+        let delete = self.leases.delete(&self.id.name, &unchanged);
+        match self.cluster.call(&self.action("delete"), delete).await {
+            Err(error) if error.is_conflict() || error.is_not_found() => Ok(false),
+            result => result.map(|_| true),
+        }
+    }
+
+    fn action(&self, verb: &str) -> String {
+        format!("{verb} leases.coordination.k8s.io in {}", self.id.namespace)
+    }
+}

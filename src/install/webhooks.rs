@@ -1,0 +1,210 @@
+//! The webhook configurations.
+//!
+//! | Entry | Called for | While the guard is down |
+//! |---|---|---|
+//! | `spec` | edits of the fields that set versions, roll machines or scale | refuses |
+//! | `other` | all else that is judged; no request matches both | allows |
+//! | `policy` | GuardPolicies | allows |
+//! | `immutable` | edits of fixed fields, in the mutating phase | allows |
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::conditions::{
+    SPEC_CHANGED, condition, fills_in, not_exempt, touches, touches_annotations,
+};
+use crate::engine::profile::{KindProfile, Paths, Profiles, Role};
+
+const NAME: &str = "upgrade-guard";
+/// Longer waits hold up every write while the guard hangs, even where it fails open.
+const TIMEOUT_SECONDS: u32 = 5;
+
+/// Where the API server finds the guard.
+pub enum Address<'a> {
+    Service,
+    /// `https://HOST:PORT`
+    Url(&'a str),
+}
+
+impl Address<'_> {
+    fn client_config(&self, path: &str) -> Value {
+        match self {
+            Self::Service => {
+                json!({"service": {"namespace": NAME, "name": NAME, "port": 443, "path": path}})
+            }
+            Self::Url(base) => json!({"url": format!("{}{path}", base.trim_end_matches('/'))}),
+        }
+    }
+}
+
+/// The validating and the mutating configuration, with no `caBundle`.
+pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value; 2] {
+    let select = |wanted: &dyn Fn(&KindProfile) -> bool| -> Vec<&KindProfile> {
+        let kinds = profiles.kinds().iter().map(AsRef::as_ref);
+        kinds
+            .filter(|kind| is_judged(kind) && wanted(kind))
+            .collect()
+    };
+    let entry = |name: &str,
+                 path: &str,
+                 failure_policy: &str,
+                 rules: Vec<Value>,
+                 conditions: Vec<Value>| {
+        json!({
+            "name": format!("{name}.upgrade-guard.dev"),
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": address.client_config(path),
+            "failurePolicy": failure_policy,
+            "matchPolicy": "Equivalent",
+            "sideEffects": "NoneOnDryRun",
+            "timeoutSeconds": TIMEOUT_SECONDS,
+            "rules": rules,
+            "matchConditions": conditions,
+        })
+    };
+    let judged = select(&|_| true);
+    let unless_exempt =
+        |own: Value| [not_exempt(&judged, profiles.controllers()), vec![own]].concat();
+
+    // Any provider's controller may write a Machine, so that must not depend on the guard.
+    let closed = select(&|kind| kind.role != Role::Machine);
+    let must_be_judged = format!(
+        "({}) &&\n!({})",
+        touches(&closed, disruptive_paths),
+        fills_in()
+    );
+    let spec = entry(
+        "spec",
+        "/validate",
+        "Fail",
+        rules(&["UPDATE"], &closed, ""),
+        unless_exempt(condition("disruptive", &must_be_judged)),
+    );
+
+    let changed = format!("{SPEC_CHANGED} ||\n{}", touches_annotations(&judged));
+    let the_rest = format!("request.operation != 'UPDATE' ||\n({changed}) &&\n!({must_be_judged})");
+    let other_rules = [
+        rules(&["UPDATE"], &judged, ""),
+        rules(&["UPDATE"], &select(&|kind| kind.scale), "/scale"),
+        rules(&["CREATE"], &select(&|kind| kind.role == Role::Pool), ""),
+        rules(
+            &["DELETE"],
+            &select(&|kind| matches!(kind.role, Role::Template | Role::Class)),
+            "",
+        ),
+    ];
+    let other = entry(
+        "other",
+        "/validate",
+        "Ignore",
+        other_rules.concat(),
+        unless_exempt(condition("changed-and-not-disruptive", &the_rest)),
+    );
+
+    // It fails open and never sees a deletion, so no policy can stand in the way of its own repair.
+    let policy = entry(
+        "policy",
+        "/validate",
+        "Ignore",
+        vec![rule(
+            &["CREATE", "UPDATE"],
+            "upgrade-guard.dev",
+            vec!["guardpolicies".to_owned()],
+        )],
+        vec![condition(
+            "changed",
+            &format!("oldObject == null || {SPEC_CHANGED}"),
+        )],
+    );
+
+    let fixed = select(&|kind| !kind.immutable.is_empty());
+    let immutable = entry(
+        "immutable",
+        "/immutable",
+        "Ignore",
+        rules(&["UPDATE"], &fixed, ""),
+        unless_exempt(condition("fixed", &touches(&fixed, immutable_paths))),
+    );
+
+    [
+        configuration("ValidatingWebhookConfiguration", &[spec, other, policy]),
+        configuration("MutatingWebhookConfiguration", &[immutable]),
+    ]
+}
+
+fn configuration(kind: &str, webhooks: &[Value]) -> Value {
+    json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": kind,
+        // Without this, AKS rewrites namespaceSelector, and GitOps tools see drift.
+        "metadata": {"name": NAME, "annotations": {"admissions.enforcer/disabled": "true"}},
+        "webhooks": webhooks,
+    })
+}
+
+fn is_judged(kind: &KindProfile) -> bool {
+    let mut paths = disruptive_paths(kind)
+        .into_iter()
+        .chain(immutable_paths(kind));
+    kind.role != Role::Evidence && paths.any(|paths| !paths.is_empty())
+}
+
+fn disruptive_paths(kind: &KindProfile) -> Vec<&Paths> {
+    let edits = &kind.edits;
+    vec![
+        &edits.version,
+        &edits.rollout,
+        &edits.class_rollout,
+        &edits.scale,
+    ]
+}
+
+fn immutable_paths(kind: &KindProfile) -> Vec<&Paths> {
+    let each = kind.immutable.iter();
+    each.flat_map(|fields| {
+        [
+            &fields.always,
+            &fields.once_set,
+            &fields.never_removed,
+            &fields.presence,
+        ]
+    })
+    .collect()
+}
+
+fn rules(operations: &[&str], kinds: &[&KindProfile], subresource: &str) -> Vec<Value> {
+    let rule = |(group, resources): (_, BTreeSet<&str>)| {
+        let resources = resources.iter().map(|name| format!("{name}{subresource}"));
+        rule(operations, group, resources.collect())
+    };
+    resources_by_group(kinds).into_iter().map(rule).collect()
+}
+
+fn rule(operations: &[&str], group: &str, resources: Vec<String>) -> Value {
+    json!({
+        "operations": operations,
+        "apiGroups": [group],
+        "apiVersions": ["*"],
+        "resources": resources,
+        // The default, spelled out: the list of rules is atomic, so server-side apply would conflict.
+        "scope": "*",
+    })
+}
+
+/// Neither a webhook rule nor RBAC can name an ending, so an open-ended kind takes its whole group.
+pub(super) fn resources_by_group<'k>(
+    kinds: &[&'k KindProfile],
+) -> BTreeMap<&'k str, BTreeSet<&'k str>> {
+    let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
+    for kind in kinds {
+        groups
+            .entry(kind.group.as_str())
+            .or_default()
+            .insert(kind.resource.as_str());
+    }
+    for kind in kinds.iter().filter(|kind| kind.is_open_ended()) {
+        groups.insert(&kind.group, ["*"].into());
+    }
+    groups
+}

@@ -1,0 +1,75 @@
+//! What a decision leaves behind: metrics, Events and the record of refusals.
+//!
+//! A review only adds to bounded memory here. Background tasks do the writing, so a slow API
+//! server costs records, never answers.
+
+mod events;
+mod exposition;
+mod health;
+mod ledger;
+mod metrics;
+mod store;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
+
+use crate::client::ApiClient;
+pub use exposition::exposition;
+pub use health::CacheHealth;
+pub use ledger::{Counts, RETENTION_DAYS, Row};
+pub use metrics::{DecisionLabels, Metrics, register};
+pub use store::read_ledger;
+
+/// What came of one finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fate {
+    Refused,
+    /// A denial that the warn or audit mode let through.
+    WouldRefuse,
+    Warned,
+    Overridden,
+}
+
+/// One finding about one request.
+pub struct Entry<'a> {
+    pub object: &'a ObjectReference,
+    pub user: &'a str,
+    pub rule: &'a str,
+    pub fate: Fate,
+    pub headline: &'a str,
+    pub time: Timestamp,
+}
+
+pub struct Recorder {
+    events: events::Events,
+    store: Arc<store::Store>,
+}
+
+impl Recorder {
+    /// Starts the writers. `namespace` is the guard's own.
+    pub fn start(cluster: &ApiClient, namespace: &str, metrics: &Metrics) -> Self {
+        let store = Arc::new(store::Store::new(cluster.clone(), namespace));
+        tokio::spawn(store.clone().run());
+        Self {
+            events: events::Events::start(cluster.clone(), metrics.events_dropped.clone()),
+            store,
+        }
+    }
+
+    pub fn record(&self, entry: &Entry) {
+        self.events.offer(entry);
+        self.store.add(entry);
+    }
+
+    /// Writes what is still in memory, before the process ends.
+    pub async fn flush(&self) {
+        tokio::join!(self.store.flush(), self.events.flush());
+    }
+}
+
+/// The longest start of `text` that fits in `bytes`.
+fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}

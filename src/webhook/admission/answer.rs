@@ -1,0 +1,125 @@
+//! What a decision becomes in each mode, and how the API server is told.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::request::{API_VERSION, KIND};
+use crate::engine::decide::{Decision, Finding, Verdict};
+use crate::engine::model::text::{defuse, printable, shorten};
+use crate::engine::policy::Mode;
+
+/// The API server drops a warning that spans lines, and cuts all to this length once they add up
+/// to sixteen of it.
+const LONGEST_WARNING: usize = 256;
+const MOST_WARNINGS: usize = 15;
+const LONGEST_REFUSAL: usize = 2000;
+
+pub type AuditAnnotations = BTreeMap<&'static str, String>;
+
+/// The default allows in silence.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    #[serde(rename = "status", skip_serializing_if = "Option::is_none")]
+    denial: Option<Denial>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    audit_annotations: AuditAnnotations,
+}
+
+#[derive(Serialize)]
+struct Denial {
+    code: u16,
+    reason: &'static str,
+    message: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Serialize)]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(flatten)]
+    answer: &'a Answer,
+}
+
+impl Answer {
+    pub fn new(
+        decision: &Decision,
+        doubt: Option<&str>,
+        audit_annotations: AuditAnnotations,
+    ) -> Self {
+        let mut answer = Self {
+            audit_annotations,
+            ..Self::default()
+        };
+        match (decision.mode, decision.verdict()) {
+            (Mode::Audit, _) => return answer,
+            (Mode::Enforce, Verdict::Deny) => answer.denial = Some(Denial::new(decision.denial())),
+            (Mode::Enforce | Mode::Warn, _) => {
+                let denials = decision.findings.iter().filter(|finding| finding.denies());
+                let warnings = denials.map(would_refuse).chain(decision.warnings());
+                answer.warnings = warnings.take(MOST_WARNINGS).collect();
+            }
+        }
+        let doubt = doubt.map(|doubt| {
+            format!("upgrade-guard judged from its cache, which may be stale: {doubt}")
+        });
+        answer
+            .warnings
+            .extend(doubt.map(|doubt| one_line(&doubt, LONGEST_WARNING)));
+        answer
+    }
+
+    pub fn refusal(reason: &str) -> Self {
+        let denial = Some(Denial::new(one_line(reason, LONGEST_REFUSAL)));
+        Self {
+            denial,
+            ..Self::default()
+        }
+    }
+
+    pub fn to_review(&self, uid: &str) -> Vec<u8> {
+        let review = Review {
+            api_version: API_VERSION,
+            kind: KIND,
+            response: Response {
+                uid,
+                allowed: self.denial.is_none(),
+                answer: self,
+            },
+        };
+        serde_json::to_vec(&review).expect("texts and numbers always serialise")
+    }
+}
+
+impl Denial {
+    /// Never 409 or 422: on those, `kubectl apply --force` and Flux delete and recreate the object.
+    fn new(message: String) -> Self {
+        Self {
+            code: 403,
+            reason: "Forbidden",
+            message,
+        }
+    }
+}
+
+fn would_refuse(finding: &Finding) -> String {
+    let headline = finding
+        .headline()
+        .replacen("] ", "] Enforce mode would refuse this: ", 1);
+    shorten(&headline, LONGEST_WARNING).into_owned()
+}
+
+fn one_line(text: &str, limit: usize) -> String {
+    shorten(&defuse(printable(text).into_owned()), limit).into_owned()
+}

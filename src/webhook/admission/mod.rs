@@ -1,0 +1,182 @@
+//! From a review to its answer.
+//!
+//! ```text
+//! bytes ─▶ request ─▶ change ─▶ decide ─▶ confirm ─▶ trail ─▶ answer
+//! ```
+
+mod answer;
+mod fresh_reads;
+mod record;
+mod request;
+mod setup;
+mod staleness;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use crate::client::ApiClient;
+use crate::engine::change::Change;
+use crate::engine::decide::{Decision, Finding, Verdict, decide};
+use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
+use crate::engine::rules::immutable_change;
+use crate::records::{Metrics, Recorder};
+use crate::webhook::cache::Cache;
+use crate::webhook::scan::Scanner;
+use answer::Answer;
+use record::DecisionRecord;
+pub use request::Malformed;
+use request::Request;
+pub use setup::{Setup, Source};
+
+/// Which of the API server's two rounds of webhooks is calling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// It comes before a provider's own webhook and a CRD's CEL rules, whose vaguer refusals would
+    /// be shown in place of ours.
+    Mutating,
+    Validating,
+}
+
+pub struct Guard {
+    cache: Arc<Cache>,
+    metrics: Metrics,
+    /// `None` when judging from files.
+    live: Option<Live>,
+    now: Option<Timestamp>,
+}
+
+struct Live {
+    cluster: ApiClient,
+    recorder: Recorder,
+    scanner: Scanner,
+}
+
+impl Guard {
+    pub fn is_ready(&self) -> bool {
+        self.live.is_none() || self.cache.watches.is_ready()
+    }
+
+    pub fn policy(&self) -> Arc<PolicySet> {
+        self.cache.policies.in_force()
+    }
+
+    /// Does the work that only one replica should do, until it is dropped.
+    pub async fn lead(&self) {
+        match &self.live {
+            Some(live) => live.scanner.run().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Writes the records that are still in memory.
+    pub async fn flush(&self) {
+        if let Some(live) = &self.live {
+            live.recorder.flush().await;
+        }
+    }
+
+    /// Answers an `AdmissionReview` with another. Any call to the API server ends by `deadline`.
+    pub async fn review(
+        &self,
+        phase: Phase,
+        body: &[u8],
+        deadline: Instant,
+    ) -> Result<Vec<u8>, Malformed> {
+        let began = Instant::now();
+        let request = Request::parse(body)?;
+        let policy = self.policy();
+        let answer = match phase {
+            Phase::Mutating => self.refuse_early(&request, &policy)?,
+            Phase::Validating if request.resource.group == GuardPolicy::GROUP => {
+                // The first policy may come right behind its CRD, before discovery has found that.
+                self.cache.watches.nudge();
+                vet_policy(&request)?
+            }
+            Phase::Validating => self.judge(&request, &policy, deadline).await?,
+        };
+        let reply = answer.to_review(&request.uid);
+        self.metrics.answered_in(began.elapsed());
+        Ok(reply)
+    }
+
+    async fn judge(
+        &self,
+        request: &Request<'_>,
+        policy: &PolicySet,
+        deadline: Instant,
+    ) -> Result<Answer, Malformed> {
+        let Some(mut change) = request.change(policy, &self.cache)? else {
+            let decision = Decision {
+                mode: policy.settings_in(request.namespace()).mode,
+                ..Decision::default()
+            };
+            return Ok(self.conclude(request, None, &decision, None));
+        };
+        let mut decision = self.decide(&change, policy);
+        let mut doubt = None;
+        if let Some(live) = &self.live {
+            // The watch may be a moment behind the write that has just started an upgrade.
+            let mut reads = fresh_reads::Reads::new(&live.cluster, &self.cache, policy, deadline);
+            while reads.confirm(&decision.confirm, &mut change).await {
+                decision = self.decide(&change, policy);
+            }
+            doubt = staleness::of(&self.cache, policy, &change).or(reads.failure());
+        }
+        Ok(self.conclude(request, Some(&change), &decision, doubt))
+    }
+
+    /// All else is left, unrecorded, to the validating phase, which sees the final object.
+    fn refuse_early(&self, request: &Request, policy: &PolicySet) -> Result<Answer, Malformed> {
+        let change = request.change(policy, &self.cache)?;
+        let Some(change) = change.filter(|it| it.fields.iter().any(|field| field.immutable)) else {
+            return Ok(Answer::default());
+        };
+        let decision = self.decide(&change, policy);
+        let is_early =
+            |finding: &Finding| finding.denies() && *finding.rule == immutable_change::RULE;
+        if decision.mode == Mode::Enforce && decision.findings.iter().any(is_early) {
+            return Ok(self.conclude(request, Some(&change), &decision, None));
+        }
+        Ok(Answer::default())
+    }
+
+    fn decide(&self, change: &Change, policy: &PolicySet) -> Decision {
+        let now = self.now.unwrap_or_else(Timestamp::now);
+        decide(change, &self.cache.fleet(), policy, now)
+    }
+
+    /// `doubt` says why the cache that the decision rests on may be out of date.
+    fn conclude(
+        &self,
+        request: &Request,
+        change: Option<&Change>,
+        decision: &Decision,
+        doubt: Option<String>,
+    ) -> Answer {
+        let trail = DecisionRecord::new(request, decision, doubt.as_deref());
+        trail.log();
+        trail.count(&self.metrics);
+        let is_clean = decision.verdict() == Verdict::Allow;
+        if let Some((live, change)) = self.live.as_ref().zip(change).filter(|_| !is_clean) {
+            trail.record(&live.recorder, change);
+        }
+        Answer::new(decision, doubt.as_deref(), trail.audit_annotations())
+    }
+}
+
+/// No mode, exemption or stored policy has a say here, so none can stand in the way of its own
+/// repair.
+fn vet_policy(request: &Request) -> Result<Answer, Malformed> {
+    let Some(Err(invalid)) = request.new_spec()?.as_ref().map(GuardPolicy::read) else {
+        return Ok(Answer::default());
+    };
+    let (policy, user) = (request.name(), &request.user_info.username);
+    tracing::info!(%policy, user, error = %invalid, "refused an invalid policy");
+    Ok(Answer::refusal(&format!(
+        "GuardPolicy {policy} is invalid: {invalid}"
+    )))
+}

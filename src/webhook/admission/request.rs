@@ -1,0 +1,217 @@
+//! Reading a review. Its objects are parsed only once it is plain that a rule could mind them.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::client::RawObject;
+use crate::engine::change::{Change, User};
+use crate::engine::model::text::{printable, shorten};
+use crate::engine::policy::PolicySet;
+use crate::engine::profile::{KindProfile, Role};
+use crate::webhook::cache::Cache;
+
+pub const API_VERSION: &str = "admission.k8s.io/v1";
+pub const KIND: &str = "AdmissionReview";
+
+/// Why a body is not a review that can be answered.
+#[derive(Debug, thiserror::Error)]
+#[error("malformed AdmissionReview: {}", shorten(&printable(.0), 300))]
+pub struct Malformed(String);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request<'a> {
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource: Resource<'a>,
+    sub_resource: Option<String>,
+    name: Option<String>,
+    namespace: Option<String>,
+    pub operation: Verb,
+    pub user_info: User,
+    dry_run: Option<bool>,
+    /// Its status is left out: in the mutating phase it is whatever the asker wrote.
+    #[serde(borrow, default, deserialize_with = "RawObject::without_status")]
+    object: Option<RawObject<'a>>,
+    #[serde(borrow)]
+    old_object: Option<RawObject<'a>>,
+}
+
+/// The resource that is written to. For `/scale` it is the parent.
+#[derive(Deserialize)]
+pub struct Resource<'a> {
+    #[serde(borrow, default)]
+    pub group: Cow<'a, str>,
+    #[serde(borrow)]
+    pub version: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource: Cow<'a, str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verb {
+    Create,
+    Update,
+    Delete,
+    Connect,
+}
+
+impl<'a> Request<'a> {
+    pub fn parse(body: &'a [u8]) -> Result<Self, Malformed> {
+        let text = str::from_utf8(body).map_err(|error| Malformed(error.to_string()))?;
+        let review: Review = serde_json::from_str(text).map_err(|error| locate(text, &error))?;
+        if review.api_version != API_VERSION || review.kind != KIND {
+            let (api_version, kind) = (review.api_version, review.kind);
+            return Err(Malformed(format!(
+                "expected {API_VERSION} {KIND}, not {api_version} {kind}"
+            )));
+        }
+        if review.request.uid.is_empty() {
+            return Err(Malformed("request.uid is empty".to_owned()));
+        }
+        Ok(review.request)
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run == Some(true)
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or_default()
+    }
+
+    /// A request that is part of deleting a collection has no name of its own.
+    pub fn name(&self) -> &str {
+        self.name
+            .as_deref()
+            .or_else(|| self.metadata("name"))
+            .unwrap_or_default()
+    }
+
+    /// A text in the stored object's metadata, or else in the new one's.
+    pub fn metadata(&self, field: &str) -> Option<&'a str> {
+        let object = self.old_object.as_ref().or(self.object.as_ref())?;
+        serde_json::from_str(object.metadata(field)?).ok()
+    }
+
+    pub fn sub_resource(&self) -> Option<&str> {
+        self.sub_resource.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// What is asked for, or `None` where no rule could mind it.
+    pub fn change(&self, policy: &PolicySet, cache: &Cache) -> Result<Option<Change>, Malformed> {
+        if policy.exempts(&self.user_info) {
+            return Ok(None);
+        }
+        let Resource {
+            group, resource, ..
+        } = &self.resource;
+        let kind = policy.profiles().resource(group, resource);
+        let Some(kind) = kind.filter(|kind| kind.role != Role::Evidence) else {
+            return Ok(None);
+        };
+        let user = || self.user_info.clone();
+        let change = match (self.operation, self.sub_resource()) {
+            (Verb::Create, None) => Change::create(kind, user(), &self.wanted()?),
+            (Verb::Update, None) if self.is_cosmetic(kind) => return Ok(None),
+            (Verb::Update, None) if self.is_cached(kind, cache) => {
+                let old = parse("oldObject", self.old_object.as_ref(), &["status"])?;
+                Change::update_of_known(kind, user(), &old, &self.wanted()?)
+            }
+            (Verb::Update, None) => Change::update(kind, user(), &self.stored()?, &self.wanted()?),
+            (Verb::Update, Some("scale")) => {
+                let id = cache
+                    .fleet()
+                    .identify(kind, resource, self.namespace(), self.name());
+                Change::scale(kind, user(), id, &self.stored()?, &self.wanted()?)
+            }
+            (Verb::Delete, None) => Change::delete(kind, user(), &self.stored()?),
+            _ => return Ok(None),
+        };
+        Ok(Some(change.dry_run(self.is_dry_run())))
+    }
+
+    /// The object as asked for, if the request gives it a spec that it does not have yet.
+    pub fn new_spec(&self) -> Result<Option<Value>, Malformed> {
+        let writes = matches!(self.operation, Verb::Create | Verb::Update);
+        let is_new = self
+            .both()
+            .is_none_or(|(old, new)| old.field("spec") != new.field("spec"));
+        (writes && is_new).then(|| self.wanted()).transpose()
+    }
+
+    /// The API server writes JSON in one way, so equal values are equal texts.
+    fn is_cosmetic(&self, kind: &KindProfile) -> bool {
+        self.both().is_some_and(|(old, new)| {
+            let annotations = [old, new].map(|object| object.metadata("annotations"));
+            let mentioned = |key| annotations.iter().flatten().any(|text| text.contains(key));
+            old.field("spec") == new.field("spec")
+                && (annotations[0] == annotations[1] || !kind.judged_annotations().any(mentioned))
+        })
+    }
+
+    /// Whether the cache holds the stored object as it stands, as it nearly always does.
+    fn is_cached(&self, kind: &KindProfile, cache: &Cache) -> bool {
+        let fleet = cache.fleet();
+        let id = fleet.identify(kind, &self.resource.resource, self.namespace(), self.name());
+        let cached = fleet
+            .get(&id)
+            .and_then(|facts| facts.fingerprint)
+            .filter(|_| !kind.may_compare_by_status());
+        cached.is_some() && cached == self.old_object.as_ref().and_then(RawObject::fingerprint)
+    }
+
+    fn both(&self) -> Option<(&RawObject<'a>, &RawObject<'a>)> {
+        self.old_object.as_ref().zip(self.object.as_ref())
+    }
+
+    fn stored(&self) -> Result<Value, Malformed> {
+        parse("oldObject", self.old_object.as_ref(), &[])
+    }
+
+    fn wanted(&self) -> Result<Value, Malformed> {
+        parse("object", self.object.as_ref(), &[])
+    }
+}
+
+impl Verb {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
+        }
+    }
+}
+
+fn parse(field: &str, object: Option<&RawObject>, skipped: &[&str]) -> Result<Value, Malformed> {
+    let object = object.ok_or_else(|| Malformed(format!("request.{field} is missing")))?;
+    object
+        .parse_without(skipped)
+        .map_err(|error| Malformed(format!("request.{field}: {error}")))
+}
+
+/// Tracking the path costs time, so it is done only on a second reading of a bad body.
+fn locate(text: &str, error: &serde_json::Error) -> Malformed {
+    let mut json = serde_json::Deserializer::from_str(text);
+    match serde_path_to_error::deserialize::<_, Review>(&mut json) {
+        Err(located) if error.is_data() => Malformed(located.to_string()),
+        _ => Malformed(format!("not JSON: {error}")),
+    }
+}

@@ -1,0 +1,122 @@
+//! Putting a [`Guard`] together, and starting the tasks that feed it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use prometheus_client::registry::Registry;
+use serde_json::Value;
+
+use super::{Guard, Live};
+use crate::client::ApiClient;
+use crate::engine::fleet::Fleet;
+use crate::engine::policy::Mode;
+use crate::files;
+use crate::records::{CacheHealth, Metrics, Recorder};
+use crate::webhook::cache::{Cache, Policies};
+use crate::webhook::scan::Scanner;
+
+const POLICY_FILE_POLL: Duration = Duration::from_secs(1);
+
+pub struct Setup {
+    pub source: Source,
+    /// The mode wherever no policy sets one.
+    pub mode: Option<Mode>,
+    /// Policies that count in place of the source's own.
+    pub policy_file: Option<PathBuf>,
+    /// A fixed time to judge at.
+    pub now: Option<Timestamp>,
+}
+
+pub enum Source {
+    /// `namespace` is the guard's own.
+    Live {
+        cluster: ApiClient,
+        namespace: String,
+    },
+    Files(Vec<PathBuf>),
+}
+
+impl Guard {
+    /// Makes no call itself, so it works while the API server is down.
+    pub fn start(setup: Setup, registry: &mut Registry) -> Result<Arc<Self>> {
+        let metrics = Metrics::register(registry);
+        let given = setup
+            .policy_file
+            .as_deref()
+            .map(files::read_policies)
+            .transpose()?;
+        let (fleet, policies) = match &setup.source {
+            Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
+            Source::Files(paths) => {
+                let state = files::read_state(paths, given.as_deref(), |_, _| {})?;
+                for gap in &state.gaps {
+                    tracing::warn!(gap, "the state is incomplete");
+                }
+                (state.fleet, state.policies)
+            }
+        };
+        let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
+        let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
+        registry.register_collector(Box::new(CacheHealth(cache.clone())));
+
+        let live = match setup.source {
+            Source::Live { cluster, namespace } => {
+                tokio::spawn(
+                    cache
+                        .clone()
+                        .follow(cluster.clone(), setup.policy_file.is_none()),
+                );
+                Some(Live {
+                    recorder: Recorder::start(&cluster, &namespace, &metrics),
+                    scanner: Scanner::new(cluster.clone(), cache.clone(), registry),
+                    cluster,
+                })
+            }
+            Source::Files(_) => None,
+        };
+        // A pipe can be read only once.
+        if let Some(path) = setup
+            .policy_file
+            .filter(|path| path.is_file() || path.is_dir())
+        {
+            let seen = contents(&path);
+            tokio::spawn(reload(path, seen, cache.policies.clone()));
+        }
+        Ok(Arc::new(Self {
+            cache,
+            metrics,
+            live,
+            now: setup.now,
+        }))
+    }
+}
+
+/// Polls, since a mounted ConfigMap changes by a swap of links that file events can miss.
+async fn reload(path: PathBuf, mut seen: Contents, policies: Arc<Policies>) {
+    loop {
+        tokio::time::sleep(POLICY_FILE_POLL).await;
+        let current = contents(&path);
+        // A file that is being rewritten is empty for a moment.
+        if current == seen || current.as_ref().is_ok_and(Vec::is_empty) {
+            continue;
+        }
+        seen = current;
+        match files::read_policies(&path) {
+            Ok(read) => policies.replace(read),
+            Err(error) => tracing::error!(
+                error = format!("{error:#}"),
+                "keeping the last good --policy"
+            ),
+        }
+    }
+}
+
+type Contents = Result<Vec<Value>, String>;
+
+fn contents(path: &Path) -> Contents {
+    let objects = files::read_all(&[path.to_owned()]).map_err(|error| error.to_string())?;
+    Ok(objects.into_iter().map(|object| object.value).collect())
+}

@@ -1,0 +1,179 @@
+//! Keeping one kind up to date: list, watch, and list again when the watch cannot be resumed.
+//!
+//! A list is laid over what the sink holds, and only a complete one removes anything, so no
+//! failure can empty the cache and a relist needs no second copy of it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::AsyncBufReadExt;
+use kube::api::WatchParams;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use smol_str::SmolStr;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::health::Health;
+use crate::client::read::Position;
+use crate::client::{ApiClient, Error, Resource, Selection};
+
+/// Silence does not tell a quiet watch from a dead one, so each is ended early and reopened.
+const WATCH_SECONDS: u32 = 30;
+const LONGEST_SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
+const FIRST_RETRY: Duration = Duration::from_millis(200);
+const SLOWEST_RETRY: Duration = Duration::from_secs(10);
+
+/// An object's namespace, empty if it has none, and its name.
+pub type Name = (SmolStr, SmolStr);
+
+pub fn name_of(object: &Value) -> Name {
+    let field = |key: &str| object["metadata"][key].as_str().unwrap_or_default().into();
+    (field("namespace"), field("name"))
+}
+
+/// Where one kind's objects go. It keeps what it needs of each.
+pub trait Sink: Send + Sync {
+    fn insert(&self, object: &Value);
+    fn remove(&self, name: &Name);
+    /// Forgets every object that is not among `existing`.
+    fn retain(&self, existing: &HashSet<Name>);
+}
+
+pub(super) struct Follower {
+    pub cluster: ApiClient,
+    pub resource: Resource,
+    pub selection: Selection,
+    pub sink: Arc<dyn Sink>,
+    pub health: Arc<Mutex<Health>>,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Positioned {
+    metadata: Position,
+}
+
+impl Follower {
+    /// Returns only when this version of the kind is no longer served.
+    pub async fn run(self) {
+        let mut position = None;
+        let mut retry = FIRST_RETRY;
+        loop {
+            let started = Instant::now();
+            let outcome = self.list_and_watch(&mut position).await;
+            let lasted = started.elapsed() > SLOWEST_RETRY;
+            match &outcome {
+                Ok(()) => self.health.lock().reconnecting(),
+                Err(error) => {
+                    if self.health.lock().failed(error) {
+                        tracing::warn!(resource = %self.resource, %error, "cache is stale");
+                    }
+                    if error.is_not_found() {
+                        return;
+                    }
+                    if error.needs_relist() {
+                        position = None;
+                    }
+                }
+            }
+            if lasted {
+                retry = FIRST_RETRY;
+            }
+            if outcome.is_err() || !lasted {
+                sleep(retry).await;
+                retry = (retry * 2).min(SLOWEST_RETRY);
+            }
+        }
+    }
+
+    async fn list_and_watch(&self, position: &mut Option<String>) -> Result<(), Error> {
+        let position = match position {
+            Some(position) => position,
+            None => position.insert(self.list().await?),
+        };
+        self.watch(position).await
+    }
+
+    async fn list(&self) -> Result<String, Error> {
+        let mut existing = HashSet::new();
+        let each = |object: Value| {
+            existing.insert(name_of(&object));
+            self.sink.insert(&object);
+        };
+        let position = self
+            .cluster
+            .list(&self.resource, &self.selection, each)
+            .await?;
+        self.sink.retain(&existing);
+        drop(existing);
+        // Left alone, the allocator keeps what the pages of the list took until it is next busy.
+        mimalloc::collect(true);
+        self.health.lock().lists += 1;
+        Ok(position)
+    }
+
+    async fn watch(&self, position: &mut String) -> Result<(), Error> {
+        let action = format!("watch {}", self.resource);
+        let params = WatchParams {
+            label_selector: self.selection.labels.clone(),
+            field_selector: self.selection.fields.clone(),
+            timeout: Some(WATCH_SECONDS),
+            ..WatchParams::default()
+        };
+        let open = async {
+            let requests = self.resource.requests(self.selection.namespace.as_deref());
+            let request = requests.watch(&params, position);
+            let request = request.map_err(kube::Error::BuildRequest)?;
+            self.cluster.client().request_stream(request).await
+        };
+        let mut events = std::pin::pin!(self.cluster.call(&action, open).await?);
+        if self.health.lock().current() {
+            tracing::info!(resource = %self.resource, "cache is current");
+        }
+        let failed = |error| self.cluster.explain(&action, error);
+        loop {
+            let mut line = String::new();
+            let read = timeout(LONGEST_SILENCE, events.read_line(&mut line)).await;
+            let read = read.unwrap_or_else(|silence| Err(silence.into()));
+            if read.map_err(kube::Error::ReadEvents).map_err(failed)? == 0 {
+                return Ok(());
+            }
+            *position = self.apply(&line).map_err(failed)?;
+        }
+    }
+
+    /// Returns the resource version that the event brings the sink to.
+    fn apply(&self, line: &str) -> kube::Result<String> {
+        let Event { r#type, object } = decode(line)?;
+        match r#type {
+            "ERROR" => return Err(kube::Error::Api(decode(object.get())?)),
+            "ADDED" | "MODIFIED" => {
+                if let Some(object) = self.cluster.parse_item(&self.resource, object) {
+                    self.sink.insert(&object);
+                }
+            }
+            "DELETED" => {
+                if let Some(object) = self.cluster.parse_item(&self.resource, object) {
+                    self.sink.remove(&name_of(&object));
+                }
+            }
+            _ => {}
+        }
+        Ok(decode::<Positioned>(object.get())?
+            .metadata
+            .resource_version)
+    }
+}
+
+fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> kube::Result<T> {
+    serde_json::from_str(json).map_err(kube::Error::SerdeError)
+}

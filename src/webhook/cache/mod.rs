@@ -1,0 +1,156 @@
+//! The fleet and the policy, kept current by watches.
+//!
+//! ```text
+//! GuardPolicies ─▶ profiles ─▶ kinds to follow ─▶ objects ─▶ facts ─▶ fleet
+//!                                   ▲                                   │
+//!                                   └── the control planes it names ────┘
+//! ```
+
+mod follow;
+mod health;
+mod policies;
+mod watches;
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use parking_lot::{RwLock, RwLockReadGuard};
+use prometheus_client::metrics::counter::Counter;
+use serde_json::Value;
+
+use crate::client::{ApiClient, Selection, facts_to_cache};
+use crate::engine::fleet::Fleet;
+use crate::engine::model::{GroupKind, ObjectId};
+use crate::engine::policy::GuardPolicy;
+use crate::engine::profile::KindProfile;
+use follow::{Name, Sink};
+pub use policies::{Policies, Stored};
+use watches::{Subject, Wanted, Watches};
+
+pub struct Cache {
+    pub policies: Arc<Policies>,
+    pub watches: Watches,
+    fleet: RwLock<Fleet>,
+    unreadable: Counter,
+}
+
+/// Puts one kind's objects into the fleet.
+struct KindSink {
+    cache: Arc<Cache>,
+    profile: Arc<KindProfile>,
+    kind: GroupKind,
+}
+
+type KindSinks = BTreeMap<Subject, Arc<KindSink>>;
+
+impl Cache {
+    /// `unreadable` counts the objects that their profile cannot read.
+    pub fn new(fleet: Fleet, policies: Policies, unreadable: Counter) -> Arc<Self> {
+        Arc::new(Self {
+            policies: Arc::new(policies),
+            watches: Watches::default(),
+            fleet: RwLock::new(fleet),
+            unreadable,
+        })
+    }
+
+    /// Holding this stops the watches, and behind them every review: keep it for one decision.
+    pub fn fleet(&self) -> RwLockReadGuard<'_, Fleet> {
+        self.fleet.read()
+    }
+
+    /// Follows the cluster for ever, and with `its_policies` its GuardPolicies too.
+    pub async fn follow(self: Arc<Self>, cluster: ApiClient, its_policies: bool) {
+        let mut sinks = KindSinks::new();
+        let wanted = || {
+            sinks = self.kind_sinks(&sinks);
+            let erased =
+                |(subject, sink): (&Subject, &Arc<KindSink>)| (subject.clone(), sink.clone() as _);
+            let mut wanted: Wanted = sinks.iter().map(erased).collect();
+            if its_policies {
+                let subject = Subject {
+                    kind: GroupKind::new(GuardPolicy::GROUP, GuardPolicy::KIND),
+                    selection: Selection::default(),
+                };
+                wanted.insert(subject, self.policies.clone());
+            }
+            wanted
+        };
+        let mut policy_changes = self.policies.subscribe();
+        let heed_policies = async {
+            while policy_changes.changed().await.is_ok() {
+                self.watches.nudge();
+            }
+        };
+        tokio::join!(self.watches.run(cluster, wanted), heed_policies);
+    }
+
+    /// A sink for each kind that has a profile. One whose profile is unchanged is kept.
+    fn kind_sinks(self: &Arc<Self>, known: &KindSinks) -> KindSinks {
+        let policy = self.policies.in_force();
+        let profiles = policy.profiles();
+        let named = profiles
+            .kinds()
+            .iter()
+            .filter(|profile| !profile.is_open_ended());
+        let named = named.map(|profile| GroupKind::new(&profile.group, &profile.kind));
+        let control_planes = self.fleet().control_plane_kinds().clone();
+        let with_sink = |kind: GroupKind| {
+            let profile = profiles.kind(&kind.group, &kind.kind)?.clone();
+            let selection = Selection {
+                namespace: None,
+                labels: profile.label_selector.clone(),
+                fields: profile.field_selector.clone(),
+            };
+            let subject = Subject {
+                kind: kind.clone(),
+                selection,
+            };
+            let sink = match known.get(&subject) {
+                Some(sink) if Arc::ptr_eq(&sink.profile, &profile) => sink.clone(),
+                _ => Arc::new(KindSink {
+                    cache: self.clone(),
+                    profile,
+                    kind,
+                }),
+            };
+            Some((subject, sink))
+        };
+        named.chain(control_planes).filter_map(with_sink).collect()
+    }
+}
+
+impl Sink for KindSink {
+    fn insert(&self, object: &Value) {
+        let facts = facts_to_cache(&self.profile, object);
+        if let Some(cause) = &facts.unreadable {
+            self.cache.unreadable.inc();
+            let known = self
+                .cache
+                .fleet()
+                .get(&facts.id)
+                .is_some_and(|it| it.unreadable.is_some());
+            if !known {
+                tracing::warn!(object = %facts.id, %cause, "cannot read an object");
+            }
+        }
+        let mut fleet = self.cache.fleet.write();
+        let known = fleet.control_plane_kinds().len();
+        fleet.insert(facts);
+        if fleet.control_plane_kinds().len() > known {
+            self.cache.watches.nudge();
+        }
+    }
+
+    fn remove(&self, (namespace, name): &Name) {
+        let id = ObjectId::new(self.kind.clone(), namespace, name);
+        self.cache.fleet.write().remove(&id);
+    }
+
+    fn retain(&self, existing: &HashSet<Name>) {
+        let exists = |id: &ObjectId| existing.contains(&(id.namespace.clone(), id.name.clone()));
+        let mut fleet = self.cache.fleet.write();
+        fleet.retain(|id| id.kind != self.kind || exists(id));
+        fleet.mark_listed(&self.kind);
+    }
+}

@@ -1,0 +1,170 @@
+//! The `caBundle` of each entry in the two webhook configurations.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use k8s_openapi::api::admissionregistration::v1::{
+    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
+};
+use kube::Api;
+use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+use tracing::info;
+
+use super::identity::{Certificate, Validity};
+use crate::client::{ApiClient, Error};
+
+pub const NAME: &str = "upgrade-guard";
+/// Bounds the bundle when the Secret is lost over and over.
+const MOST_OLD_CAS: usize = 8;
+
+/// One webhook configuration.
+pub struct Configuration {
+    cluster: ApiClient,
+    pub api: Api<DynamicObject>,
+    kind: String,
+}
+
+/// What each bundle should hold.
+pub struct Trust<'a> {
+    pub needed: &'a [Certificate],
+    /// Whether another replica may still serve under a CA that this one does not know.
+    pub keep_others: bool,
+}
+
+impl Configuration {
+    pub fn both(cluster: &ApiClient) -> Vec<Self> {
+        [
+            ApiResource::erase::<ValidatingWebhookConfiguration>(&()),
+            ApiResource::erase::<MutatingWebhookConfiguration>(&()),
+        ]
+        .map(|resource| Self {
+            cluster: cluster.clone(),
+            api: Api::all_with(cluster.client(), &resource),
+            kind: resource.kind,
+        })
+        .into()
+    }
+
+    /// None if it is absent. That is no fault: deleting it is the emergency exit.
+    pub async fn get(&self) -> Result<Option<DynamicObject>, Error> {
+        self.cluster
+            .call(&format!("get {} {NAME}", self.kind), self.api.get_opt(NAME))
+            .await
+    }
+
+    /// Brings the bundles in line, unless the object has changed since `stored` was read.
+    pub async fn update(&self, stored: &DynamicObject, trust: &Trust<'_>) -> Result<(), Error> {
+        let entries = stored.data["webhooks"].as_array().into_iter().flatten();
+        let changes: Vec<Value> = entries
+            .filter_map(|entry| {
+                let bundle = trust.corrected(
+                    entry["clientConfig"]["caBundle"]
+                        .as_str()
+                        .unwrap_or_default(),
+                )?;
+                Some(json!({"name": entry["name"], "clientConfig": {"caBundle": bundle}}))
+            })
+            .collect();
+        if changes.is_empty() {
+            return Ok(());
+        }
+        // The order is stated because a merge would otherwise move the changed entries.
+        let names = stored.data["webhooks"].as_array().into_iter().flatten();
+        let patch = json!({
+            "metadata": {"resourceVersion": stored.metadata.resource_version},
+            "$setElementOrder/webhooks": names.map(|entry| json!({"name": entry["name"]})).collect::<Vec<_>>(),
+            "webhooks": changes,
+        });
+        let params = PatchParams {
+            field_manager: Some(NAME.into()),
+            ..PatchParams::default()
+        };
+        let action = format!("patch the caBundle of {} {NAME}", self.kind);
+        self.cluster
+            .call(
+                &action,
+                self.api.patch(NAME, &params, &Patch::Strategic(patch)),
+            )
+            .await?;
+        info!(kind = self.kind, "updated the caBundle");
+        Ok(())
+    }
+}
+
+impl Trust<'_> {
+    /// The bundle to store in place of `bundle`, or None if that one will do. Both are in base64.
+    fn corrected(&self, bundle: &str) -> Option<String> {
+        let pem = BASE64_STANDARD.decode(bundle).unwrap_or_default();
+        let readable = Certificate::pem_slice_iter(&pem)
+            .map_while(Result::ok)
+            .filter(|ca| Validity::of(ca).is_ok());
+        let (present, mut others): (Vec<_>, Vec<_>) =
+            readable.partition(|ca| self.needed.contains(ca));
+        let complete = self.needed.iter().all(|ca| present.contains(ca));
+        if complete && (self.keep_others || others.is_empty()) {
+            return None;
+        }
+        others.truncate(if self.keep_others { MOST_OLD_CAS } else { 0 });
+        Some(encode(self.needed.iter().chain(&others)))
+    }
+}
+
+/// A `caBundle` value.
+pub fn encode<'a>(certificates: impl Iterator<Item = &'a Certificate>) -> String {
+    // PEM lines are 64 characters, which is 48 bytes.
+    let pem = certificates.map(|der| {
+        let lines: String = der
+            .chunks(48)
+            .map(|line| BASE64_STANDARD.encode(line) + "\n")
+            .collect();
+        format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
+    });
+    BASE64_STANDARD.encode(pem.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ca() -> Certificate {
+        rcgen::generate_simple_self_signed([])
+            .unwrap()
+            .cert
+            .der()
+            .clone()
+    }
+
+    #[test]
+    fn a_new_ca_joins_the_old_one_and_later_replaces_it() {
+        let (old, new) = (ca(), [ca()]);
+        let during = Trust {
+            needed: &new,
+            keep_others: true,
+        };
+        let both = during.corrected(&encode([&old].into_iter())).unwrap();
+        assert_eq!(both, encode([&new[0], &old].into_iter()));
+        assert_eq!(during.corrected(&both), None);
+
+        let after = Trust {
+            needed: &new,
+            keep_others: false,
+        };
+        assert_eq!(after.corrected(&both), Some(encode(new.iter())));
+        assert_eq!(after.corrected(&encode(new.iter())), None);
+    }
+
+    #[test]
+    fn an_empty_placeholder_or_damaged_bundle_is_replaced() {
+        let needed = [ca()];
+        let damaged = encode([Certificate::from(vec![1, 2, 3])].iter());
+        for bundle in ["", "Cg==", "not base64", &damaged] {
+            let corrected = Trust {
+                needed: &needed,
+                keep_others: true,
+            }
+            .corrected(bundle);
+            assert_eq!(corrected, Some(encode(needed.iter())), "{bundle}");
+        }
+    }
+}
