@@ -1,12 +1,13 @@
-//! Joins the files in `profiles/` into one YAML stream, so that a new platform needs no Rust.
+//! Joins the files under `profiles/` into one YAML stream, so that a new platform needs no Rust.
 
-use std::{env, fs, io, path::Path};
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=profiles");
-    let mut paths = fs::read_dir("profiles")?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<io::Result<Vec<_>>>()?;
+    let mut paths = files_under(Path::new("profiles"))?;
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "yaml"));
     paths.sort();
     let texts = paths
@@ -18,4 +19,15 @@ fn main() -> io::Result<()> {
         Path::new(&folder).join("profiles.yaml"),
         texts.join("\n---\n"),
     )
+}
+
+fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        files.extend(files_under(&entry?.path())?);
+    }
+    Ok(files)
 }

@@ -1,5 +1,5 @@
 # What any cluster says about itself. None of these is guarded: they are read, by
-# src/facts/evidence.rs, for the upgrades and migrations that no pool object shows.
+# src/engine/facts/evidence.rs, for the upgrades and migrations that no pool object shows.
 name: kubernetes
 controllers:
   - system:kube-controller-manager

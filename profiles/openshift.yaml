@@ -1,4 +1,4 @@
-# Standalone OpenShift and OKD, and the pools that Hive keeps for other clusters.
+# Standalone OpenShift and OKD.
 name: openshift
 controllers:
   - system:serviceaccount:openshift-cluster-version:default
@@ -8,7 +8,6 @@ controllers:
   - system:serviceaccount:openshift-machine-api:machine-api-controllers
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator
-  - system:serviceaccount:hive:hive-controllers
 marks:
   restoreLabel: velero.io/restore-name
 
@@ -74,36 +73,3 @@ kinds:
       repair: spec.{deletePolicy,template.spec.lifecycleHooks}
       cosmetic: spec.{minReadySeconds,selector,template}
     compare: {zeroCounts: {"*": spec.replicas}}
-
-  # Its status is filled only under the annotation hive.openshift.io/sync-clusterversion-status.
-  # Without that, Hive's pools follow holds alone.
-  - group: hive.openshift.io
-    kind: ClusterDeployment
-    role: cluster
-    version:
-      asked: status.clusterVersionStatus.desired.version
-      running: status.clusterVersionStatus.history[state=Completed].version
-    signals:
-      started: spec.installed
-      upgrading: status.clusterVersionStatus.history[0][state=Partial]
-      since: status.clusterVersionStatus.history[0][state=Partial].startedTime
-      failure: status.clusterVersionStatus.conditions[type=Failing,status=True]
-    edits: {cosmetic: spec}
-
-  - group: hive.openshift.io
-    kind: MachinePool
-    role: pool
-    scale: true
-    links:
-      cluster: [{group: hive.openshift.io, kind: ClusterDeployment, name: spec.clusterDeploymentRef.name}]
-    replicas: {asked: spec.replicas, current: status.replicas}
-    edits:
-      rollout: spec.platform
-      scale: spec.{replicas,autoscaling}
-      cosmetic: spec.{labels,machineLabels,taints}
-    # Hive also freezes spec.platform, unless an annotation that may come in the same edit frees it.
-    immutable:
-      - always: spec.{clusterDeploymentRef,name}
-      - always: spec.platform
-        unless: metadata.annotations[hive.openshift.io/override-machinepool-platform={true,True,TRUE,t,T,1}]
-    compare: {zeroCounts: {"*": "spec.{replicas,autoscaling}"}}

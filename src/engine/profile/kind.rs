@@ -69,8 +69,8 @@ pub struct KindProfile {
     pub secrets: Paths,
     #[serde(default)]
     pub allows: Allows,
-    /// Copied from its profile.
-    #[serde(skip)]
+    /// Laid over those of its profile.
+    #[serde(default)]
     pub marks: Marks,
 }
 

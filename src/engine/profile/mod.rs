@@ -1,25 +1,31 @@
 //! Profiles: all that the guard knows about platforms, as data.
 
 mod cel;
+mod extends;
 mod field_path;
 mod kind;
 mod path;
 mod source;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use smol_str::{SmolStr, format_smolstr};
 
+use extends::Written;
 pub use field_path::{FieldPath, Step};
 pub use kind::{Downgrade, KindProfile, Link, Marks, Part, Role};
 pub use path::Paths;
 pub use source::{Source, is_zero};
 
-/// Every file in `profiles/`.
-const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/profiles.yaml"));
+/// Every file in `profiles/`, as written. Every test reads them, so a broken one cannot ship.
+fn built_in_files() -> Vec<Value> {
+    let stream = include_str!(concat!(env!("OUT_DIR"), "/profiles.yaml"));
+    serde_saphyr::from_str_multiple(stream).expect("the built-in profiles are YAML")
+}
 
 /// A field of a profile or policy that cannot be used, and why.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,9 +62,13 @@ struct Profile {
     /// The exact user names of the platform's controllers.
     #[serde(default)]
     controllers: Vec<SmolStr>,
+    /// These two reach the kinds through [`Written::resolve`].
+    #[serde(default, rename = "marks")]
+    _marks: Marks,
+    #[serde(default, rename = "bases")]
+    _bases: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
     #[serde(default)]
-    marks: Marks,
-    kinds: Vec<KindProfile>,
+    kinds: Vec<IgnoredAny>,
 }
 
 /// The kinds and controllers of any number of platforms.
@@ -72,13 +82,11 @@ impl Profiles {
     pub fn built_in() -> &'static Self {
         static PROFILES: LazyLock<Profiles> = LazyLock::new(|| {
             let mut profiles = Profiles::default();
-            // Every test reads these files, so a broken one cannot ship.
-            for value in serde_saphyr::from_str_multiple::<Value, Vec<_>>(BUILT_IN)
-                .expect("the built-in profiles are YAML")
-            {
-                profiles.extend(
-                    &Profiles::read_any("profile", &value).expect("a built-in profile is valid"),
-                );
+            let files = built_in_files();
+            for file in &files {
+                let name = file["name"].as_str().unwrap_or_default();
+                let read = Profiles::read_any(name, file, &|| &files);
+                profiles.extend(&read.expect("a built-in profile is valid"));
             }
             profiles
         });
@@ -87,7 +95,9 @@ impl Profiles {
 
     /// Reads a user's profile, which stands at `place` in its document.
     pub fn read(place: &str, value: &Value) -> Result<Self, Invalid> {
-        let profiles = Self::read_any(place, value)?;
+        // They stay in memory only where some user's kind extends one.
+        static FILES: LazyLock<Vec<Value>> = LazyLock::new(built_in_files);
+        let profiles = Self::read_any(place, value, &|| &FILES)?;
         match profiles
             .kinds
             .iter()
@@ -101,32 +111,36 @@ impl Profiles {
         }
     }
 
-    fn read_any(place: &str, value: &Value) -> Result<Self, Invalid> {
+    fn read_any<'p>(
+        place: &str,
+        profile: &'p Value,
+        built_in: &dyn Fn() -> &'p [Value],
+    ) -> Result<Self, Invalid> {
         let Profile {
             name,
             controllers,
-            marks,
             kinds,
-        } = read_at(place, value)?;
+            ..
+        } = read_at(place, profile)?;
         if name.is_empty() {
             return Err(Invalid::new(format!("{place}.name"), "is empty"));
         }
-        let complete = |(index, mut kind): (usize, KindProfile)| {
+        let complete = |index: usize| {
+            let place = format!("{place}.kinds[{index}]");
+            let entry = &profile["kinds"][index];
+            let resolved = Written { entry, profile }
+                .resolve(built_in)
+                .map_err(|cause| Invalid::new(format!("{place}.extends"), cause))?;
+            let mut kind: KindProfile = read_at(&place, &resolved)?;
             if kind.resource.is_empty() {
                 kind.resource = format_smolstr!("{}s", kind.kind.to_ascii_lowercase());
             }
-            kind.marks = marks.clone();
-            check(&kind).map_err(|(field, cause)| {
-                Invalid::new(format!("{place}.kinds[{index}].{field}"), cause)
-            })?;
+            check(&kind)
+                .map_err(|(field, cause)| Invalid::new(format!("{place}.{field}"), cause))?;
             Ok(Arc::new(kind))
         };
         Ok(Self {
-            kinds: kinds
-                .into_iter()
-                .enumerate()
-                .map(complete)
-                .collect::<Result<_, _>>()?,
+            kinds: (0..kinds.len()).map(complete).collect::<Result<_, _>>()?,
             controllers,
         })
     }

@@ -1,0 +1,19 @@
+# Cluster API's Azure provider, on AKS. Its controller is in azure.yaml.
+name: cluster-api-aks
+
+kinds:
+  - kind: AzureManagedControlPlane
+    extends: cloud-control-plane
+    group: infrastructure.cluster.x-k8s.io
+    immutable: [{onceSet: "spec.{subscriptionID,resourceGroupName,location}"}]
+
+  - kind: AzureManagedMachinePool
+    extends: managed-pool
+    immutable:
+      - always: spec.{sku,osDiskSizeGB,maxPods,availabilityZones,scaleSetPriority,enableUltraSSD,enableNodePublicIP,nodePublicIPPrefixID,kubeletConfig,kubeletDiskType,linuxOSConfig}
+        onceSet: spec.{name,osType,osDiskType}
+
+  - kind: AzureManagedMachinePoolTemplate
+    extends: template
+    immutable:
+      - always: spec.template.spec.{name,sku,osType,osDiskSizeGB,osDiskType,maxPods,availabilityZones,scaleSetPriority,enableUltraSSD,enableNodePublicIP,nodePublicIPPrefixID,kubeletConfig,kubeletDiskType,linuxOSConfig}

@@ -1,0 +1,66 @@
+# What the kinds of Cluster API and its providers have in common. Throughout this folder, a field
+# that v1beta1 and v1beta2 spell differently is listed both ways.
+name: cluster-api
+controllers:
+  - system:serviceaccount:capi-system:capi-manager
+  - system:serviceaccount:cattle-capi-system:capi-manager
+  - system:serviceaccount:cattle-turtles-system:rancher-turtles-manager
+  - system:serviceaccount:rancher-turtles-system:rancher-turtles-manager
+  # Copies a class that was already judged into other namespaces. The account that installs
+  # Tanzu's class carries a person's values, so it is judged.
+  - system:serviceaccount:tkg-system:object-propagation-controller-manager-sa
+
+bases:
+  cluster-api:
+    group: cluster.x-k8s.io
+    marks:
+      probeAnnotation: topology.cluster.x-k8s.io/dry-run
+      moveAnnotation: clusterctl.cluster.x-k8s.io/delete-for-move
+      restoreLabel: velero.io/restore-name
+      foreignAnnotations: [hypershift.openshift.io/nodePool, hypershift.openshift.io/cluster]
+
+  # A topology may generate it.
+  generated:
+    extends: cluster-api
+    generatedLabels: [topology.cluster.x-k8s.io/owned]
+    links:
+      cluster:
+        - group: cluster.x-k8s.io
+          kind: Cluster
+          name: [spec.clusterName, 'metadata.labels["cluster.x-k8s.io/cluster-name"]']
+
+  # A template that can be edited in place.
+  template:
+    extends: generated
+    group: infrastructure.cluster.x-k8s.io
+    role: template
+    links:
+      cluster: [{group: cluster.x-k8s.io, kind: Cluster, name: 'metadata.labels["cluster.x-k8s.io/cluster-name"]'}]
+    edits: {rollout: spec, classRollout: spec.template.metadata}
+    secrets: spec.**.{files,users,bootCommands,preKubeadmCommands,postKubeadmCommands,preRKE2Commands,postRKE2Commands,preBootstrapCommands,postBootstrapCommands,ignition,discovery,configPatches,strategicPatches,data,customVMXKeys,additionalMetadata,serverMetadata,protectedSettings}
+
+  # A template that is replaced, never edited.
+  fixed-template:
+    extends: template
+    immutable: [{always: spec.template.spec}]
+
+  # The same, where not even the metadata of what it makes may change.
+  wholly-fixed-template:
+    extends: template
+    immutable: [{always: spec}]
+
+  # The cloud's half of a MachinePool: an EKS, AKS or GKE node group.
+  managed-pool:
+    extends: generated
+    group: infrastructure.cluster.x-k8s.io
+    role: pool
+    partOfPool: true
+    links:
+      cluster: [{group: cluster.x-k8s.io, kind: Cluster, name: 'metadata.labels["cluster.x-k8s.io/cluster-name"]'}]
+    edits:
+      rollout: spec.{amiVersion,awsLaunchTemplate,instanceType,machineType,imageType,diskType,diskSizeGb,diskSizeGB}
+      scale: spec.scaling
+      repair: spec.{updateConfig,management,nodeRepairConfig,upgradeSettings}
+      cosmetic: spec.{providerIDList,labels,nodeLabels,kubernetesLabels,taints,kubernetesTaints,additionalTags,additionalLabels}
+    compare: {switches: spec.awsLaunchTemplate}
+    allows: {stalledScale: true}

@@ -1,0 +1,57 @@
+# Any control plane that keeps Cluster API's contract. A provider's own file adds what is its own.
+name: cluster-api-control-planes
+
+bases:
+  # A cloud's control plane shows no machines, so nothing could tell that a rollback is still safe.
+  cloud-control-plane:
+    extends: "*ControlPlane"
+    scale: false
+    version: {automatic: {cel: "true"}}
+    allows: {rollback: false}
+
+kinds:
+  - kind: "*ControlPlane"
+    extends: generated
+    group: controlplane.cluster.x-k8s.io
+    role: controlPlane
+    scale: true
+    links:
+      templates: spec.{machineTemplate.infrastructureRef,machineTemplate.spec.infrastructureRef,infrastructureTemplate,infrastructureRef}
+    version:
+      asked: [spec.version, spec.controlPlaneVersion]
+      running: [status.version, status.currentVersion, "status.versions[0].version"]
+      counts: {each: "status.{versions,v1beta2.versions}[]", version: version, ready: replicas}
+    replicas: {asked: spec.replicas, current: status.replicas}
+    signals:
+      started: [status.initialization.controlPlaneInitialized, status.initialized]
+      rolling:
+        - status.{conditions,v1beta2.conditions}[type=RollingOut,status=True]
+        - status.conditions[type=MachinesSpecUpToDate,status=False]
+      since:
+        - status.{conditions,v1beta2.conditions}[type=RollingOut,status=True].lastTransitionTime
+        - status.conditions[type=MachinesSpecUpToDate,status=False].lastTransitionTime
+        - status.conditions[type=EKSControlPlaneUpdating,status=True].lastTransitionTime
+      failure: status.failureMessage
+      paused: metadata.annotations["cluster.x-k8s.io/paused"]
+    edits:
+      version: spec.{version,controlPlaneVersion}
+      rollout:
+        - spec.{machineTemplate.infrastructureRef,machineTemplate.spec.infrastructureRef,infrastructureTemplate,infrastructureRef}.{name,kind}
+        - spec.{rolloutAfter,rolloutBefore,rollout.after,rollout.before}
+        - spec.{kubeadmConfigSpec,controlPlaneConfig}
+        - spec.{serverConfig,agentConfig,files,preRKE2Commands,postRKE2Commands,privateRegistriesConfig}
+      scale: spec.replicas
+      repair:
+        - spec.machineTemplate.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,spec.deletion}
+        - spec.{nodeDrainTimeout,rolloutStrategy,rollout.strategy,remediationStrategy,remediation}
+        - spec.kubeadmConfigSpec.{initConfiguration,joinConfiguration}.timeouts.controlPlaneComponentHealthCheckSeconds
+      cosmetic:
+        - spec.{machineTemplate,infrastructureTemplate,infrastructureRef,machineNamingStrategy,machineNaming,controlPlaneEndpoint}
+        - spec.kubeadmConfigSpec.{clusterConfiguration.dns,joinConfiguration.discovery}
+    compare:
+      defaults:
+        - {path: spec.kubeadmConfigSpec.format, value: cloud-config}
+        - {path: spec.kubeadmConfigSpec.**.imagePullPolicy, value: IfNotPresent}
+      durations: spec.kubeadmConfigSpec.**.timeoutForControlPlane
+    secrets: spec.**.{files,users,bootCommands,preKubeadmCommands,postKubeadmCommands,preRKE2Commands,postRKE2Commands,ignition,discovery,patches,configPatches,strategicPatches,data}
+    allows: {rollback: true}
