@@ -131,16 +131,20 @@ fn judge(objects: &[files::Object], policy: &PolicySet) {
 fn juju_status(file: &Path) {
     let Some(report) = files::read_value(file)
         .ok()
-        .and_then(|value| juju::Report::read(&value).ok())
+        .and_then(|value| juju::ModelReport::read(&value).ok())
     else {
         return;
     };
-    let version = Version::parse("3.6.1");
-    let controllers = juju::Controllers {
+    let version = juju::JujuVersion::parse("3.6.1");
+    // The same bytes serve as the log, whose lines a status can quote.
+    let mut log = juju::DebugLog::default();
+    let _ = log.add(&files::read_text(file).unwrap_or_default());
+    let migration = juju::Migration {
         source: version.as_ref(),
         target: version.as_ref(),
+        log: &log,
     };
-    juju::judge(&report, &controllers)
+    juju::judge(&report, &migration)
         .iter()
         .flatten()
         .for_each(|finding| drop(finding.message()));

@@ -17,7 +17,8 @@ spec:
             asked: [spec.version, status.latestVersion]
           signals:
             upgrading: {cel: "size(status.?applying.orValue([])) > 0"}
-            since: status.conditions[type=Complete,status=False].lastTransitionTime
+            # The controller sets no lastTransitionTime. This one marks the start of the whole run.
+            since: status.conditions[type=Complete,status=False].lastUpdateTime
             failure: status.conditions[type=Complete,reason=JobFailed]
           edits:
             version: spec.version

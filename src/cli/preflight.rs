@@ -13,7 +13,7 @@ use super::source::{Loaded, Source, pause_after};
 use super::terminal::{self, Palette, Tone};
 use crate::client::{ApiClient, Resource, Selection};
 use crate::engine::decide::{Finding, Verdict};
-use crate::engine::juju;
+use crate::engine::juju::{self, JujuVersion};
 use crate::engine::model::{GroupKind, Version};
 use crate::engine::preflight::{self, Known, Member};
 use {crate::files, crate::holds};
@@ -29,14 +29,17 @@ const NEEDED: [(&str, &str); 3] = [
 pub struct Args {
     /// The version to go to; for Juju, the target controller's [default: judge what runs now]
     #[arg(long, value_name = "VERSION", value_parser = version)]
-    to: Option<Version>,
+    to: Option<JujuVersion>,
     /// The control plane's version; for Juju, the source controller's [default: ask the cluster]
     #[arg(long, value_name = "VERSION", value_parser = version)]
-    from: Option<Version>,
+    from: Option<JujuVersion>,
     /// Judge a Juju model from the output of `juju status --format=json`; - is standard input
     #[arg(long, value_name = "FILE",
           conflicts_with_all = ["state", "policy", "kubeconfig", "context", "wait"])]
     juju_status: Option<PathBuf>,
+    /// With --juju-status, name the agents that failed from the output of `juju debug-log`
+    #[arg(long, value_name = "FILE", requires = "juju_status")]
+    juju_log: Vec<PathBuf>,
     /// Block until nothing stands in the way
     #[arg(long)]
     wait: bool,
@@ -56,8 +59,8 @@ enum Format {
     Json,
 }
 
-fn version(text: &str) -> Result<Version, &'static str> {
-    juju::version(text).ok_or("expected a version, such as 1.32 or v1.32.4")
+fn version(text: &str) -> Result<JujuVersion, &'static str> {
+    JujuVersion::parse(text).ok_or("expected a version, such as 1.32 or v1.32.4")
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
@@ -89,12 +92,18 @@ pub async fn run(args: Args) -> Result<Outcome> {
 
 fn judge_model(path: &Path, args: &Args) -> Result<Judged> {
     let place = || path.display().to_string();
-    let report = juju::Report::read(&files::read_value(path)?).with_context(place)?;
-    let controllers = juju::Controllers {
+    let report = juju::ModelReport::read(&files::read_value(path)?).with_context(place)?;
+    let mut log = juju::DebugLog::default();
+    for path in &args.juju_log {
+        log.add(&files::read_text(path)?)
+            .with_context(|| path.display().to_string())?;
+    }
+    let migration = juju::Migration {
         source: args.from.as_ref(),
         target: args.to.as_ref(),
+        log: &log,
     };
-    let findings = juju::judge(&report, &controllers).with_context(place)?;
+    let findings = juju::judge(&report, &migration).with_context(place)?;
     Ok(Judged::new(
         without_object("JujuModel", &report.model.name),
         findings,
@@ -156,8 +165,8 @@ fn waiting_for(finding: &Finding) -> (String, String) {
 /// Judges the cluster once, and says what it could not read.
 async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
     let mut known = Known {
-        target: args.to.clone(),
-        declared: args.from.clone(),
+        target: args.to.clone().map(|it| it.release),
+        declared: args.from.clone().map(|it| it.release),
         ..Known::default()
     };
     let mut loaded = match source.cluster() {
@@ -189,7 +198,9 @@ async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
     let subject = local.map_or_else(|| without_object("Cluster", "local"), Subject::of);
 
     // The likely cause is the wrong context, which the findings would hide.
-    if local.is_none() && args.from.is_none() && args.to.as_ref().is_some_and(|to| to.major() >= 4)
+    if local.is_none()
+        && args.from.is_none()
+        && args.to.as_ref().is_some_and(|to| to.release.major() >= 4)
     {
         loaded.gaps.push("this cluster has no ClusterVersion; its Kubernetes versions are shown as the OpenShift releases that ship them".to_owned());
     }

@@ -115,6 +115,11 @@ pub fn read_value(path: &Path) -> Result<Value> {
     only_document(&Source::read(path)?)
 }
 
+/// The text of a file that is neither JSON nor YAML, such as a log.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(Source::read(path)?.text().to_owned())
+}
+
 fn only_document(source: &Source) -> Result<Value> {
     let mut found = None;
     parse(source, Lists::Keep, &mut |node| {

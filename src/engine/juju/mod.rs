@@ -1,105 +1,132 @@
 //! May this Juju model be migrated?
 
+mod log;
 mod prechecks;
 mod status;
+mod versions;
 
 use std::cmp::Reverse;
 
+pub use log::DebugLog;
+use log::FailedAgent;
 use prechecks::{Fault, FaultKind};
-use status::Model;
-pub use status::Report;
+pub use status::ModelReport;
+pub use versions::JujuVersion;
 
 use crate::engine::decide::Finding;
-use crate::engine::model::Version;
 use crate::engine::model::text::{list, shell_quote, shorten};
-use crate::engine::rules::{
-    Action, Rule, migration_in_progress, unhealthy_nodes, version_downgrade, version_skew,
-    version_skip,
-};
+use crate::engine::rules::{Action, Rule, migration_in_progress, unhealthy_nodes, version_skew};
 
-/// The oldest model that a 3.x controller takes.
-const FLOOR_FOR_3: &str = "2.9.43";
 const PRECHECKS_FAIL: &str = "the migration would fail its prechecks";
 
-/// The versions of the controllers, which a model's status does not give.
-pub struct Controllers<'a> {
-    pub source: Option<&'a Version>,
-    pub target: Option<&'a Version>,
+/// What a model's status does not give.
+pub struct Migration<'a> {
+    /// The source controller's version.
+    pub source: Option<&'a JujuVersion>,
+    /// The target controller's version.
+    pub target: Option<&'a JujuVersion>,
+    pub log: &'a DebugLog,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("model.version is {0:?}, which cannot be compared with the target controller's version")]
 pub struct UnknownVersion(String);
 
-pub fn judge(report: &Report, controllers: &Controllers) -> Result<Vec<Finding>, UnknownVersion> {
+pub fn judge(report: &ModelReport, migration: &Migration) -> Result<Vec<Finding>, UnknownVersion> {
     let model = &report.model;
-    let mut findings = Vec::from_iter(migration(model));
-    findings.extend(agents(report));
-    if let Some(target) = controllers.target {
-        let runs = version(&model.version).ok_or_else(|| UnknownVersion(model.version.clone()))?;
-        findings.extend(target_against_model(model, &runs, target));
+    let faults = prechecks::faults(report);
+    let mut findings = Vec::from_iter(last_migration(report, migration.log, &faults));
+    findings.extend(agents(report, &faults));
+    if let Some(target) = migration.target {
+        let runs = JujuVersion::parse(&model.version);
+        let runs = runs.ok_or_else(|| UnknownVersion(short(&model.version)))?;
+        findings.extend(versions::against_model(&short(&model.name), &runs, target));
         findings.extend(
-            controllers
+            migration
                 .source
-                .and_then(|source| target_against_source(source, target)),
+                .and_then(|it| versions::against_source(it, target)),
         );
+        findings.extend(versions::against_charms(report, target));
     }
     findings.sort_by_key(|finding| Reverse(finding.action));
     Ok(findings)
 }
 
-/// Reads a Juju version, which may end in a build number: `3.6.4.1`.
-pub fn version(text: &str) -> Option<Version> {
-    Version::parse(text).or_else(|| Version::parse(text.rsplit_once('.')?.0))
-}
-
 /// The message stays after an abort, so only `busy` says that a migration is under way.
-fn migration(model: &Model) -> Option<Finding> {
-    let status = &model.model_status;
+fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Fault]) -> Option<Finding> {
+    let status = &report.model.model_status;
     let message = status.message.strip_prefix("migrating:")?.trim_start();
-    let (name, rule) = (short(&model.name), &migration_in_progress::RULE);
+    let name = short(&report.model.name);
     let aborted = message.starts_with("aborted");
-    let mut finding = match (status.current == "busy", aborted) {
-        (true, false) => Finding::new(rule, format!("Juju model {name} is being migrated"))
-            .refusal("nothing else may start yet"),
-        (true, true) => {
-            let situation = format!("Juju model {name} is rolling back an aborted migration");
-            Finding::new(rule, situation).refusal("nothing else may start yet")
-        }
-        (false, true) => Finding::new(
-            rule,
-            format!("The last migration of Juju model {name} was aborted"),
-        )
-        .warns("it is over, but its cause may not be"),
+    let blames_agents = aborted && message.contains("agents");
+    let failed = match blames_agents {
+        true => log.failed_agents(report),
+        false => Vec::new(),
+    };
+    let culprits = match failed.is_empty() {
+        true => String::new(),
+        false => format!(
+            " after {} failed",
+            list(failed.iter().map(|it| &it.subject), 3)
+        ),
+    };
+    let situation = match (status.current == "busy", aborted) {
+        (true, false) => format!("Juju model {name} is being migrated"),
+        (true, true) => format!("Juju model {name} is rolling back a migration, aborted{culprits}"),
+        (false, true) => format!("The last migration of Juju model {name} was aborted{culprits}"),
         (false, false) => return None,
+    };
+    let finding = Finding::new(&migration_in_progress::RULE, situation);
+    let mut finding = match status.current == "busy" {
+        true => finding.refusal("nothing else may start yet"),
+        false => finding.warns("it is over, but its cause may not be"),
     };
     finding = finding.detail("Juju says", short(message));
     if !status.since.is_empty() {
         finding = finding.detail("Since", short(&status.since));
     }
-    if aborted && message.contains("agents") {
-        finding = finding
-            .detail(
-                "Why",
-                "only the source controller's log names the agents that failed",
-            )
-            .detail("List them", debug_log(&model.controller));
+    for agent in &failed {
+        finding = finding.detail("Failed", with_cause(agent, faults));
+    }
+    if blames_agents && (failed.is_empty() || failed.iter().any(|it| it.cause.is_none())) {
+        finding = finding.detail(
+            "Next",
+            "Juju's logs say which agents failed, and why; save both, and add --juju-log juju.log",
+        );
+        for (model, redirection) in [("controller", ">"), (&*name, ">>")] {
+            let model = match report.model.controller.as_str() {
+                "" => model.to_owned(),
+                controller => format!("{}:{model}", short(controller)),
+            };
+            let model = shell_quote(&model);
+            let command =
+                format!("juju debug-log -m {model} --replay --no-tail {redirection} juju.log");
+            finding = finding.detail("Next", command);
+        }
     }
     Some(finding)
 }
 
-/// The migration's worker logs to the controller's own model, in lines that hold `agents failed`.
-fn debug_log(controller: &str) -> String {
-    let model = match controller {
-        "" => "controller".to_owned(),
-        name => format!("{}:controller", short(name)),
+/// The agent's own words, or failing those, what the status has against it.
+fn with_cause(agent: &FailedAgent, faults: &[Fault]) -> String {
+    let is_its = |it: &&Fault| it.subject == agent.subject && it.kind == FaultKind::Unhealthy;
+    let by_status = || {
+        Some(format!(
+            "in the status, {}",
+            faults.iter().find(is_its)?.reason
+        ))
     };
-    let model = shell_quote(&model);
-    format!("juju debug-log -m {model} --replay --no-tail | grep 'agents failed'")
+    let cause = agent.cause.clone().or_else(by_status);
+    let cause = cause.as_deref().unwrap_or("the log gives no cause");
+    let silence = if agent.timed_out {
+        "it did not report in time; "
+    } else {
+        ""
+    };
+    format!("{}: {silence}{cause}", agent.subject)
 }
 
-fn agents(report: &Report) -> Vec<Finding> {
-    let faults = prechecks::faults(report);
+fn agents(report: &ModelReport, faults: &[Fault]) -> Vec<Finding> {
     let name = short(&report.model.name);
     let about = |kind, rule: &'static Rule, what: &str| {
         let faults: Vec<&Fault> = faults.iter().filter(|it| it.kind == kind).collect();
@@ -140,55 +167,6 @@ fn agents(report: &Report) -> Vec<Finding> {
     .into_iter()
     .flatten()
     .collect()
-}
-
-fn target_against_model(model: &Model, runs: &Version, target: &Version) -> Option<Finding> {
-    let state = format!("Juju model {} runs {runs}", short(&model.name));
-    if target < runs {
-        let rule = &version_downgrade::RULE;
-        return Some(match target.is_met_by(runs) {
-            true => Finding::new(rule, format!("{state}, and {target} names no patch"))
-                .warns(format!("the target controller must run {runs} or later")),
-            false => Finding::new(
-                rule,
-                format!("{state}, and the target controller only {target}"),
-            )
-            .refusal(PRECHECKS_FAIL)
-            .detail(
-                "Next",
-                format!("upgrade the target controller to {runs} or later"),
-            ),
-        });
-    }
-    if target.major() == runs.major() {
-        return None;
-    }
-    let finding = Finding::new(
-        &version_skip::RULE,
-        format!("{state}, and the target controller {target}"),
-    );
-    if version(FLOOR_FOR_3).is_some_and(|floor| *runs < floor) {
-        let remedy = format!("upgrade the model to {FLOOR_FOR_3} or later first");
-        return Some(finding.refusal(PRECHECKS_FAIL).detail("Next", remedy));
-    }
-    (target.major() > 3)
-        .then(|| finding.warns("check the oldest model version that this release takes"))
-}
-
-/// Between controllers, Juju compares only major and minor.
-fn target_against_source(source: &Version, target: &Version) -> Option<Finding> {
-    let line = |version: &Version| (version.major(), version.minor());
-    (line(target) < line(source)).then(|| {
-        let situation =
-            format!("The source controller runs {source}, and the target only {target}");
-        let remedy = format!(
-            "upgrade the target controller to {} or later",
-            source.minor_after(0)
-        );
-        Finding::new(&version_downgrade::RULE, situation)
-            .refusal(PRECHECKS_FAIL)
-            .detail("Next", remedy)
-    })
 }
 
 /// Text from the status, where charms can write at any length.

@@ -1,7 +1,7 @@
 //! Juju's checks on a model's agents, as far as its status shows them.
 
-use super::status::{Machine, Named, Report, Status, Unit};
-use super::{short, version};
+use super::status::{JujuMachine, JujuStatus, ModelReport, Named, Unit};
+use super::{JujuVersion, short};
 
 /// Something that is wrong with one machine, container, application, unit or subordinate.
 pub struct Fault {
@@ -19,7 +19,7 @@ pub enum FaultKind {
     FailedWorkload,
 }
 
-pub fn faults(report: &Report) -> Vec<Fault> {
+pub fn faults(report: &ModelReport) -> Vec<Fault> {
     let mut checks = Checks {
         report,
         subject: format!("model {}", short(&report.model.name)),
@@ -27,7 +27,11 @@ pub fn faults(report: &Report) -> Vec<Fault> {
     };
     let status = &report.model.model_status;
     checks.readable(status.status_error.as_deref());
-    checks.alive(&status.life);
+    // Juju prints no life for a model: one that is dying says so in its status.
+    checks.alive(match status.current.as_str() {
+        "destroying" => "being destroyed",
+        _ => &status.life,
+    });
     checks.machines("machine", &report.machines);
     for (name, application) in &report.applications {
         checks.turn_to("application", name);
@@ -39,13 +43,13 @@ pub fn faults(report: &Report) -> Vec<Fault> {
 }
 
 struct Checks<'a> {
-    report: &'a Report,
+    report: &'a ModelReport,
     subject: String,
     faults: Vec<Fault>,
 }
 
 impl Checks<'_> {
-    fn machines(&mut self, noun: &str, machines: &Named<Machine>) {
+    fn machines(&mut self, noun: &str, machines: &Named<JujuMachine>) {
         for (id, machine) in machines {
             self.turn_to(noun, id);
             if self.readable(machine.status_error.as_deref()) {
@@ -95,7 +99,7 @@ impl Checks<'_> {
         error.is_none()
     }
 
-    fn is_one_of(&mut self, part: &str, status: &Status, passing: &[&str]) {
+    fn is_one_of(&mut self, part: &str, status: &JujuStatus, passing: &[&str]) {
         if !self.readable(status.status_error.as_deref()) || passing.contains(&&*status.current) {
             return;
         }
@@ -112,8 +116,9 @@ impl Checks<'_> {
         }
     }
 
-    fn at_model_version(&mut self, agent: &Status) {
-        let both = version(&agent.version).zip(version(&self.report.model.version));
+    fn at_model_version(&mut self, agent: &JujuStatus) {
+        let both =
+            JujuVersion::parse(&agent.version).zip(JujuVersion::parse(&self.report.model.version));
         if both.is_some_and(|(agent, model)| agent != model) {
             let reason = format!("agent runs {}", short(&agent.version));
             self.fault(FaultKind::OtherVersion, reason);
@@ -139,7 +144,7 @@ impl Checks<'_> {
     }
 }
 
-fn with_message(state: &str, status: &Status) -> String {
+fn with_message(state: &str, status: &JujuStatus) -> String {
     match status.message.as_str() {
         "" => state.to_owned(),
         message => format!("{state} ({})", short(message)),

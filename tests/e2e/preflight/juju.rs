@@ -3,6 +3,8 @@
 use super::*;
 
 const ABORTED: &str = include_str!("aborted.json");
+const CONTROLLER_LOG: &str = include_str!("controller.log");
+const MODEL_LOG: &str = include_str!("model.log");
 const MACHINE: &str = "/machines/3";
 const CONTAINER: &str = "/machines/3/containers/3~1lxd~12";
 const UNIT: &str = "/applications/postgresql/units/postgresql~11";
@@ -50,6 +52,80 @@ fn the_incident_names_each_agent_and_the_log_that_has_the_rest() {
         .says("juju debug-log -m east:controller --replay")
         .omits("postgresql/1");
     judge("--to 3.6.4", &[]).is(&[]);
+}
+
+fn with_log(log: &str) -> Output {
+    let mut command = binary();
+    command.args([
+        "preflight",
+        "-o",
+        "json",
+        "--juju-log",
+        "-",
+        "--juju-status",
+    ]);
+    command
+        .arg(repository("tests/e2e/preflight/aborted.json"))
+        .run_with(log)
+}
+
+#[test]
+fn the_logs_name_each_agent_that_failed_with_its_cause() {
+    for log in [
+        [CONTROLLER_LOG, MODEL_LOG],
+        [MODEL_LOG, CONTROLLER_LOG],
+        [MODEL_LOG, ""],
+    ] {
+        Judgement::of(&with_log(&log.concat()))
+            .says("aborted after container 3/lxd/2, machine 4 and subordinate telegraf/5 failed")
+            .says("container 3/lxd/2: validation failed: failed to open API to target controller: dial tcp")
+            .says("(unauthorized access) (logged at 09:40:10)")
+            .says("unknown authority")
+            // An earlier attempt, a retry that then succeeded, and another model's migration.
+            .omits("no route to host")
+            .omits("postgresql/1")
+            .omits("wiki/0")
+            .omits("debug-log");
+    }
+    Judgement::of(&with_log(CONTROLLER_LOG))
+        .says("container 3/lxd/2: in the status, agent is down")
+        .says("juju debug-log -m east:shop --replay");
+}
+
+#[test]
+fn the_log_is_read_in_each_of_its_formats() {
+    let cause = "validation failed: no route";
+    let record = json!({
+        "entity": "machine-4", "timestamp": "2026-03-01T08:40:14Z", "level": "ERROR",
+        "module": "juju.worker.migrationminion", "message": cause,
+    });
+    for line in [
+        format!(
+            "machine-4: 2026-03-01 09:40:14.120 ERROR juju.worker.migrationminion worker.go:201 migration {cause}\r\n"
+        ),
+        format!("machine-4: 09:40:14 \u{1b}[91mERROR\u{1b}[0m juju.worker.migrationminion {cause}"),
+        record.to_string(),
+    ] {
+        Judgement::of(&with_log(&line)).says(&format!("machine 4: {cause}"));
+    }
+    let silent = r#"machine-0: 09:55:00 ERROR juju.worker.migrationmaster.5b1c9e 2 agents failed to report in time for "quiescing" phase (including machines: 3,4)
+machine-4: 09:41:00 ERROR juju.worker.dependency "api-caller" manifold worker returned unexpected error: no route"#;
+    Judgement::of(&with_log(silent))
+        .says("machine 3: it did not report in time; the log gives no cause")
+        .says("machine 4: it did not report in time; \"api-caller\" manifold");
+    fails(&with_log(ABORTED), "not the output of `juju debug-log`");
+}
+
+#[test]
+fn a_charm_from_the_charm_store_cannot_go_to_3_1() {
+    let from = |application| [("/applications/postgresql", application)];
+    let by_url = from(json!({"charm": "cs:postgresql-208"}));
+    judge("--to 3.0.3", &by_url).is(&[]);
+    judge("--to 3.1.0", &by_url)
+        .is(&["deny version-skew"])
+        .says("juju refresh postgresql --switch ch:postgresql");
+    judge("--to 3.6.4", &from(json!({"charm-origin": "charmstore"}))).is(&["deny version-skew"]);
+    judge("--to 3.6.4", &from(json!({"charm-origin": "charmhub"}))).is(&[]);
 }
 
 #[test]
@@ -117,8 +193,8 @@ fn each_precheck_names_its_subject_and_reason() {
         ),
         (
             "/model/model-status",
-            json!({"life": "dying"}),
-            "model shop: it is dying",
+            json!({"current": "destroying"}),
+            "model shop: it is being destroyed",
         ),
     ] {
         judge("", &[(pointer, patch)])
@@ -151,6 +227,12 @@ fn the_target_controller_must_be_new_enough() {
     };
     judge("--to 3.6.4.1", &at("2.9.43")).is(&[]);
     judge("--to 3.6.4", &at("2.9.42")).is(&["deny version-skip"]);
+    judge("--to 4.0.0", &at("2.9.51")).is(&["deny version-skip"]);
+    judge("--to 4.0.0", &at("3.6.4")).is(&["warn version-skip"]);
+    judge("--to 3.6.4", &at("3.6.4.1")).is(&["deny version-downgrade"]);
+    judge("--to 3.6.4.1", &at("3.6.4.1")).is(&[]);
+    let other_build = json!({"juju-status": {"version": "2.9.51.1"}});
+    judge("", &[(MACHINE, other_build)]).is(&["deny version-skew"]);
 }
 
 #[test]
