@@ -18,6 +18,7 @@ kinds:
       started: spec.installed
       upgrading: status.clusterVersionStatus.history[0][state=Partial]
       since: status.clusterVersionStatus.history[0][state=Partial].startedTime
+      stalledAfter: [{minutes: 180}]
       failure: status.clusterVersionStatus.conditions[type=Failing,status=True]
     edits: {cosmetic: spec}
 
@@ -28,8 +29,8 @@ kinds:
     links:
       cluster: [{group: hive.openshift.io, kind: ClusterDeployment, name: spec.clusterDeploymentRef.name}]
     replicas: {asked: spec.replicas, current: status.replicas}
+    # spec.platform is only copied to MachineSets, which replace no machine, so it is at most a warning.
     edits:
-      rollout: spec.platform
       scale: spec.{replicas,autoscaling}
       cosmetic: spec.{labels,machineLabels,taints}
     # Hive also freezes spec.platform, unless an annotation that may come in the same edit frees it.

@@ -12,21 +12,36 @@ kinds:
     role: cluster
     version:
       asked: spec.release.image
-      running: status.version.history[state=Completed].version
+      # With no workers, an entry of status.version.history never completes.
+      running: ["status.version.history[state=Completed].version", "status.controlPlaneVersion.history[state=Completed].version"]
+      hosted: status.controlPlaneVersion.history[0][state=Completed].version
       counts: {each: "status.version.history[0]", version: version}
       releases: status.version.{desired,history[],availableUpdates[]}
     signals:
-      # Only the newest entry says what runs: a superseded one stays Partial for good.
+      started: status.conditions[type=Available,status=True]
+      # Only the newest entry says what runs: a superseded one stays Partial for good. The
+      # installation is no upgrade.
       upgrading:
-        - status.version.history[0][state=Partial]
-        - status.conditions[type=Progressing,status=True]
+        - cel: |
+            status.?version.?history.orValue([]).exists(h, h.?state.orValue('') == 'Completed') &&
+            (status.version.history[0].?state.orValue('') == 'Partial' ||
+             status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'True'))
+        - cel: |
+            status.?controlPlaneVersion.?history.orValue([]).exists(h, h.?state.orValue('') == 'Completed') &&
+            status.controlPlaneVersion.history[0].?state.orValue('') == 'Partial'
       since:
-        - status.version.history[0][state=Partial].startedTime
         - status.conditions[type=Progressing,status=True].lastTransitionTime
+        - status.{version,controlPlaneVersion}.history[0][state=Partial].startedTime
       finished: status.version.history[0][state=Completed].completionTime
       failure:
-        - status.conditions[type=Progressing,reason=Blocked]
-        - status.conditions[type=ValidReleaseImage,status=False]
+        - status.conditions[type={ValidReleaseImage,ValidConfiguration,SupportedHostedCluster},status=False]
+        # A pause reads as Blocked too, and is no failure.
+        - cel: |
+            status.?conditions.orValue([]).exists(c, c.type == 'ReconciliationActive' && c.status == 'False') ? '' :
+            (status.?conditions.orValue([]).map(c, c.type == 'Progressing' && c.?reason.orValue('') == 'Blocked', 'Progressing: ' + c.?message.orValue('Blocked')) + [''])[0]
+      obstacles:
+        - when: status.conditions[type=ClusterVersionUpgradeable,status=False]
+          minorOnly: true
       trouble:
         - status.conditions[type=ClusterVersionSucceeding,status=False]
         - status.conditions[type=ClusterVersionProgressing,status=True]
@@ -36,6 +51,7 @@ kinds:
       rollout:
         - spec.{controlPlaneRelease,pullSecret,additionalTrustBundle,sshKey,imageContentSources}
         - spec.configuration.{proxy,image,apiServer.tlsSecurityProfile}
+        - metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips}"]
       repair: spec.pausedUntil
       cosmetic: spec.{channel,updateService,labels,autoscaling,monitoring}
     immutable:
@@ -86,7 +102,11 @@ kinds:
       idle: status.conditions[type=UpdatingVersion,status=False]
       failure:
         - status.conditions[reason=InplaceUpgradeFailed]
-        - status.conditions[type={ValidReleaseImage,ValidMachineConfig,ValidGeneratedPayload,ValidPlatformImage},status=False]
+        - status.conditions[type={ValidReleaseImage,ValidMachineConfig,ValidTuningConfig,ValidPlatformImage,ValidArchPlatform,UpdateManagementEnabled},status=False]
+        # This one fails with an empty status. It is False at the start of every rollout.
+        - status.conditions[type=ValidGeneratedPayload,{status=,reason=InvalidConfig}]
+      # A node that is updated in place is drained and restarted, and nothing says when it is done.
+      stalledAfter: [{when: "spec.management[upgradeType=InPlace]", minutes: 120}]
       trouble: status.conditions[type={AllMachinesReady,AllNodesHealthy,ReachedIgnitionEndpoint},status=False]
       pausedUntil: spec.pausedUntil
       parked:
@@ -96,7 +116,7 @@ kinds:
       version: spec.release.image
       rollout:
         - spec.{config,tuningConfig,osImageStream,platform}
-        - metadata.annotations["hypershift.openshift.io/{ec2-instance-metadata-http-tokens,enable-spot,haproxy-image}"]
+        - metadata.annotations["hypershift.openshift.io/{ec2-instance-metadata-http-tokens,enable-spot,haproxy-image,kubevirt-vm-jsonpatch}"]
       scale: spec.{replicas,autoScaling}
       repair: spec.{nodeDrainTimeout,nodeVolumeDetachTimeout,pausedUntil,management.replace,management.inPlace,management.autoRepair}
       cosmetic: spec.{nodeLabels,taints,platform.aws.resourceTags}

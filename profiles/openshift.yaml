@@ -8,6 +8,9 @@ controllers:
   - system:serviceaccount:openshift-machine-api:machine-api-controllers
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator
+  # These mirror a Cluster API MachineSet into its Machine API twin.
+  - system:serviceaccount:openshift-cluster-api:capi-controllers
+  - system:serviceaccount:openshift-cluster-api:cluster-capi-operator
 marks:
   restoreLabel: velero.io/restore-name
 
@@ -18,7 +21,11 @@ kinds:
     clusterScoped: true
     local: true
     version:
-      asked: [spec.desiredUpdate.version, spec.desiredUpdate.image, status.desired.version]
+      # A preflight updates nothing.
+      asked:
+        - cel: "spec.?desiredUpdate.?mode.orValue('') == 'Preflight' ? '' : spec.?desiredUpdate.?version.orValue('')"
+        - cel: "spec.?desiredUpdate.?mode.orValue('') == 'Preflight' ? '' : spec.?desiredUpdate.?image.orValue('')"
+      accepted: status.desired.version
       running: status.history[state=Completed].version
       counts: {each: "status.history[0]", version: version}
       releases: status.{desired,history[],availableUpdates[],conditionalUpdates[].release}
@@ -27,14 +34,20 @@ kinds:
       since: status.history[0][state=Partial].startedTime
       finished: status.history[0][state=Completed].completionTime
       failure:
-        - status.conditions[type=Failing,status=True]
+        - status.conditions[type=Invalid,status=True]
         - status.conditions[type=ReleaseAccepted,status=False]
+        - status.conditions[type=Failing,status=True]
+      # The operators come before any node, and show no time for their steps.
+      stalledAfter: [{minutes: 180}]
       trouble: status.conditions[type=Progressing,status=True]
-      parked:
-        - when: spec.desiredUpdate[mode=Preflight]
-          reason: it asks only for a preflight
+      obstacles:
+        - when: status.conditions[type=Failing,status=True]
+        - when: status.conditions[type=Upgradeable,status=False]
+          minorOnly: true
+        - when: spec.overrides[unmanaged=true]
+          reason: spec.overrides leaves a component unmanaged, for which many releases refuse any update
     edits:
-      version: spec.desiredUpdate.{version,image}
+      version: spec.desiredUpdate.{version,image,mode}
       rollout: spec.{desiredUpdate.architecture,capabilities}
       repair: spec.{desiredUpdate.force,overrides}
       cosmetic: spec.{channel,upstream}
@@ -53,6 +66,13 @@ kinds:
       since: status.conditions[type=Updating,status=True].lastTransitionTime
       failure: status.conditions[type={NodeDegraded,RenderDegraded,Degraded},status=True]
       paused: spec.paused
+      obstacles:
+        - when: status.conditions[type={NodeDegraded,RenderDegraded,Degraded},status=True]
+        - when: {cel: "spec.?paused.orValue(false) && metadata.name == 'master'"}
+          reason: it is paused, and no upgrade ends before the control plane's nodes are updated
+        - when: {cel: "spec.?paused.orValue(false) && metadata.name != 'master'"}
+          reason: it is paused, so its nodes will stay on the old version
+          minorOnly: true
     edits:
       rollout: spec.{configuration.name,machineConfigSelector,nodeSelector,osImageStream}
       repair: spec.{paused,maxUnavailable}

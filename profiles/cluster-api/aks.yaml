@@ -4,6 +4,8 @@ name: cluster-api-aks
 kinds:
   - kind: AzureManagedControlPlane
     extends: cloud-control-plane
+    # Its controller copies spec.version into status.version, whatever AKS has done since.
+    version: {running: "status.{version,autoUpgradeVersion}"}
     group: infrastructure.cluster.x-k8s.io
     immutable: [{onceSet: "spec.{subscriptionID,resourceGroupName,location}"}]
 

@@ -6,6 +6,10 @@ controllers:
   - system:serviceaccount:cattle-capi-system:capi-manager
   - system:serviceaccount:cattle-turtles-system:rancher-turtles-manager
   - system:serviceaccount:rancher-turtles-system:rancher-turtles-manager
+  # Rancher's own Cluster API, and Rancher, which writes pools from a cluster that was already judged.
+  - system:serviceaccount:cattle-provisioning-capi-system:capi-manager
+  - system:serviceaccount:cattle-system:rancher
+  - system:serviceaccount:k0smotron:k0smotron-controller-manager
   # Copies a class that was already judged into other namespaces. The account that installs
   # Tanzu's class carries a person's values, so it is judged.
   - system:serviceaccount:tkg-system:object-propagation-controller-manager-sa

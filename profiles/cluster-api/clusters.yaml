@@ -18,11 +18,17 @@ kinds:
       started: [status.initialization.controlPlaneInitialized, status.controlPlaneReady]
       upgrading: status.conditions[type=TopologyReconciled,reason={ClusterUpgrading,ControlPlaneUpgradePending,MachineDeploymentsUpgradePending,MachinePoolsUpgradePending}]
       since: status.conditions[type=TopologyReconciled,status=False].lastTransitionTime
-      trouble: status.conditions[type=TopologyReconciled,reason={ReconcileFailed,TopologyReconcileFailed,LifecycleHookBlocking}]
+      failure: status.conditions[type=TopologyReconciled,reason={ReconcileFailed,TopologyReconcileFailed}]
+      trouble: status.conditions[type=TopologyReconciled,reason={LifecycleHookBlocking,ClusterClassNotReconciled}]
       paused: [spec.paused, 'metadata.annotations["cluster.x-k8s.io/paused"]']
       parked:
         - when: metadata.annotations["before-upgrade.hook.cluster.cluster.x-k8s.io/*"]
           reason: a before-upgrade hook annotation holds it back
+        # From v1.12 the reason is ClusterUpgrading, and only the message names the hook.
+        - when: {cel: "status.?conditions.orValue([]).exists(c, c.type == 'TopologyReconciled' && c.?message.orValue('').contains('BeforeClusterUpgrade') && c.message.contains('blocking'))"}
+          reason: a BeforeClusterUpgrade hook holds it back
+        - when: {cel: "status.?conditions.orValue([]).exists(c, c.type == 'TopologyReconciled' && (c.?reason.orValue('') == 'LifecycleHookBlocking' || c.?message.orValue('').contains('hooks are blocking')))"}
+          reason: a lifecycle hook holds it back
     parts:
       - each: spec.topology.workers.machineDeployments[]
         pool: MachineDeployment

@@ -30,7 +30,10 @@ kinds:
       since:
         - status.{conditions,v1beta2.conditions}[type=RollingOut,status=True].lastTransitionTime
         - status.conditions[type=MachinesSpecUpToDate,status=False].lastTransitionTime
-        - status.conditions[type=EKSControlPlaneUpdating,status=True].lastTransitionTime
+      unready: status.{conditions,v1beta2.conditions}[type={Available,Ready,ControlPlaneReady},status=False].lastTransitionTime
+      parked:
+        - when: spec.{rolloutStrategy,rollout.strategy}[type=OnDelete]
+          reason: its strategy is OnDelete
       failure: status.failureMessage
       paused: metadata.annotations["cluster.x-k8s.io/paused"]
     edits:
@@ -38,13 +41,14 @@ kinds:
       rollout:
         - spec.{machineTemplate.infrastructureRef,machineTemplate.spec.infrastructureRef,infrastructureTemplate,infrastructureRef}.{name,kind}
         - spec.{rolloutAfter,rolloutBefore,rollout.after,rollout.before}
-        - spec.{kubeadmConfigSpec,controlPlaneConfig}
+        - spec.{kubeadmConfigSpec,kthreesConfigSpec,k0sConfigSpec,controlPlaneConfig}
         - spec.{serverConfig,agentConfig,files,preRKE2Commands,postRKE2Commands,privateRegistriesConfig}
       scale: spec.replicas
       repair:
         - spec.machineTemplate.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,spec.deletion}
-        - spec.{nodeDrainTimeout,rolloutStrategy,rollout.strategy,remediationStrategy,remediation}
+        - spec.{nodeDrainTimeout,rolloutStrategy,rollout.strategy,updateStrategy,remediationStrategy,remediation}
         - spec.kubeadmConfigSpec.{initConfiguration,joinConfiguration}.timeouts.controlPlaneComponentHealthCheckSeconds
+        - spec.kubeadmConfigSpec.clusterConfiguration.apiServer.timeoutForControlPlane
       cosmetic:
         - spec.{machineTemplate,infrastructureTemplate,infrastructureRef,machineNamingStrategy,machineNaming,controlPlaneEndpoint}
         - spec.kubeadmConfigSpec.{clusterConfiguration.dns,joinConfiguration.discovery}

@@ -4,6 +4,11 @@ name: cluster-api-eks
 kinds:
   - kind: AWSManagedControlPlane
     extends: cloud-control-plane
+    # EKS takes only a minor, and its provider walks through each one on the way.
+    version: {minorOnly: {cel: "true"}, stepwise: {cel: "true"}}
+    signals:
+      since: status.conditions[type=EKSControlPlaneUpdating,status=True].lastTransitionTime
+      finished: status.conditions[type=EKSControlPlaneUpdating,status=False].lastTransitionTime
     immutable: [{onceSet: "spec.{region,eksClusterName}"}]
     allows: {downgrade: minor}
 

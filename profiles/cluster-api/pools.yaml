@@ -15,13 +15,16 @@ kinds:
     replicas:
       asked: spec.replicas
       current: status.replicas
-      autoscaled: metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
+      autoscaled:
+        - metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
+        - cel: metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false'
     signals:
       started: status.{readyReplicas,availableReplicas,nodeRefs}
       rolling:
         - status.{conditions,v1beta2.conditions}[type=RollingOut,status=True]
         - cel: has(status.updatedReplicas) && status.updatedReplicas < status.?replicas.orValue(0)
       since: status.{conditions,v1beta2.conditions}[type=RollingOut,status=True].lastTransitionTime
+      unready: status.{conditions,v1beta2.conditions}[type={Available,Ready,InfrastructureReady,BootstrapReady,BootstrapConfigReady,ReplicasReady},status=False].lastTransitionTime
       idle: status.{conditions,v1beta2.conditions}[type=RollingOut,status=False]
       paused: [spec.paused, 'metadata.annotations["cluster.x-k8s.io/paused"]']
       parked:
@@ -48,7 +51,8 @@ kinds:
   - kind: MachinePool
     extends: MachineDeployment
     version:
-      automatic: spec.template.spec.infrastructureRef[kind={AWS,Azure,GCP}ManagedMachinePool]
+      automatic: spec.template.spec.infrastructureRef[kind={AWS,Azure,AzureASO,GCP}ManagedMachinePool]
+      minorOnly: spec.template.spec.infrastructureRef[kind=AWSManagedMachinePool]
     signals:
       rolling: null
       since: null
@@ -89,7 +93,11 @@ kinds:
     signals:
       started: status.{nodeRef,nodeInfo}
       node: status.nodeRef.name
+      upgrading:
+        - status.{conditions,v1beta2.conditions}[type=Updating,status=True]
+        - metadata.annotations["in-place-updates.internal.cluster.x-k8s.io/update-in-progress"]
       since: status.conditions[type={NodeHealthy,NodeReady},status=True].lastTransitionTime
+      finished: status.{conditions,v1beta2.conditions}[type=Updating,status=False].lastTransitionTime
       failure: status.failureMessage
       trouble:
         - status.{conditions,v1beta2.conditions}[type=Deleting,status=True]

@@ -235,14 +235,22 @@ fn expectation(replay: &Replay, pool: &Value) -> Option<(Verdict, Verdict)> {
         .into_iter()
         .flatten()
         .any(|it| it["type"] == "RollingOut" && it["status"] == "True");
+    let mut conditions = cluster["status"]["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let cluster_says_so = control_plane["status"]["initialization"]["controlPlaneInitialized"]
+        == true
+        && conditions.any(|it| it["reason"] == "ClusterUpgrading");
     if differs("cluster.x-k8s.io/deployment-name", pool, version) {
         Some((Verdict::Deny, Verdict::Deny))
     } else if control_plane_upgrades || topology.is_string() && topology != version {
         Some((Verdict::Warn, Verdict::Deny))
     } else if pool["kind"] == "MachinePool"
-        && replay
-            .of_kind("MachineDeployment")
-            .any(|other| expectation(replay, other).is_some_and(|(_, it)| it == Verdict::Deny))
+        && (cluster_says_so
+            || replay
+                .of_kind("MachineDeployment")
+                .any(|other| expectation(replay, other).is_some_and(|(_, it)| it == Verdict::Deny)))
     {
         // It has no Machines, so it is judged by its cluster.
         Some((Verdict::Warn, Verdict::Deny))

@@ -201,7 +201,9 @@ fn the_operators_machines_keep_a_slow_pool_from_stalling() {
     );
     story.then(
         "Machine/new",
-        &[("metadata.creationTimestamp", json!("2026-03-02T11:30:00Z"))],
-        UPGRADING,
+        &[("metadata.creationTimestamp", json!("2026-03-02T11:55:00Z"))],
+        STALLED,
     );
+    let joined = json!({"nodeRef": {"name": "new"}, "conditions": [{"type": "NodeHealthy", "status": "True", "lastTransitionTime": "2026-03-02T11:58:00Z"}]});
+    story.then("Machine/new", &[("status", joined)], UPGRADING);
 }

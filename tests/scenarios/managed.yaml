@@ -51,9 +51,10 @@
 - {name: GKE catches up with its cloud's own upgrade, state: [managed], given: {GCPManagedControlPlane/gke: {status.version: 1.33.5-gke.100}}, edit: {GCPManagedControlPlane/gke: {spec.version: v1.33.5}}, verdict: allow}
 - {name: EKS pool with new bounds after its cloud's own upgrade, state: [managed], given: {AWSManagedControlPlane/eks: {status.version: "1.34"}}, edit: *eks-bounds, verdict: allow}
 - {name: EKS pool on a later patch than it asks for, state: [managed], given: {MachinePool/eks: &later-patch {status.versions.0.version: v1.33.5-eks-113cf36}}, scale: {MachinePool/eks: 3}, verdict: allow}
+- {name: EKS pool of its own instances on a later patch, state: [managed], given: {MachinePool/eks: {<<: *later-patch, spec.template.spec.infrastructureRef.kind: AWSMachinePool}}, scale: {MachinePool/eks: 3}, verdict: allow}
 - name: another kind of pool on a later patch than it asks for
   state: [managed]
-  given: {MachinePool/eks: {<<: *later-patch, spec.template.spec.infrastructureRef.kind: AWSMachinePool}}
-  scale: {MachinePool/eks: 3}
+  given: {MachinePool/aks: {status.versions.0.version: v1.33.5, spec.template.spec.infrastructureRef.kind: AzureMachinePool}}
+  scale: {MachinePool/aks: 3}
   verdict: deny
   rules: [pool-upgrading]

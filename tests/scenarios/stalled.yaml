@@ -27,9 +27,9 @@
       status.conditions.1: {type: ValidReleaseImage, status: "False", message: manifest unknown}
   edit: {NodePool/workers-1: {spec.release.image: "registry.example/release:4.15.30"}}
   verdict: warn
-  rules: [pool-upgrading]
-- {name: undoing a release that does not exist, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: &undo {spec.release.image: "registry.example/release:4.15.14-multi"}}, verdict: warn, rules: [pool-upgrading]}
-- {name: a scale riding on that, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: {<<: *undo, spec.replicas: 4}}, verdict: deny, rules: [pool-upgrading]}
+  rules: [rollout-in-progress]
+- {name: undoing a release that does not exist, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: &undo {spec.release.image: "registry.example/release:4.15.14-multi"}}, verdict: warn, rules: [rollout-in-progress]}
+- {name: a scale riding on that, state: [hypershift], given: *mistyped, edit: {NodePool/workers-1: {<<: *undo, spec.replicas: 4}}, verdict: warn, rules: [rollout-in-progress]}
 - name: undoing a release that the pool has begun on
   state: [hypershift]
   given:
@@ -47,7 +47,7 @@
       status.conditions: [{type: Progressing, status: "False", reason: Blocked, message: not upgradeable}]
   edit: {HostedCluster/prod: {spec.release.image: "registry.example/release:4.15.33-multi"}}
   verdict: warn
-  rules: [cluster-upgrading]
+  rules: [rollout-in-progress]
 - name: an update in place has failed
   state: [hypershift]
   given:

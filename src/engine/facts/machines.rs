@@ -1,6 +1,6 @@
 //! The facts of machines, and of the things that are made of them.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use smol_str::SmolStr;
 
@@ -14,9 +14,23 @@ pub struct MachineGroup {
     pub asked: Option<Version>,
     /// The digest of the release image that it asks for, which outranks the image's tag.
     pub digest: Option<SmolStr>,
+    /// When that was asked for, at the latest.
+    pub asked_at: Option<Timestamp>,
+    /// Its spec asks for nothing, so it aims at what its platform has accepted.
+    #[allow(dead_code)]
+    pub keeps_accepted: bool,
+    #[allow(dead_code)]
+    pub accepted: Option<Version>,
     pub running: Option<Version>,
+    /// The version that its hosted control plane has reached, which takes no nodes.
+    pub hosted: Option<Version>,
     /// Its cloud upgrades it unasked, so a later version meets the one asked for.
     pub automatic: bool,
+    /// Its platform picks the patch. A control plane's holds for its pools too.
+    pub minor_only: bool,
+    /// It turns a jump of several minors into single steps.
+    #[allow(dead_code)]
+    pub stepwise: bool,
     /// The versions that it says it runs, and on how many nodes.
     pub counts: Box<[(Version, Option<u32>)]>,
     /// The version behind each digest that it knows.
@@ -34,7 +48,11 @@ pub struct MachineGroup {
     pub trouble: Option<Box<str>>,
     pub paused_until: Option<Timestamp>,
     pub parked: Option<SmolStr>,
+    pub obstacles: Box<[Obstacle]>,
     pub since: Option<Timestamp>,
+    pub unready_since: Option<Timestamp>,
+    /// How long one healthy step may take, where that is longer than usual.
+    pub stalled_after: Option<SignedDuration>,
     pub finished: Option<Timestamp>,
     /// Since when its controller, having seen the present spec, says that nothing is under way.
     pub idle_since: Option<Timestamp>,
@@ -43,6 +61,14 @@ pub struct MachineGroup {
     pub entry: Option<SmolStr>,
     /// A cluster's topology.
     pub entries: Box<[TopologyEntry]>,
+}
+
+/// Something that would keep the cluster's next upgrade from starting or ending.
+#[derive(Clone, Debug)]
+pub struct Obstacle {
+    pub text: Box<str>,
+    /// A patch release is not held up.
+    pub minor_only: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,11 +114,35 @@ impl MachineGroup {
             .parked
             .iter()
             .find(|parked| reader.meets(parked.when.as_ref()));
+        let obstacles = signals.obstacles.iter().filter_map(|obstacle| {
+            let said = reader.quote(&obstacle.when)?;
+            Some(Obstacle {
+                text: obstacle.reason.as_deref().map_or(said, Into::into),
+                minor_only: obstacle.minor_only,
+            })
+        });
+        let stalled_after = signals
+            .stalled_after
+            .iter()
+            .find(|limit| reader.meets(limit.when.as_ref()));
+        let (accepted, automatic) = (
+            reader.version(&versions.accepted),
+            reader.holds(&versions.automatic),
+        );
         Self {
             digest: asked.as_deref().and_then(digest),
-            asked: asked.as_deref().and_then(Version::parse),
-            running: reader.version(&versions.running),
-            automatic: reader.holds(&versions.automatic),
+            asked: asked.as_deref().map_or(accepted.clone(), Version::parse),
+            asked_at: reader.written(&kind.edits.version),
+            keeps_accepted: asked.is_none() && !versions.accepted.is_empty(),
+            accepted,
+            running: match automatic {
+                true => reader.highest_version(&versions.running),
+                false => reader.version(&versions.running),
+            },
+            hosted: reader.version(&versions.hosted),
+            automatic,
+            minor_only: reader.holds(&versions.minor_only),
+            stepwise: reader.holds(&versions.stepwise),
             counts: counts.collect(),
             releases: versions
                 .releases
@@ -111,7 +161,11 @@ impl MachineGroup {
             trouble: reader.quote(&signals.trouble),
             paused_until: paused_until(kind, reader),
             parked: parked.map(|parked| parked.reason.clone()),
+            obstacles: obstacles.collect(),
             since: reader.time(&signals.since),
+            unready_since: reader.time(&signals.unready),
+            stalled_after: stalled_after
+                .map(|limit| SignedDuration::from_mins(limit.minutes.into())),
             finished: reader.time(&signals.finished),
             idle_since: idle_since(kind, reader.object),
             entry: reader.text(&kind.links.entry, "name in the topology"),
@@ -180,6 +234,7 @@ pub struct Machine {
     pub runs: Option<Version>,
     pub has_node: bool,
     pub node: Option<SmolStr>,
+    /// When its Node joined, or came back from an update in place.
     pub joined: Option<Timestamp>,
     pub failed: bool,
     pub trouble: Option<Box<str>>,
@@ -197,16 +252,19 @@ impl Machine {
             &asked,
             reader.version(&kind.version.running).filter(|_| !foreign),
         ) {
-            (Some(asked), Some(kubelet)) => Some(asked.as_run_by(&kubelet)),
+            (Some(asked), Some(kubelet)) if !reader.holds(&signals.upgrading) => {
+                Some(asked.as_run_by(&kubelet))
+            }
             (asked, kubelet) => kubelet.or_else(|| asked.clone().filter(|_| has_node)),
         };
-        let failure = reader.quote(&signals.failure);
+        let (failure, joined) = (reader.quote(&signals.failure), reader.time(&signals.since));
         Self {
             asked,
             runs,
             has_node,
             node: reader.text(&signals.node, "Node's name"),
-            joined: reader.time(&signals.since),
+            joined: joined
+                .map(|joined| joined.max(reader.time(&signals.finished).unwrap_or(joined))),
             failed: failure.is_some(),
             trouble: failure.or_else(|| reader.quote(&signals.trouble)),
         }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use crate::engine::model::Version;
 use crate::engine::model::text::shorten;
-use crate::engine::profile::Source;
+use crate::engine::profile::{FieldPath, Paths, Source, Step};
 
 /// Platforms' messages can list every machine. This much is kept.
 const LONGEST_QUOTE: usize = 200;
@@ -71,6 +71,12 @@ impl<'v> Reader<'v> {
         })?
     }
 
+    pub fn highest_version(&self, source: &Source) -> Option<Version> {
+        let values = self.values(source);
+        let versions = values.iter().filter_map(|it| Version::parse(it.as_str()?));
+        versions.max_by(Version::rank)
+    }
+
     pub fn count(&self, source: &Source) -> Option<u32> {
         self.typed(source, "replica count", "a whole number", |value| {
             u32::try_from(value.as_i64()?.max(0)).ok()
@@ -81,6 +87,24 @@ impl<'v> Reader<'v> {
         self.values(source)
             .iter()
             .filter_map(|value| value.as_str()?.parse().ok())
+            .max()
+    }
+
+    /// When `fields` had their present values at the latest. `managedFields` gives the time of each
+    /// writer's last write, and a writer loses a field when another changes it.
+    pub fn written(&self, fields: &Paths) -> Option<Timestamp> {
+        let writers = self.object["metadata"]["managedFields"].as_array()?;
+        let time = |writer: &Value, field: &FieldPath| {
+            let mut steps = field.0.iter();
+            steps.try_fold(&writer["fieldsV1"], |owned, step| match step {
+                Step::Field(name) => owned.get(format!("f:{name}")),
+                Step::Entry { .. } => None,
+            })?;
+            writer["time"].as_str()?.parse::<Timestamp>().ok()
+        };
+        let fields = fields.locate(self.object).into_iter();
+        fields
+            .filter_map(|(field, _)| writers.iter().filter_map(|it| time(it, &field)).min())
             .max()
     }
 

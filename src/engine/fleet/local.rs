@@ -11,7 +11,7 @@ impl<'a> View<'a> {
     pub fn local_cluster(&self) -> Option<&'a Facts> {
         match self.fleet.local_clusters.first() {
             Some(id) => self.get(id),
-            None => self.nodes().find_map(|node| self.cluster_with(node)),
+            None => self.cluster_of(self.get(self.fleet.nodes.own_machines.first()?)?),
         }
     }
 
@@ -62,13 +62,5 @@ impl<'a> View<'a> {
             Evidence::Hold(hold) if hold.is_in_force(now) => Some(&**hold),
             _ => None,
         })
-    }
-
-    /// A workload cluster's Nodes name a Machine too, in another API server, where a namesake of
-    /// one here may live. So the Machine has to name the Node in turn.
-    fn cluster_with(&self, node: &Node) -> Option<&'a Facts> {
-        let machine = self.get(node.machine.as_ref()?)?;
-        let is_its = machine.machine()?.node.as_ref() == Some(&node.name);
-        self.cluster_of(machine).filter(|_| is_its)
     }
 }

@@ -13,6 +13,7 @@
 
 mod by_id;
 mod local;
+mod nodes;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +25,7 @@ use crate::engine::facts::{Facts, Relation};
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use by_id::ById;
+use nodes::NodeIndex;
 pub use view::View;
 
 #[derive(Clone, Debug, Default)]
@@ -32,11 +34,12 @@ pub struct Fleet {
     /// Apart from the rest, so that it can be listed without them.
     evidence: BTreeMap<ObjectId, Arc<Facts>>,
     /// Who links to each object, in order of identity. The object itself may not exist.
-    referrers: HashMap<ObjectId, Vec<Arc<Facts>>>,
+    referrers: HashMap<ObjectId, BTreeSet<ById>>,
     /// The clusters whose kind says that they are the one that stores them.
     local_clusters: BTreeSet<ObjectId>,
     /// The pools that belong to that cluster without naming it.
     local_pools: BTreeSet<ObjectId>,
+    nodes: NodeIndex,
     kinds: BTreeSet<GroupKind>,
     control_plane_kinds: BTreeSet<GroupKind>,
 }
@@ -50,14 +53,12 @@ impl Fleet {
         self.mark_listed(&facts.id.kind);
         let facts = Arc::new(facts);
         if facts.role() == Role::Evidence {
-            self.evidence.insert(facts.id.clone(), facts);
-            return;
+            self.evidence.insert(facts.id.clone(), facts.clone());
+            return self.index_node(&facts);
         }
         for (relation, target) in &facts.links {
             let referrers = self.referrers.entry(target.clone()).or_default();
-            if let Err(at) = referrers.binary_search_by(|other| other.id.cmp(&facts.id)) {
-                referrers.insert(at, facts.clone());
-            }
+            referrers.insert(ById(facts.clone()));
             if *relation == Relation::ControlPlane {
                 self.control_plane_kinds.insert(target.kind.clone());
             }
@@ -71,10 +72,13 @@ impl Fleet {
             local.insert(facts.id.clone());
         }
         self.objects.insert(ById(facts.clone()));
+        self.index_node(&facts);
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
-        self.evidence.remove(id);
+        if let Some(facts) = self.evidence.remove(id) {
+            self.forget_node(&facts);
+        }
         let Some(ById(facts)) = self.objects.take(id) else {
             return;
         };
@@ -82,13 +86,12 @@ impl Fleet {
             let Some(referrers) = self.referrers.get_mut(target) else {
                 continue;
             };
-            if let Ok(at) = referrers.binary_search_by(|other| other.id.cmp(id)) {
-                referrers.remove(at);
-            }
+            referrers.remove(id);
             if referrers.is_empty() {
                 self.referrers.remove(target);
             }
         }
+        self.forget_node(&facts);
         self.local_clusters.remove(id);
         self.local_pools.remove(id);
     }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Fleet;
+use super::{ById, Fleet};
 use crate::engine::facts::evidence::Evidence;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::model::{ObjectId, Version};
@@ -45,7 +45,7 @@ impl<'a> View<'a> {
             .get(id)
             .into_iter()
             .flatten()
-            .map(move |facts| view.fresher(&facts.id).unwrap_or(facts))
+            .map(move |ById(facts)| view.fresher(&facts.id).unwrap_or(facts))
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = &'a Evidence> + use<'a> {
@@ -125,7 +125,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// A cluster's pools, but for those that are being deleted.
+    /// A cluster's pools in order of identity, but for those that are being deleted.
     pub fn pools_of(&self, cluster: &Facts) -> Vec<&'a Facts> {
         let mut pools: Vec<_> = self.referrers(&cluster.id).collect();
         if !self.fleet.local_pools.is_empty()
@@ -136,6 +136,7 @@ impl<'a> View<'a> {
             pools.extend(self.fleet.local_pools.iter().filter_map(|id| self.get(id)));
         }
         pools.retain(|pool| is_pool(pool) && !pool.marked.deleting);
+        pools.sort_by_key(|pool| &pool.id);
         pools
     }
 

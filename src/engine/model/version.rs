@@ -12,6 +12,9 @@ const ARCHITECTURES: [&str; 5] = ["-multi", "-x86_64", "-aarch64", "-ppc64le", "
 /// After a dash, these start a pre-release. Anything else (`-eks-`, `-gke.`) is a vendor's build.
 const PRE_RELEASES: [&str; 5] = ["alpha", "beta", "rc", "ec.", "0."];
 
+/// Inside a build, these come before any number: OKD's `scos.ec.4` leads to `scos.0`.
+const EARLY_BUILDS: [&str; 4] = ["alpha", "beta", "ec", "rc"];
+
 /// A Kubernetes or OpenShift version.
 ///
 /// The order is partial: two builds of one patch, such as `+rke2r1` and `+rke2r2`, can differ
@@ -83,16 +86,40 @@ impl Version {
         if before_kubernetes_1_25 { 2 } else { 3 }
     }
 
-    /// Whether something that reports `running` runs this version. What this one leaves unsaid is
-    /// not compared, so `1.31` is met by `v1.31.4-eks-a737599`.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether something that reports `running` runs this version. What either leaves unsaid is
+    /// not compared, so `1.31` is met by `v1.31.4-eks-a737599`, and `+k0s.0` by `+k0s`.
     pub fn is_met_by(&self, running: &Self) -> bool {
         let patch_unsaid = self.patch.is_none() || running.patch.is_none();
+        let builds_agree = || {
+            let [own, other] = [self, running].map(|it| it.build().split_terminator('.'));
+            own.zip(other).all(|(own, other)| own == other)
+        };
         self.text == running.text
             || self.line() == running.line()
                 && (patch_unsaid
                     || self.patch == running.patch
                         && self.pre_release() == running.pre_release()
-                        && (self.build().is_empty() || self.build() == running.build()))
+                        && builds_agree())
+    }
+
+    /// The same text, of which only the minor is compared.
+    pub fn ignoring_patch(&self) -> Self {
+        Self {
+            patch: None,
+            ..self.ignoring_build()
+        }
+    }
+
+    /// The same text, of which the tag is not compared.
+    pub fn ignoring_build(&self) -> Self {
+        Self {
+            suffix_at: u8::try_from(self.text.len()).unwrap_or(self.suffix_at),
+            ..self.clone()
+        }
     }
 
     /// Whether this replaces `target` within its minor: a later patch, or a build that is no older.
@@ -101,13 +128,10 @@ impl Version {
             && matches!(self.partial_cmp(target), Some(Ordering::Greater) | None)
     }
 
-    /// What a machine that was asked for this version runs, given what its kubelet says.
-    /// Kubelets drop or respell vendors' tags, so only a `+` tag on both sides is compared.
+    /// What a machine that was made for this version runs, given what its kubelet says. Its image
+    /// may hold another patch or build, and then always will, so only the minor is compared.
     pub fn as_run_by(&self, kubelet: &Self) -> Self {
-        let both_tagged = self.suffix().contains('+') && kubelet.suffix().contains('+');
-        let same_patch =
-            self.line() == kubelet.line() && self.patch.is_none_or(|p| Some(p) == kubelet.patch);
-        if same_patch && !both_tagged {
+        if self.line() == kubelet.line() {
             self
         } else {
             kubelet
@@ -170,6 +194,7 @@ fn without_image(text: &str) -> Option<&str> {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Identifier<'a> {
+    Early(&'a str),
     Number(u64),
     Word(&'a str),
 }
@@ -177,9 +202,10 @@ enum Identifier<'a> {
 fn identifiers(tag: &str) -> impl Iterator<Item = Identifier<'_>> {
     tag.split(['.', '-'])
         .filter(|part| !part.is_empty())
-        .map(|part| {
-            part.parse()
-                .map_or(Identifier::Word(part), Identifier::Number)
+        .map(|part| match part.parse() {
+            Ok(number) => Identifier::Number(number),
+            Err(_) if EARLY_BUILDS.contains(&part) => Identifier::Early(part),
+            Err(_) => Identifier::Word(part),
         })
 }
 
@@ -267,6 +293,9 @@ mod tests {
             ("4.17.0-ec.1", "4.17.0-rc.0"),
             ("4.16.0-rc.3", "4.16.0"),
             ("4.22.9", "5.0.0"),
+            ("4.17.0-okd-scos.ec.4", "4.17.0-okd-scos.ec.10"),
+            ("4.17.0-okd-scos.ec.4", "4.17.0-okd-scos.0"),
+            ("4.16.0-0.okd-scos-2024-09-24-151747", "4.16.0-okd-scos.1"),
         ] {
             assert!(v(earlier) < v(later), "{earlier} < {later}");
         }
@@ -289,10 +318,19 @@ mod tests {
         assert!(v("v1.31.4+k3s1").is_met_by(&v("v1.31.4-k3s1")));
         assert!(!v("v1.28.7+vmware.2").is_met_by(&v("v1.28.7+vmware.1")));
         assert!(!v("4.16.0").is_met_by(&v("4.16.0-rc.3")));
-        assert_eq!(
-            v("v1.21.2-eks-1-21-4").as_run_by(&v("v1.21.2-eks-0389ca3")),
-            v("v1.21.2-eks-1-21-4")
-        );
-        assert_eq!(v("v1.21.2").as_run_by(&v("v1.20.9")), v("v1.20.9"));
+        assert!(v("v1.32.4+k0s.0").is_met_by(&v("v1.32.4+k0s")));
+        assert!(v("v1.32.4+rke2r1").is_met_by(&v("v1.32.4")));
+        assert!(!v("v1.32.4+k0s.1").is_met_by(&v("v1.32.4+k0s.0")));
+        assert!(!v("v1.28.7+vmware.1").is_met_by(&v("v1.28.7+vmware.1-fips.1")));
+    }
+
+    #[test]
+    fn a_part_that_is_ignored_is_still_shown() {
+        let (eks, gke) = (v("v1.32.9-eks-113cf36"), v("1.32.4-gke.1100"));
+        assert!(v("v1.32.0").is_met_by(&eks.ignoring_patch()));
+        assert!(!v("v1.33.0").is_met_by(&eks.ignoring_patch()));
+        assert!(v("1.32.4-gke.1200").is_met_by(&gke.ignoring_build()));
+        assert!(!v("1.32.5").is_met_by(&gke.ignoring_build()));
+        assert_eq!(eks.ignoring_patch().to_string(), "v1.32.9-eks-113cf36");
     }
 }

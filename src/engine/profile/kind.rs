@@ -149,6 +149,10 @@ pub struct Link {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Versions {
     pub asked: Source,
+    /// What it aims at while its spec asks for nothing.
+    pub accepted: Source,
+    /// The version that a hosted control plane has reached, which takes no nodes.
+    pub hosted: Source,
     /// The version that it last ran everywhere, or a machine's kubelet's.
     pub running: Source,
     pub counts: Option<Counts>,
@@ -158,6 +162,8 @@ pub struct Versions {
     pub stepwise: Source,
     /// Its cloud upgrades it unasked, so a later version meets the one asked for.
     pub automatic: Source,
+    /// Its platform picks the patch. A control plane's holds for its pools too.
+    pub minor_only: Source,
 }
 
 /// A list that says which versions run, and on how many nodes.
@@ -185,6 +191,7 @@ pub struct Replicas {
 pub struct Signals {
     /// It has run some version. For a machine: it has a Node.
     pub started: Source,
+    /// For a machine: it is being updated in place.
     pub upgrading: Source,
     pub rolling: Source,
     /// Text, or a condition, that says that the upgrade has failed.
@@ -195,9 +202,13 @@ pub struct Signals {
     /// `true`, or the time at which the pause ends.
     pub paused_until: Source,
     pub parked: Vec<Parked>,
+    pub obstacles: Vec<ObstacleSign>,
+    /// Since when it has been unready, which is the clock of last resort.
+    pub unready: Source,
+    pub stalled_after: Vec<StepLimit>,
     /// When the rollout began. For a machine: when its Node joined.
     pub since: Source,
-    /// When its last upgrade ended.
+    /// When its last upgrade ended. For a machine: its last update in place.
     pub finished: Source,
     /// The condition that says that nothing is under way.
     pub idle: Paths,
@@ -211,6 +222,26 @@ pub struct Signals {
 pub struct Parked {
     pub when: Option<Source>,
     pub reason: SmolStr,
+}
+
+/// A state in which the cluster's next upgrade would not start, or not end.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ObstacleSign {
+    pub when: Source,
+    /// Without it, what `when` gives is quoted.
+    pub reason: Option<SmolStr>,
+    /// A patch release is not held up.
+    #[serde(default)]
+    pub minor_only: bool,
+}
+
+/// How long one healthy step of an upgrade may take, where that is longer than the policy's time.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StepLimit {
+    pub when: Option<Source>,
+    pub minutes: u16,
 }
 
 /// List entries of a cluster or class that concern only some pools. Sources start at the entry.

@@ -7,14 +7,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Progress;
-use crate::engine::facts::{Facts, Machine, MachineGroup};
+use super::{Progress, versions};
+use crate::engine::facts::{Facts, MachineGroup};
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
-use crate::engine::model::text::duration;
 use crate::engine::profile::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -69,6 +67,10 @@ pub struct Rollout<'a> {
     pub activity: Activity,
     /// It counts as upgrading because its topology does, but has not been handed the version yet.
     pub queued: bool,
+    /// Its platform has turned the version down, and has begun nothing.
+    pub(super) turned_down: bool,
+    /// Its first new machine does not come up, so a fix would replace nothing that works.
+    pub(super) false_start: bool,
     /// Why it is waiting or stalled.
     pub cause: Option<Cow<'a, str>>,
     /// The version that it is leaving, while it is between versions.
@@ -93,12 +95,27 @@ impl Rollout<'_> {
         self.activity.is_mid_upgrade() && !self.queued
     }
 
-    /// Its platform has turned the version down, and has begun nothing.
+    /// Its platform has turned the version down, so there is no upgrade to protect.
     pub fn was_turned_down(&self) -> bool {
-        let is_refusal = |group: &MachineGroup| group.failure.is_some() && !group.upgrading;
+        self.activity == Activity::Waiting && self.turned_down
+    }
+
+    /// Whether its upgrade is open to a fix: another template or config, or another patch.
+    pub fn accepts_cure(&self) -> bool {
         self.activity == Activity::Stalled
-            && !self.target_on_any_machine
-            && self.facts.group().is_some_and(is_refusal)
+            || self.activity == Activity::Upgrading && self.false_start
+    }
+
+    /// The version that a control plane holds its pools to.
+    pub fn ceiling(&self) -> Option<&Version> {
+        let is_automatic = self.facts.group().is_some_and(|group| group.automatic);
+        match (self.to.as_ref(), self.runs.last()) {
+            (_, highest) if self.was_turned_down() => highest,
+            (Some(to), Some(highest)) if is_automatic && highest.minors_ahead_of(to) > Some(0) => {
+                Some(highest)
+            }
+            (to, _) => to,
+        }
     }
 
     pub fn runs_version(&self, version: &Version) -> bool {
@@ -116,9 +133,14 @@ impl<'a> View<'a> {
     ) -> Rollout<'a> {
         static NOTHING: LazyLock<MachineGroup> = LazyLock::new(MachineGroup::default);
         let group = facts.group().unwrap_or(&NOTHING);
-        let mut state = observe(
+        let minor_only = group.minor_only
+            || control_plane
+                .and_then(|control_plane| control_plane.facts.group())
+                .is_some_and(|group| group.minor_only);
+        let mut state = versions::observe(
             facts,
             group,
+            minor_only,
             self.asked(facts, cluster),
             self.machines_of(facts, cluster),
         );
@@ -130,15 +152,16 @@ impl<'a> View<'a> {
         if !has_started(&state, group) {
             state.activity = Activity::Provisioning;
             state.runs.clear();
-        } else if is_upgrading(&state, group, control_plane) {
+        } else if self.is_upgrading(&state, group, control_plane) {
             state.activity = Activity::Upgrading;
-            if facts.kind.local {
-                state.progress.latest = group.since.map(|since| self.last_local_step(since));
-            }
+            self.set_clock(&mut state, group);
             if let Some(reason) = why_parked(&state, group, control_plane) {
                 (state.activity, state.cause) = (Activity::Waiting, Some(reason));
-            } else if let Some(reason) = self.why_stalled(&state, group, control_plane) {
-                (state.activity, state.cause) = (Activity::Stalled, Some(reason));
+            } else if let Some(failure) = refusal(&state, group) {
+                (state.activity, state.turned_down) = (Activity::Waiting, true);
+                state.cause = Some(format!("it was turned down: {failure}").into());
+            } else {
+                self.judge_pace(&mut state, group, control_plane);
             }
         } else if group.rolling {
             state.activity = Activity::Rolling;
@@ -152,124 +175,35 @@ impl<'a> View<'a> {
         state
     }
 
-    fn why_stalled(
+    fn is_upgrading(
         &self,
-        state: &Rollout<'a>,
-        group: &'a MachineGroup,
+        state: &Rollout,
+        group: &MachineGroup,
         control_plane: Option<&Rollout>,
-    ) -> Option<Cow<'a, str>> {
-        if let Some(failure) = &group.failure {
-            return Some(Cow::Borrowed(failure));
-        }
-        let is_new = |machine: &Machine| {
-            state
-                .to
-                .as_ref()
-                .zip(machine.asked.as_ref())
-                .is_some_and(|(to, asked)| to.is_met_by(asked))
+    ) -> bool {
+        // A cluster lists every release that it has run, so a digest that it does not list is new.
+        let unknown_release =
+            state.to.is_none() && group.digest.is_some() && !group.releases.is_empty();
+        let follows_cluster = |control_plane: &Rollout| {
+            let ended = control_plane.facts.group().and_then(|group| group.finished);
+            let began_in_time = |(began, ended)| began <= ended;
+            control_plane.activity.is_mid_upgrade()
+                || group.since.zip(ended).is_some_and(began_in_time)
+                // A pool that was paused for its cluster's upgrade catches up later.
+                || state.facts.kind.local && self.fleet.has_mixed_kubelets()
         };
-        if let Some(failed) = state.machines.iter().find(|facts| {
-            facts
-                .machine()
-                .is_some_and(|machine| machine.failed && is_new(machine))
-        }) {
-            return Some(format!("{} {} has failed", failed.id.kind.kind, failed.id.name).into());
-        }
-        // No worker is replaced before the control plane is done, so its clock is theirs.
-        match control_plane.filter(|_| !state.target_on_any_machine) {
-            Some(control_plane) if control_plane.activity == Activity::Stalled => {
-                Some("its control plane has stalled".into())
-            }
-            Some(control_plane) if control_plane.activity == Activity::Upgrading => None,
-            control_plane => {
-                let own = state.progress.latest?;
-                self.why_overdue(
-                    state.facts,
-                    control_plane
-                        .and_then(Rollout::handed_over)
-                        .map_or(own, |turn| turn.max(own)),
-                )
-            }
-        }
-    }
-
-    pub(super) fn why_overdue(&self, facts: &Facts, latest: Timestamp) -> Option<Cow<'a, str>> {
-        let limit = self.policy.settings_for(facts).stalled_after;
-        (self.now.duration_since(latest) >= limit)
-            .then(|| format!("no progress for over {}", duration(limit)).into())
+        let versionless = state.facts.kind.version.asked.is_empty();
+        state.from.is_some()
+            || group.upgrading
+            || unknown_release
+            || versionless && group.rolling && control_plane.is_some_and(follows_cluster)
     }
 }
 
-/// Gathers the versions that `facts` and its machines show.
-fn observe<'a>(
-    facts: &'a Facts,
-    group: &MachineGroup,
-    to: Option<Version>,
-    machines: Vec<&'a Facts>,
-) -> Rollout<'a> {
-    // Another platform's machines tell the time, but keep their old version when updated in place.
-    let own = || {
-        machines
-            .iter()
-            .filter(|facts| !facts.marked.foreign)
-            .filter_map(|facts| facts.machine())
-    };
-    let counted = group
-        .counts
-        .iter()
-        .map(|(version, _)| version)
-        .filter(|_| own().next().is_none());
-    let mut runs: Vec<Version> = Vec::new();
-    for version in own()
-        .filter_map(|machine| machine.runs.as_ref())
-        .chain(&group.running)
-        .chain(counted)
-    {
-        if !runs.contains(version) {
-            runs.push(version.clone());
-        }
-    }
-    runs.sort_by(Version::rank);
-
-    let wanted = to.as_ref().or(group.running.as_ref());
-    let seen = || {
-        runs.iter()
-            .chain(own().filter_map(|machine| machine.asked.as_ref()))
-    };
-    let meets = |wanted: &Version, version: &Version| {
-        wanted.is_met_by(version) || group.automatic && version > wanted
-    };
-    let from = wanted
-        .and_then(|wanted| seen().find(|version| !meets(wanted, version)))
-        .cloned();
-    let any_asked = machines
-        .iter()
-        .filter_map(|facts| facts.machine()?.asked.as_ref());
-    let target_on_any_machine = group.done.is_some_and(|done| done > 0)
-        || to.as_ref().is_some_and(|to| {
-            runs.iter()
-                .chain(any_asked)
-                .any(|version| to.is_met_by(version))
-        });
-    let running_unknown = seen().next().is_none();
-    if running_unknown {
-        runs.extend(to.clone());
-    }
-    let progress = Progress::of(group, to.as_ref(), &machines);
-    Rollout {
-        facts,
-        activity: Activity::Settled,
-        queued: false,
-        cause: None,
-        from,
-        to,
-        runs,
-        target_on_any_machine,
-        running_unknown,
-        paused: false,
-        progress,
-        machines,
-    }
+/// The platform's words, if it has failed before it began on the version.
+fn refusal<'a>(state: &Rollout, group: &'a MachineGroup) -> Option<&'a str> {
+    let begun = group.upgrading || group.rolling || state.target_on_any_machine;
+    group.failure.as_deref().filter(|_| !begun)
 }
 
 fn has_started(state: &Rollout, group: &MachineGroup) -> bool {
@@ -291,25 +225,6 @@ fn has_started(state: &Rollout, group: &MachineGroup) -> bool {
     group.started || by_what_runs
 }
 
-fn is_upgrading(state: &Rollout, group: &MachineGroup, control_plane: Option<&Rollout>) -> bool {
-    // A cluster lists every release that it has run, so a digest that it does not list is new.
-    let unknown_release =
-        state.to.is_none() && group.digest.is_some() && !group.releases.is_empty();
-    let follows_cluster = |control_plane: &Rollout| {
-        let ended = control_plane.facts.group().and_then(|group| group.finished);
-        control_plane.activity.is_mid_upgrade()
-            || group
-                .since
-                .zip(ended)
-                .is_some_and(|(began, ended)| began <= ended)
-    };
-    let versionless = state.facts.kind.version.asked.is_empty();
-    state.from.is_some()
-        || group.upgrading
-        || unknown_release
-        || versionless && group.rolling && control_plane.is_some_and(follows_cluster)
-}
-
 fn why_parked<'a>(
     state: &Rollout,
     group: &'a MachineGroup,
@@ -326,7 +241,7 @@ fn why_parked<'a>(
         return Some("it is paused".into());
     }
     // The platforms make no machine that is a minor ahead, but do roll to a later patch.
-    let (to, ceiling) = (state.to.as_ref()?, control_plane?.to.as_ref()?);
+    let (to, ceiling) = (state.to.as_ref()?, control_plane?.ceiling()?);
     let blocked = !state.target_on_any_machine || to.minors_ahead_of(ceiling) != Some(0);
     (blocked && to > ceiling && !ceiling.is_met_by(to))
         .then(|| format!("its control plane asks for only {ceiling}").into())

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::iter::once;
 
-use super::{Activity, Rollout};
-use crate::engine::facts::{Facts, PartName, TopologyEntry};
+use foldhash::HashMap;
+
+use super::{Activity, Progress, Rollout};
+use crate::engine::facts::{Facts, MachineGroup, PartName, TopologyEntry};
 use crate::engine::fleet::View;
 use crate::engine::model::{ObjectId, Version};
 use crate::engine::profile::Role;
@@ -15,8 +17,15 @@ pub struct ClusterRollout<'a> {
     pub whole: Rollout<'a>,
     /// Its `facts` are the cluster's where the control plane is no object of its own.
     pub control_plane: Rollout<'a>,
+    /// In order of identity.
     pub pools: Vec<Rollout<'a>>,
+    entries: HashMap<EntryKey<'a>, &'a TopologyEntry>,
+    /// Where in `pools` each of the topology's pools is.
+    places: HashMap<EntryKey<'a>, usize>,
 }
+
+/// A pool's kind, and its name in the topology.
+type EntryKey<'a> = (&'a str, &'a str);
 
 impl<'a> ClusterRollout<'a> {
     /// The control plane, then the pools.
@@ -26,9 +35,14 @@ impl<'a> ClusterRollout<'a> {
 
     /// The state of the cluster, or of its control plane or one of its pools.
     pub fn state_of(&self, id: &ObjectId) -> Option<&Rollout<'a>> {
-        once(&self.whole)
-            .chain(self.members())
+        let pool = || {
+            let at = self.pools.binary_search_by_key(&id, |pool| &pool.facts.id);
+            self.pools.get(at.ok()?)
+        };
+        [&self.whole, &self.control_plane]
+            .into_iter()
             .find(|state| state.facts.id == *id)
+            .or_else(pool)
     }
 
     /// The member that best explains the cluster's activity.
@@ -43,28 +57,39 @@ impl<'a> ClusterRollout<'a> {
 
     /// The topology's entry for one of its pools.
     pub fn entry_of(&self, pool: &Facts) -> Option<&'a TopologyEntry> {
-        entry_of(self.whole.facts, pool)
+        let entries: &HashMap<EntryKey, &'a TopologyEntry> = &self.entries;
+        entries.get(&key_of(pool)?).copied()
     }
 
     /// The pool that the topology calls `part`.
     pub fn pool_named(&self, part: &PartName) -> Option<&Rollout<'a>> {
-        self.pools.iter().find(|pool| is_named(pool.facts, part))
+        let places: &HashMap<EntryKey, usize> = &self.places;
+        self.pools.get(*places.get(&(&*part.pool, &*part.name))?)
+    }
+
+    /// What the cluster and its members say would hold up an upgrade to `to`, if that is known.
+    #[allow(dead_code)]
+    pub fn obstacles(&self, to: Option<&Version>) -> Vec<(&'a Facts, &'a str)> {
+        let lowest = self.control_plane.runs.first();
+        let same_minor = to.zip(lowest).and_then(|(to, it)| to.minors_ahead_of(it)) == Some(0);
+        let whole = Some(&self.whole).filter(|it| it.facts.id != self.control_plane.facts.id);
+        let of = |state: &Rollout<'a>| {
+            let facts = state.facts;
+            let obstacles = facts.group().into_iter().flat_map(|it| &it.obstacles);
+            obstacles
+                .filter(move |obstacle| !(obstacle.minor_only && same_minor))
+                .map(move |obstacle| (facts, &*obstacle.text))
+        };
+        whole
+            .into_iter()
+            .chain(self.members())
+            .flat_map(of)
+            .collect()
     }
 }
 
-fn is_named(pool: &Facts, part: &PartName) -> bool {
-    pool.id.kind.kind == part.pool
-        && pool
-            .group()
-            .is_some_and(|group| group.entry.as_ref() == Some(&part.name))
-}
-
-fn entry_of<'a>(cluster: &'a Facts, pool: &Facts) -> Option<&'a TopologyEntry> {
-    cluster
-        .group()?
-        .entries
-        .iter()
-        .find(|entry| is_named(pool, &entry.part))
+fn key_of(pool: &Facts) -> Option<EntryKey<'_>> {
+    Some((&pool.id.kind.kind, pool.group()?.entry.as_ref()?))
 }
 
 impl<'a> View<'a> {
@@ -78,14 +103,23 @@ impl<'a> View<'a> {
         if control_plane.facts.id != cluster.id {
             enqueue(&mut control_plane, topology.as_ref(), false);
         }
+        let pools = self.pools_of(cluster);
+        finish_without_workers(&mut control_plane, &pools);
+        let entries = cluster.group().into_iter().flat_map(|it| &it.entries);
+        let entries: HashMap<EntryKey, _> = entries
+            .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
+            .collect();
+        let places = pools.iter().enumerate().rev();
+        let places = places.filter_map(|(at, pool)| Some((key_of(pool)?, at)));
+        let places = places.collect();
         let pool_state = |pool| {
             let mut state = self.own_state(pool, Some(cluster), Some(&control_plane));
-            if let Some(entry) = entry_of(cluster, pool) {
+            if let Some(entry) = key_of(pool).and_then(|key| entries.get(&key)) {
                 enqueue(&mut state, topology.as_ref(), entry.deferred);
             }
             state
         };
-        let pools = self.pools_of(cluster).into_iter().map(pool_state).collect();
+        let pools = pools.into_iter().map(pool_state).collect();
         let whole = Rollout {
             facts: cluster,
             queued: false,
@@ -96,6 +130,8 @@ impl<'a> View<'a> {
             whole,
             control_plane,
             pools,
+            entries,
+            places,
         };
         self.park_queue(&mut state);
         self.sum_up(&mut state, topology);
@@ -191,7 +227,12 @@ impl<'a> View<'a> {
             .filter_map(|member| member.progress.latest)
             .chain(done.filter_map(Rollout::handed_over))
             .max();
-        let since = state.whole.facts.group().and_then(|cluster| cluster.since);
+        let cluster = state.whole.facts;
+        // A topology moves as one, so its progress is that of all its members.
+        let moves_as_one = topology.is_some() && state.control_plane.facts.id != cluster.id;
+        let own = cluster.group().filter(|_| moves_as_one);
+        let since = own.and_then(|own| own.since.or_else(|| self.asked_at(cluster)));
+        let why_overdue = || self.why_overdue(cluster, since?.max(latest.or(since)?));
         let mut overdue = None;
         state.whole.activity = match state.control_plane.activity {
             Activity::Stalled => Activity::Stalled,
@@ -199,9 +240,8 @@ impl<'a> View<'a> {
             _ if any(Activity::Stalled) => Activity::Stalled,
             // Between two turns nothing moves, and only the cluster has a clock.
             _ if state.members().any(|member| member.queued) => {
-                overdue = since.and_then(|since| {
-                    self.why_overdue(state.whole.facts, since.max(latest.unwrap_or(since)))
-                });
+                let failure = own.and_then(|own| own.failure.as_deref());
+                overdue = failure.map(Cow::Borrowed).or_else(why_overdue);
                 if overdue.is_some() {
                     Activity::Stalled
                 } else {
@@ -209,6 +249,16 @@ impl<'a> View<'a> {
                 }
             }
             _ if any(Activity::Waiting) => Activity::Waiting,
+            // Every machine is done, but the platform is not, and may never be: it waits for a
+            // hook, or misreads a kubelet's tag. So Nodes that join later do not prolong this.
+            Activity::Settled if own.is_some_and(|own| own.upgrading) => {
+                if since.is_some_and(|since| self.why_overdue(cluster, since).is_none()) {
+                    Activity::Upgrading
+                } else {
+                    overdue = Some("its machines are done, but its platform says it is not".into());
+                    Activity::Waiting
+                }
+            }
             _ if any(Activity::Rolling) => Activity::Rolling,
             Activity::Provisioning => Activity::Provisioning,
             _ if no_pool_has_run => Activity::Provisioning,
@@ -219,16 +269,20 @@ impl<'a> View<'a> {
             return;
         }
 
+        let mut moving = state
+            .members()
+            .filter(|member| member.is_under_way())
+            .peekable();
+        let false_start = moving.peek().is_some() && moving.all(Rollout::accepts_cure);
+        drop(moving);
         let culprit = state.culprit();
+        let turned_down = culprit.turned_down;
         let (from, to, cause, mut progress) = (
             culprit.from.clone(),
             culprit.to.clone(),
             culprit.cause.clone(),
             culprit.progress,
         );
-        // A topology moves as one, so its progress is that of all its members.
-        let moves_as_one =
-            topology.is_some() && state.control_plane.facts.id != state.whole.facts.id;
         if moves_as_one {
             let nodes = |member: &Rollout| {
                 let replicas = member
@@ -259,6 +313,7 @@ impl<'a> View<'a> {
             progress.latest = latest.max(since);
         }
         let whole = &mut state.whole;
+        (whole.false_start, whole.turned_down) = (false_start, turned_down);
         (whole.from, whole.to, whole.cause, whole.progress) = (
             from,
             topology.filter(|_| moves_as_one).or(to),
@@ -268,11 +323,26 @@ impl<'a> View<'a> {
     }
 }
 
+/// Part of a hosted cluster's upgrade needs nodes to run on, so with none it never ends. Once it has
+/// stalled there, with the control plane itself done, it is as complete as it can be.
+fn finish_without_workers(state: &mut Rollout, pools: &[&Facts]) {
+    let has_nodes = |pool: &MachineGroup| pool.replicas > Some(0) || pool.current > Some(0);
+    let done = state.facts.group().and_then(|it| it.hosted.as_ref());
+    let done = done.filter(|done| state.to.as_ref().is_some_and(|to| to.is_met_by(done)));
+    if let Some(done) = done
+        && state.activity == Activity::Stalled
+        && !pools.iter().filter_map(|pool| pool.group()).any(has_nodes)
+    {
+        (state.activity, state.from, state.cause) = (Activity::Settled, None, None);
+        (state.runs, state.progress) = (vec![done.clone()], Progress::default());
+    }
+}
+
 /// Marks a member of a topology that has not been handed the topology's version yet.
 fn enqueue(state: &mut Rollout, topology: Option<&Version>, deferred: bool) {
     let behind = topology
         .zip(state.to.as_ref())
-        .is_some_and(|(topology, own)| topology != own);
+        .is_some_and(|(topology, own)| !topology.is_met_by(own));
     if !behind || state.activity == Activity::Provisioning || state.activity.is_between_versions() {
         return;
     }

@@ -3,6 +3,8 @@
 mod activity;
 mod cluster;
 mod progress;
+mod stall;
+mod versions;
 
 pub use activity::{Activity, Rollout};
 pub use cluster::ClusterRollout;

@@ -3,29 +3,26 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::versions::Yardstick;
 use super::{Activity, Rollout};
 use crate::engine::facts::{Facts, MachineGroup};
-use crate::engine::model::Version;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
     /// Nodes that run the new version, out of how many.
     pub done: Option<(u32, u32)>,
     pub started: Option<Timestamp>,
-    /// The latest of: the rollout's start, a new machine, a Node joining.
+    /// The latest of the rollout's start and a Node joining. A new machine is no progress, since a
+    /// health check remakes dead ones for ever.
     pub latest: Option<Timestamp>,
 }
 
 impl Progress {
-    pub(super) fn of(group: &MachineGroup, to: Option<&Version>, machines: &[&Facts]) -> Self {
-        let is_target = |version: Option<&Version>| {
-            to.zip(version)
-                .is_some_and(|(to, version)| to.is_met_by(version))
-        };
+    pub(super) fn of(group: &MachineGroup, target: &Yardstick, machines: &[&Facts]) -> Self {
         let is_new = |facts: &Facts| {
             facts
                 .machine()
-                .is_some_and(|machine| is_target(machine.asked.as_ref()))
+                .is_some_and(|machine| target.is_target(machine.asked.as_ref()))
         };
         // In a rollback the machines on the target are the oldest, and tell nothing of its pace.
         let oldest_old = machines
@@ -34,22 +31,19 @@ impl Progress {
             .filter_map(|facts| facts.created)
             .min();
         let made_for_it = |facts: &Facts| is_new(facts) && facts.created >= oldest_old;
-        let updated_in_place = |facts: &Facts| facts.marked.foreign && group.since.is_some();
-        let timed = machines
-            .iter()
-            .filter(|facts| made_for_it(facts) || updated_in_place(facts));
-        let times = timed.flat_map(|facts| {
-            [
-                facts.created,
-                facts.machine().and_then(|machine| machine.joined),
-            ]
-        });
+        let joined = |facts: &&Facts| {
+            let machine = facts.machine().filter(|machine| machine.has_node)?;
+            let is_done = facts.marked.foreign || target.is_target(machine.runs.as_ref());
+            // Without conditions, all that is known is that it joined after it was made.
+            let made = facts.created.filter(|_| machine.trouble.is_none());
+            machine.joined.or(made).filter(|_| is_done)
+        };
 
         let staying = || machines.iter().filter(|facts| !facts.marked.deleting);
         let by_machines = || {
             staying()
                 .filter(|facts| {
-                    is_target(facts.machine().and_then(|machine| machine.runs.as_ref()))
+                    target.is_target(facts.machine().and_then(|machine| machine.runs.as_ref()))
                 })
                 .count()
         };
@@ -57,7 +51,7 @@ impl Progress {
             group
                 .counts
                 .iter()
-                .filter(|(version, _)| is_target(Some(version)))
+                .filter(|(version, _)| target.is_target(Some(version)))
                 .filter_map(|(_, ready)| *ready)
                 .fold(0, u32::saturating_add)
         };
@@ -85,7 +79,7 @@ impl Progress {
                     .filter_map(|facts| facts.created)
                     .min()
             }),
-            latest: times.chain([group.since]).flatten().max(),
+            latest: machines.iter().filter_map(joined).max(),
         }
     }
 }
