@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::engine::change::{Change, User};
+use crate::engine::change::{Change, Write};
 use crate::engine::decide::{decide, inspect};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::Fleet;
 use crate::engine::juju;
-use crate::engine::model::Version;
+use crate::engine::model::{User, Version};
 use crate::engine::policy::{Mode, PolicySet};
 use crate::files;
 use crate::webhook::admission::{Guard, Phase, Setup, Source};
@@ -119,7 +119,14 @@ fn judge(objects: &[files::Object], policy: &PolicySet) {
         .for_each(|finding| drop(finding.message()));
     for ((kind, old), (_, new)) in guarded.iter().zip(guarded.iter().skip(1)).take(8) {
         decide(
-            &Change::update(kind, User::default(), old, new),
+            &Change::new(
+                kind,
+                User::default(),
+                Write::Update {
+                    old,
+                    new: (*new).clone(),
+                },
+            ),
             &fleet,
             policy,
             now,

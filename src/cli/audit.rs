@@ -7,8 +7,9 @@ use super::flags::{NamespaceArgs, SourceArgs};
 use super::results::{self, Judged, Subject};
 use super::table::table;
 use super::terminal::{self, Palette};
-use crate::engine::decide::{Finding, inspect};
+use crate::engine::decide::inspect;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::model::text::count;
 use crate::webhook::scan::page;
 
@@ -74,10 +75,7 @@ fn findings_table(judged: &[Judged]) -> String {
     }
     findings.sort_by_key(|finding| !finding.denies());
     let row = |finding: &Finding| {
-        let headline = finding.headline();
-        let sentence = headline
-            .split_once("] ")
-            .map_or(&*headline, |(_, sentence)| sentence);
+        let sentence = &finding.sentence();
         [finding.action.as_str(), finding.rule.id, sentence].map(str::to_owned)
     };
     table(["ACTION", "RULE", "FINDING"], findings.into_iter().map(row)) + "\n"

@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Outcome, terminal};
-use crate::engine::rules::{RULES, Rule};
+use crate::engine::model::Rule;
+use crate::engine::rules::{self, RULES};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,7 +16,11 @@ pub struct Args {
 
 fn rule() -> impl TypedValueParser<Value = &'static Rule> {
     let ids = PossibleValuesParser::new(RULES.iter().map(|rule| rule.id));
-    ids.try_map(|id| Rule::by_id(&id).ok_or("no such rule"))
+    ids.try_map(|id| {
+        rules::by_id(&id)
+            .map(|entry| entry.rule)
+            .ok_or("no such rule")
+    })
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
@@ -29,7 +34,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 fn index() -> String {
     let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
-    let line = |rule: &&Rule| {
+    let line = |rule: &Rule| {
         format!(
             "{:width$}  {}  {}\n",
             rule.id,
@@ -37,7 +42,7 @@ fn index() -> String {
             rule.summary
         )
     };
-    RULES.iter().map(line).collect()
+    RULES.iter().map(|entry| line(entry.rule)).collect()
 }
 
 /// Markdown, less the marks of its heading.

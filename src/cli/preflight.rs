@@ -12,7 +12,8 @@ use super::results::{self, Judged, Subject};
 use super::source::{Loaded, Source, pause_after};
 use super::terminal::{self, Palette, Tone};
 use crate::client::{ApiClient, Resource, Selection};
-use crate::engine::decide::{Finding, Verdict};
+use crate::engine::decide::Verdict;
+use crate::engine::findings::Finding;
 use crate::engine::juju::{self, JujuVersion};
 use crate::engine::model::{GroupKind, Version};
 use crate::engine::preflight::{self, Known, Member};
@@ -156,9 +157,7 @@ async fn wait(args: &Args, source: &Source, mut began: Instant, latest: &mut Res
 
 /// What counts as news, and what is shown when it is. Mere passing of time does not count.
 fn waiting_for(finding: &Finding) -> (String, String) {
-    let progress = finding.details.iter().find(|it| it.label == "Progress");
-    let nodes_done = progress.and_then(|it| it.text.split(',').next());
-    let gist = finding.headline() + nodes_done.unwrap_or_default();
+    let gist = format!("{}{:?}", finding.headline(), finding.nodes_done());
     (gist, format!("waiting: {}", finding.message()))
 }
 

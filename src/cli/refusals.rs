@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::table::table;
 use super::{Outcome, flags, terminal};
 use crate::client::{ApiClient, ConnectArgs, Selection};
-use crate::engine::change::User;
+use crate::engine::model::User;
 use crate::engine::model::text::{duration, list};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::records::{Counts, RETENTION_DAYS, Row, read_ledger};

@@ -6,6 +6,7 @@ pub mod decide;
 pub mod facts;
 pub mod findings;
 pub mod fleet;
+pub mod impact;
 pub mod juju;
 pub mod model;
 pub mod policy;

@@ -13,11 +13,11 @@ mod sequences;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::engine::change::{Change, User};
+use crate::engine::change::{Change, Write};
 use crate::engine::decide::Decision;
 use crate::engine::facts::Facts;
 use crate::engine::fleet::Fleet;
-use crate::engine::model::ObjectId;
+use crate::engine::model::{ObjectId, User};
 use crate::engine::policy::PolicySet;
 use loader::Request;
 
@@ -55,18 +55,24 @@ fn change(request: &Request, name: &str) -> Option<Change> {
     | Request::Scale { parent: object, .. }
     | Request::Delete(object)) = request;
     let kind = PolicySet::defaults().profiles().kind_of(object)?;
-    Some(match request {
-        Request::Create(new) => Change::create(kind, user(name), new),
-        Request::Update { old, new } => Change::update(kind, user(name), old, new),
-        Request::Scale { parent, replicas } => Change::scale(
-            kind,
-            user(name),
-            ObjectId::of(kind, parent),
-            parent,
-            &json!({"spec": {"replicas": replicas}}),
-        ),
-        Request::Delete(old) => Change::delete(kind, user(name), old),
-    })
+    let scale;
+    let write = match request {
+        Request::Create(new) => Write::Create(new.clone()),
+        Request::Update { old, new } => Write::Update {
+            old,
+            new: new.clone(),
+        },
+        Request::Scale { parent, replicas } => {
+            scale = json!({"spec": {"replicas": replicas}});
+            Write::Scale {
+                id: ObjectId::of(kind, parent),
+                old: parent,
+                new: &scale,
+            }
+        }
+        Request::Delete(old) => Write::Delete(old),
+    };
+    Some(Change::new(kind, user(name), write))
 }
 
 /// A person's edit of one field.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::loader::Request;
 use super::{change, edit, facts, fleet, summary, user};
-use crate::engine::change::Change;
+use crate::engine::change::{Change, Write};
 use crate::engine::decide::{Verdict, decide};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::ObjectId;
@@ -93,7 +93,15 @@ impl Replay {
                     &text(&request["namespace"]),
                     &text(&request["name"]),
                 );
-                Some(Change::scale(kind, user(name), id, &old, &new))
+                Some(Change::new(
+                    kind,
+                    user(name),
+                    Write::Scale {
+                        id,
+                        old: &old,
+                        new: &new,
+                    },
+                ))
             }
             ("CREATE", _) => change(&Request::Create(new), name),
             ("DELETE", _) => change(&Request::Delete(old), name),

@@ -13,12 +13,13 @@ use super::edits::{EditArgs, Edits, Manifest, Stored};
 use super::results::{self, Judged, Subject};
 use super::source::Loaded;
 use super::terminal::{self, Palette};
-use crate::engine::change::{Change, User};
-use crate::engine::decide::{Decision, Finding, Verdict, decide};
+use crate::engine::change::{Change, Write};
+use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
+use crate::engine::model::User;
 use crate::engine::model::text::{count, list, printable};
 use crate::engine::policy::Mode;
-use crate::engine::rules::Action;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -93,13 +94,17 @@ impl Rehearsal {
     fn apply(&mut self, manifest: &Manifest) -> Result<Judged> {
         let (kind, user) = (&manifest.kind, self.user.clone());
         let after = self.stored.after(manifest)?;
-        let change = match self.stored.objects.get(&manifest.id) {
-            Some(before) => Change::update(kind, user, before, &after),
+        let write = match self.stored.objects.get(&manifest.id) {
+            Some(old) => Write::Update {
+                old,
+                new: after.clone(),
+            },
             None => {
                 self.created += 1;
-                Change::create(kind, user, &after)
+                Write::Create(after.clone())
             }
         };
+        let change = Change::new(kind, user, write);
         let decision = decide(&change, &self.loaded.fleet, &self.loaded.policy, self.now);
         if let Some(cause) = &decision.unreadable {
             self.unreadable += 1;
@@ -128,35 +133,23 @@ impl Rehearsal {
 
 /// The findings that the webhook would answer with, under the policy's mode.
 fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
+    if decision.mode == Mode::Audit && !decision.findings.is_empty() {
+        let rules = list(decision.findings.iter().map(|it| it.rule.id), 5);
+        let id = &manifest.id;
+        terminal::note(format_args!(
+            "note: audit mode lets {id} pass, despite {rules}"
+        ));
+    }
     let Decision {
         mut findings,
-        mode,
         way_out,
         ..
-    } = decision;
-    match mode {
-        Mode::Enforce => {
-            if let Some(last) = findings.iter_mut().rfind(|it| it.denies()) {
-                last.details.extend(way_out);
-            }
-            findings
-                .iter_mut()
-                .for_each(|it| places::name_the_file(it, manifest));
-        }
-        Mode::Warn => {
-            for finding in findings.iter_mut().filter(|it| it.denies()) {
-                finding.action = Action::Warn;
-                finding.caution = "enforce mode would refuse this".into();
-            }
-        }
-        Mode::Audit if findings.is_empty() => {}
-        Mode::Audit => {
-            let rules = list(findings.drain(..).map(|it| it.rule.id), 5);
-            terminal::note(format_args!(
-                "note: audit mode lets {} pass, despite {rules}",
-                manifest.id
-            ));
-        }
+    } = decision.into_answer();
+    if let Some(last) = findings.iter_mut().rfind(|it| it.denies()) {
+        last.details.extend(way_out);
+    }
+    for finding in &mut findings {
+        finding.audience.file = places::file(manifest);
     }
     findings
 }

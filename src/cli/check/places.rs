@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use crate::cli::edits::Manifest;
 use crate::engine::change::Change;
-use crate::engine::decide::Finding;
-use crate::engine::model::text::shell_quote;
+use crate::engine::findings::Finding;
 use crate::engine::profile::{FieldPath, Step};
 use crate::files::Place;
 
@@ -15,8 +14,7 @@ const MOST_PLACES: usize = 20;
 /// The finding's fields, or else the object's name.
 pub fn of(finding: &Finding, change: &Change, manifest: &Manifest) -> Vec<Place> {
     let mut places: Vec<_> = finding
-        .fields
-        .iter()
+        .fields()
         .take(MOST_PLACES)
         .map(|path| {
             let mut place = manifest.origin.locate(&written_part(path, &manifest.value));
@@ -58,15 +56,7 @@ fn written_part(path: &FieldPath, mut value: &Value) -> Vec<String> {
     path.0.iter().map_while(follow).collect()
 }
 
-/// The webhook cannot know which file an edit came from, and says `-f FILE`.
-pub fn name_the_file(finding: &mut Finding, manifest: &Manifest) {
-    for detail in &mut finding.details {
-        if let Some(command) = detail.text.strip_suffix(" -f FILE") {
-            let file = manifest.origin.start().file;
-            if file != Place::STDIN {
-                let (file, namespace) = (shell_quote(&file), &manifest.id.namespace);
-                detail.text = format!("{command} -f {file} -n {namespace}").into();
-            }
-        }
-    }
+/// The file that a suggested command can name.
+pub fn file(manifest: &Manifest) -> Option<String> {
+    Some(manifest.origin.start().file).filter(|file| file != Place::STDIN)
 }

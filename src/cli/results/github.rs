@@ -1,7 +1,7 @@
 //! Findings as the workflow commands that GitHub Actions turns into annotations.
 
 use super::{Judged, repository_path};
-use crate::engine::decide::Finding;
+use crate::engine::findings::Finding;
 use crate::engine::model::text::printable;
 use crate::files::Place;
 

@@ -10,8 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Outcome;
-use crate::engine::decide::{Finding, Verdict};
+use crate::engine::decide::Verdict;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::model::ObjectId;
 use crate::files::Place;
 pub use github::github;
@@ -96,8 +97,8 @@ pub fn json(results: &[Judged]) -> Value {
             "action": finding.action,
             "message": finding.message(),
         });
-        if !finding.fields.is_empty() {
-            entry["fields"] = finding.fields.iter().map(ToString::to_string).collect();
+        if finding.fields().next().is_some() {
+            entry["fields"] = finding.fields().map(ToString::to_string).collect();
         }
         if !places.is_empty() {
             entry["locations"] = places.iter().map(place).collect();

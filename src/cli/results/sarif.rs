@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Judged, repository_path};
-use crate::engine::decide::Finding;
-use crate::engine::rules::{Action, Rule};
+use crate::engine::findings::Finding;
+use crate::engine::model::{Action, Rule};
 use crate::files::Place;
 
 pub fn sarif(results: &[Judged]) -> Value {

@@ -2,7 +2,7 @@
 
 use super::Judged;
 use crate::cli::terminal::{Palette, Tone};
-use crate::engine::decide::Finding;
+use crate::engine::findings::Finding;
 use crate::engine::model::text::{printable, shorten};
 use crate::files::Place;
 
@@ -25,8 +25,7 @@ fn finding(finding: &Finding, places: &[Place], palette: Palette) -> String {
     } else {
         Tone::Caution
     };
-    let message = finding.message();
-    let (headline, details) = message.split_at(message.find('\n').unwrap_or(message.len()));
+    let (headline, details) = (finding.headline(), finding.body());
     let action = palette.paint(tone, format_args!("{}:", finding.action.as_str()));
     let headline = palette.paint(Tone::Strong, headline);
     let places = places.iter().take(MOST_PLACES);

@@ -11,11 +11,11 @@ use crate::cli::edits::{Edits, Manifest};
 use crate::cli::results::Subject;
 use crate::cli::snapshot::redact;
 use crate::engine::apply;
-use crate::engine::change::{Change, User};
+use crate::engine::change::{Change, Write};
 use crate::engine::decide::decide;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
-use crate::engine::model::ObjectId;
+use crate::engine::model::{ObjectId, User};
 use crate::engine::profile::Role;
 
 const HASH_DIGITS: usize = 10;
@@ -52,9 +52,16 @@ impl Plan {
                 continue;
             };
             let after = edits.stored.after(manifest)?;
-            if Change::update(&manifest.kind, User::default(), before, &after)
-                .fields
-                .is_empty()
+            if Change::new(
+                &manifest.kind,
+                User::default(),
+                Write::Update {
+                    old: before,
+                    new: after.clone(),
+                },
+            )
+            .fields
+            .is_empty()
             {
                 continue;
             }
@@ -108,7 +115,14 @@ impl Plan {
             &mut patched,
             &serde_json::from_value::<json_patch::Patch>(patch.clone())?,
         )?;
-        let change = Change::update(&user.kind, User::default(), object, &patched);
+        let change = Change::new(
+            &user.kind,
+            User::default(),
+            Write::Update {
+                old: object,
+                new: patched.clone(),
+            },
+        );
         let decision = decide(&change, view.fleet, view.policy, view.now);
         let denials = decision.findings.iter().filter(|it| it.denies());
         self.cautions

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::diff::Difference;
 use super::secrets::is_secret;
 use crate::engine::facts::{PartName, part_names};
-use crate::engine::profile::{FieldPath, KindProfile, Role, Source, is_zero};
+use crate::engine::profile::{FieldPath, KindProfile, Role, Source, Step, is_zero};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -86,6 +86,25 @@ impl FieldChange {
             path,
             old,
             new,
+        }
+    }
+
+    /// An edit through `/scale`.
+    pub(super) fn replicas(old: i64, new: i64) -> Self {
+        Self {
+            path: FieldPath(
+                ["spec", "replicas"]
+                    .map(|name| Step::Field(name.into()))
+                    .into(),
+            ),
+            old: Some(old.into()),
+            new: Some(new.into()),
+            meaning: Meaning::Scale,
+            immutable: false,
+            names_template: false,
+            parts: None,
+            secret: false,
+            hint: None,
         }
     }
 

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
-use crate::engine::profile::{FieldPath, KindProfile, Step};
+pub use crate::engine::model::User;
+use crate::engine::profile::KindProfile;
 pub use field::{FieldChange, Meaning};
 pub use secrets::is_secret;
 
@@ -23,21 +24,20 @@ pub enum Operation {
     Delete,
 }
 
-/// Who asks.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-#[serde(default)]
-pub struct User {
-    pub username: String,
-    pub groups: Vec<String>,
-}
-
-impl User {
-    /// The namespace and name, for a ServiceAccount.
-    pub fn service_account(&self) -> Option<(&str, &str)> {
-        self.username
-            .strip_prefix("system:serviceaccount:")?
-            .split_once(':')
-    }
+/// What is asked for, with the objects whole.
+pub enum Write<'v> {
+    Create(Value),
+    Update {
+        old: &'v Value,
+        new: Value,
+    },
+    /// `old` and `new` are `autoscaling/v1` Scales, in which no count means none.
+    Scale {
+        id: ObjectId,
+        old: &'v Value,
+        new: &'v Value,
+    },
+    Delete(&'v Value),
 }
 
 #[derive(Clone, Debug)]
@@ -52,89 +52,15 @@ pub struct Change {
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
     /// The object as asked for, unless no rule could mind the edit.
-    /// Its status may be forged: rules take only wishes from it.
+    /// Its status is the stored one.
     pub after: Option<Facts>,
     /// Objects that were read just now, and count in place of the fleet's.
     pub confirmed: Vec<Facts>,
 }
 
 impl Change {
-    pub fn create(kind: &Arc<KindProfile>, user: User, new: &Value) -> Self {
-        Self {
-            after: Some(Facts::read(kind, new)),
-            ..Self::bare(kind, ObjectId::of(kind, new), Operation::Create, user)
-        }
-    }
-
-    /// Only the `apiVersion`, `kind`, `metadata` and `spec` of `new` are needed.
-    pub fn update(kind: &Arc<KindProfile>, user: User, old: &Value, new: &Value) -> Self {
-        let change = Self::update_of_known(kind, user, old, new);
-        let before = change.after.as_ref().map(|_| Facts::read(kind, old));
-        Self { before, ..change }
-    }
-
-    /// The same, where the fleet holds the facts of exactly `old`. Its status is not needed then,
-    /// unless the kind [compares by it](KindProfile::may_compare_by_status).
-    pub fn update_of_known(kind: &Arc<KindProfile>, user: User, old: &Value, new: &Value) -> Self {
-        let mut change = Self::bare(kind, ObjectId::of(kind, old), Operation::Update, user);
-        let fields = diff::differences(kind, old, new)
-            .into_iter()
-            .map(|difference| FieldChange::new(kind, difference, old, new));
-        change.fields = fields
-            .filter(|field| field.immutable || field.meaning != Meaning::Cosmetic)
-            .collect();
-        change.after = change
-            .fields
-            .iter()
-            .any(FieldChange::is_judged)
-            .then(|| Facts::read(kind, new));
-        change
-    }
-
-    /// `old` and `new` are `autoscaling/v1` Scales, in which no count means none.
-    pub fn scale(
-        kind: &Arc<KindProfile>,
-        user: User,
-        id: ObjectId,
-        old: &Value,
-        new: &Value,
-    ) -> Self {
-        let mut change = Self::bare(kind, id, Operation::Scale, user);
-        let [old, new] =
-            [old, new].map(|scale| Some(scale["spec"]["replicas"].as_i64().unwrap_or(0).into()));
-        if old != new {
-            let path = FieldPath(vec![
-                Step::Field("spec".into()),
-                Step::Field("replicas".into()),
-            ]);
-            change.fields.push(FieldChange {
-                path,
-                old,
-                new,
-                meaning: Meaning::Scale,
-                immutable: false,
-                names_template: false,
-                parts: None,
-                secret: false,
-                hint: None,
-            });
-        }
-        change
-    }
-
-    pub fn delete(kind: &Arc<KindProfile>, user: User, old: &Value) -> Self {
-        Self {
-            before: Some(Facts::read(kind, old)),
-            ..Self::bare(kind, ObjectId::of(kind, old), Operation::Delete, user)
-        }
-    }
-
-    pub fn dry_run(self, dry_run: bool) -> Self {
-        Self { dry_run, ..self }
-    }
-
-    fn bare(kind: &Arc<KindProfile>, id: ObjectId, operation: Operation, user: User) -> Self {
-        Self {
+    pub fn new(kind: &Arc<KindProfile>, user: User, write: Write) -> Self {
+        let bare = |id, operation| Self {
             id,
             kind: kind.clone(),
             operation,
@@ -144,6 +70,65 @@ impl Change {
             before: None,
             after: None,
             confirmed: Vec::new(),
+        };
+        match write {
+            Write::Create(new) => {
+                let after = Facts::read(kind, &with_status(new, Value::Null));
+                Self {
+                    after: Some(after.clone()),
+                    ..bare(after.id, Operation::Create)
+                }
+            }
+            Write::Update { old, new } => {
+                let new = with_status(new, old["status"].clone());
+                let fields: Vec<_> = diff::differences(kind, old, &new)
+                    .into_iter()
+                    .map(|difference| FieldChange::new(kind, difference, old, &new))
+                    .filter(|field| field.immutable || field.meaning != Meaning::Cosmetic)
+                    .collect();
+                let is_judged = fields.iter().any(FieldChange::is_judged);
+                let [before, after] =
+                    [old, &new].map(|it| is_judged.then(|| Facts::read(kind, it)));
+                Self {
+                    fields,
+                    before,
+                    after,
+                    ..bare(ObjectId::of(kind, old), Operation::Update)
+                }
+            }
+            Write::Scale { id, old, new } => {
+                let [old, new] = [old, new].map(|it| it["spec"]["replicas"].as_i64().unwrap_or(0));
+                let fields = Vec::from_iter((old != new).then(|| FieldChange::replicas(old, new)));
+                Self {
+                    fields,
+                    ..bare(id, Operation::Scale)
+                }
+            }
+            Write::Delete(old) => Self {
+                before: Some(Facts::read(kind, old)),
+                ..bare(ObjectId::of(kind, old), Operation::Delete)
+            },
         }
     }
+
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+
+    /// The fields of a template that can change, and that new machines would differ in.
+    pub fn template_edits(&self, named_by_class: bool) -> Vec<&FieldChange> {
+        let rolls = |it| it == Meaning::Rollout || it == Meaning::ClassRollout && named_by_class;
+        let fields = self.fields.iter();
+        fields
+            .filter(|field| rolls(field.meaning) && !field.immutable)
+            .collect()
+    }
+}
+
+/// Only controllers report status, so whatever the asker wrote there counts for nothing.
+fn with_status(mut object: Value, status: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.insert("status".to_owned(), status);
+    }
+    object
 }

@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Detail, EditContext, Finding, Override, Waiver, exemptions, fresh_reads};
+use super::{exemptions, fresh_reads, way_out};
 use crate::engine::change::{Change, FieldChange, Operation};
 use crate::engine::facts::Facts;
-use crate::engine::findings::remedies;
+use crate::engine::findings::{Detail, Finding, Waiver, message};
 use crate::engine::fleet::{Fleet, View};
-use crate::engine::model::ObjectId;
+use crate::engine::model::{Action, ObjectId};
 use crate::engine::policy::{Mode, PolicySet, Settings};
-use crate::engine::rules::{Action, RULES};
+use crate::engine::rules::{EditContext, Override, RULES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,7 +40,7 @@ impl Verdict {
     }
 }
 
-/// What enforcement would do. The edges apply [`Self::mode`], so the record shows the raw verdict.
+/// What enforcement would do. The mode is applied last, so the record shows the raw verdict.
 #[derive(Clone, Debug, Default)]
 pub struct Decision {
     /// The worst first.
@@ -59,6 +59,37 @@ pub struct Decision {
 impl Decision {
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.findings)
+    }
+
+    /// The findings as the asker hears them in its mode.
+    pub fn into_answer(mut self) -> Self {
+        match self.mode {
+            Mode::Enforce => return self,
+            Mode::Audit => (self.findings, self.unreadable) = (Vec::new(), None),
+            Mode::Warn => {}
+        }
+        for finding in self.findings.iter_mut().filter(|it| it.denies()) {
+            (finding.action, finding.waiver) = (Action::Warn, Some(Waiver::WarnMode));
+        }
+        self
+    }
+
+    pub fn denial(&self) -> String {
+        message::denial(&self.findings, &self.way_out)
+    }
+
+    /// One line for each finding that only warns, or for an object that could not be read.
+    pub fn warnings(&self) -> Vec<String> {
+        let unreadable = self
+            .unreadable
+            .iter()
+            .map(|cause| format!("upgrade-guard: {cause}."));
+        let warnings = self.findings.iter().filter(|finding| !finding.denies());
+        let lines = warnings.map(Finding::headline).chain(unreadable);
+        lines
+            .take(message::MOST_WARNINGS)
+            .map(|line| message::warning(&line))
+            .collect()
     }
 }
 
@@ -119,7 +150,7 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp
     })
 }
 
-fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Decision {
+pub(super) fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Decision {
     let mut decision = Decision {
         mode: settings.mode,
         ..Decision::default()
@@ -127,21 +158,24 @@ fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Dec
     if settings.exempts(&change.user) || exemptions::is_free(change, object, &view) {
         return decision;
     }
-    let case = EditContext::new(change, object, view, settings);
+    let mut edit = EditContext::new(change, object, view, settings);
+    for at in 0..edit.edited.len() {
+        edit.edited[at].waiver = exemptions::waiver(&edit, &edit.edited[at]);
+    }
     for rule in RULES {
-        if let Some((judge, setting)) = rule.judge.zip(case.settings.action(rule)) {
+        if let Some((judge, setting)) = rule.judge.zip(edit.settings.action(rule)) {
             decision.findings.extend(
-                judge(&case)
+                judge(&edit)
                     .into_iter()
                     .map(|finding| finding.tuned(setting)),
             );
         }
     }
     if decision.verdict() == Verdict::Deny {
-        apply_override(&case, &mut decision);
+        apply_override(&edit, &mut decision);
     }
     if decision.verdict() != Verdict::Deny {
-        decision.confirm = fresh_reads::dependencies(&case);
+        decision.confirm = fresh_reads::dependencies(&edit);
     }
     decision
         .findings
@@ -149,20 +183,20 @@ fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Dec
     decision
 }
 
-fn apply_override(case: &EditContext, decision: &mut Decision) {
-    let permitted = case
+fn apply_override(edit: &EditContext, decision: &mut Decision) {
+    let permitted = edit
         .settings
         .may_override
-        .is_none_or(|subjects| subjects.include(&case.change.user));
-    let request = case
+        .is_none_or(|subjects| subjects.include(&edit.change.user));
+    let request = edit
         .change
         .after
         .as_ref()
-        .unwrap_or(case.object)
+        .unwrap_or(edit.object)
         .override_request
         .as_ref()
         .filter(|_| permitted);
-    let granted = request.map(|request| Override::new(request, &case.settings, case.view.now));
+    let granted = request.map(|request| Override::new(request, &edit.settings, edit.view.now));
     if let Some(Ok(granted)) = &granted {
         for finding in decision
             .findings
@@ -175,6 +209,6 @@ fn apply_override(case: &EditContext, decision: &mut Decision) {
     }
     if decision.verdict() == Verdict::Deny {
         decision.overridden = None;
-        decision.way_out = remedies::lines(case, &decision.findings, permitted, granted.as_ref());
+        decision.way_out = way_out::details(edit, &decision.findings, permitted, granted.as_ref());
     }
 }

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{EditContext, Target, Waiver, gitops};
+use super::gitops;
 use crate::engine::change::{Change, Meaning, Operation};
 use crate::engine::facts::Facts;
+use crate::engine::findings::Waiver;
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
 use crate::engine::profile::Role;
+use crate::engine::rules::{EditContext, EditedGroup};
 
 /// Whether no rule is asked at all. `object` is the stored one, or the new one of a creation.
 pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
@@ -45,34 +47,29 @@ fn is_paused(cluster: &Facts, view: &View) -> bool {
         .is_some_and(|group| group.is_paused(view.now))
 }
 
-impl EditContext<'_> {
-    /// Whether `cluster` no longer minds this edit of its class or template: it is being deleted,
-    /// or this is a deletion and it is paused for a move.
-    pub fn is_leaving(&self, cluster: &Facts) -> bool {
-        cluster.marked.deleting
-            || self.change.operation == Operation::Delete && is_paused(cluster, &self.view)
+pub fn waiver(edit: &EditContext, target: &EditedGroup) -> Option<Waiver> {
+    // A pool that is edited through its topology has no version of its own to put back or raise.
+    if target.state.facts.id != edit.view.principal(edit.object).id {
+        return None;
     }
-}
-
-pub fn waiver(case: &EditContext, target: &Target) -> Option<Waiver> {
     if target
         .new_version
         .as_ref()
-        .is_some_and(|new| is_rollback(case, target, new))
+        .is_some_and(|new| is_rollback(edit, target, new))
     {
         return Some(Waiver::Rollback);
     }
     // A person can wait between two steps. A GitOps controller cannot: it applies all or gives up.
-    let is_gitops = case.change.user.service_account().is_some();
-    (is_gitops && gitops::is_step(case, target)).then_some(Waiver::OneCommit)
+    let is_gitops = edit.change.user.service_account().is_some();
+    (is_gitops && gitops::is_step(edit, target)).then_some(Waiver::OneCommit)
 }
 
 /// The version, with its templates, goes back to what still runs, and nothing else changes.
-fn is_rollback(case: &EditContext, target: &Target, new: &Version) -> bool {
-    let (state, Some(asked)) = (case.runner(target), &target.asked) else {
+fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool {
+    let (state, Some(asked)) = (edit.runner(target), &target.asked) else {
         return false;
     };
-    let nothing_else = case.change.fields.iter().all(|field| {
+    let nothing_else = edit.change.fields.iter().all(|field| {
         !field.is_judged() || field.meaning == Meaning::Version || field.names_template
     });
     let goes_back = state.activity.is_between_versions()

@@ -1,68 +1,50 @@
 //! The objects that an allowed edit depends on. An upgrade starts with a write to one of them,
 //! which a watch may not have delivered yet.
 
-use super::EditContext;
 use crate::engine::change::Operation;
+use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::Scope;
-use crate::engine::facts::{Facts, Relation};
+use crate::engine::impact::{AffectedGroup, Route};
 use crate::engine::model::ObjectId;
-use crate::engine::profile::Role;
-use crate::engine::rules::held;
+use crate::engine::rules::{EditContext, held};
 
-pub fn dependencies(case: &EditContext) -> Vec<ObjectId> {
+pub fn dependencies(edit: &EditContext) -> Vec<ObjectId> {
+    let deletion = edit.change.operation == Operation::Delete;
     let mut ids = Vec::new();
-    let risky = case
-        .targets
-        .iter()
-        .filter(|target| target.fields.iter().any(|field| field.meaning.is_risky()));
-    for target in risky {
-        let facts = target.state.facts;
-        let cluster = case.cluster.as_ref().map(|cluster| cluster.whole.facts);
-        ids.extend(upgrade_starters(case, facts, cluster));
-        if let Some(cluster) = case.cluster.as_ref().filter(|_| !target.is_pool()) {
-            let free_standing = cluster
-                .pools
-                .iter()
-                .filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
-            ids.extend(free_standing.map(|pool| pool.facts.id.clone()));
+    for group in &edit.impact.groups {
+        let is_risky = group.risky_fields().next().is_some();
+        if is_risky || deletion {
+            ids.extend(upgrade_starters(edit, group).cloned());
         }
-        if case.settings.action(&held::RULE).is_some() {
-            ids.extend(held::scopes(case, target).iter().map(Scope::lease));
+        if is_risky && edit.settings.action(&held::RULE).is_some() {
+            ids.extend(held::scopes(edit, group).iter().map(Scope::lease));
         }
     }
-    let harmful = case.change.operation == Operation::Delete
-        || case
-            .change
-            .fields
-            .iter()
-            .any(|field| field.meaning.is_risky());
-    if harmful && case.object.role() == Role::Template {
-        let users = case
-            .view
-            .referrers(&case.object.id)
-            .filter(|user| user.group().is_some())
-            .take(MOST_TEMPLATE_USERS);
-        ids.extend(users.map(|user| case.view.principal(user).id.clone()));
+    // A cluster or control plane also waits for the pools that have versions of their own.
+    let waits_for_pools = (edit.edited.iter())
+        .any(|it| !it.is_pool() && it.fields.iter().any(|field| field.meaning.is_risky()));
+    if let Some(cluster) = edit.cluster.as_ref().filter(|_| waits_for_pools) {
+        let pools = cluster.pools.iter();
+        let free = pools.filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
+        ids.extend(free.map(|pool| pool.facts.id.clone()));
     }
     // The request carries the stored object, but for `/scale`.
-    ids.retain(|id| *id != case.object.id || case.change.operation == Operation::Scale);
+    ids.retain(|id| *id != edit.object.id || edit.change.operation == Operation::Scale);
     ids.sort();
     ids.dedup();
     ids
 }
 
-const MOST_TEMPLATE_USERS: usize = 16;
-
-/// `facts` itself, and the object that holds its control plane's version.
-fn upgrade_starters(case: &EditContext, facts: &Facts, cluster: Option<&Facts>) -> Vec<ObjectId> {
-    let version_holder = match cluster {
-        Some(cluster) if case.view.asked(cluster, Some(cluster)).is_some() => Some(&cluster.id),
+/// The group itself, unless it only follows its cluster, and what holds its control plane's version.
+fn upgrade_starters<'a>(
+    edit: &EditContext,
+    group: &AffectedGroup<'a>,
+) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
+    let version_holder = match group.cluster {
+        Some(cluster) if edit.view.asked(cluster, Some(cluster)).is_some() => Some(&cluster.id),
         Some(cluster) => cluster.link(&Relation::ControlPlane).or(Some(&cluster.id)),
-        None => facts.link(&Relation::Cluster),
+        None => group.facts.link(&Relation::Cluster),
     };
-    [Some(&facts.id), version_holder]
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect()
+    let own = matches!(group.route, Route::Direct | Route::Template).then_some(&group.facts.id);
+    own.into_iter().chain(version_holder)
 }

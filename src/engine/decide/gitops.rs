@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 
 use smol_str::SmolStr;
 
-use super::{EditContext, Target};
 use crate::engine::facts::Facts;
 use crate::engine::model::Version;
 use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
+use crate::engine::rules::{EditContext, EditedGroup};
 
 /// What an edit asks for. A disconnected cluster's next release is known only by its digest.
 #[derive(Clone, Copy)]
@@ -34,8 +34,8 @@ fn digest(facts: &Facts) -> Option<&SmolStr> {
 }
 
 /// Whether the edit is one step of such a commit.
-pub fn is_step(case: &EditContext, target: &Target) -> bool {
-    match case.cluster.as_ref().zip(raised_to(case, target)) {
+pub fn is_step(edit: &EditContext, target: &EditedGroup) -> bool {
+    match edit.cluster.as_ref().zip(raised_to(edit, target)) {
         Some((cluster, release)) if target.is_pool() => {
             leads(&cluster.control_plane, &target.state, release)
         }
@@ -44,7 +44,7 @@ pub fn is_step(case: &EditContext, target: &Target) -> bool {
     }
 }
 
-fn raised_to<'a>(case: &'a EditContext, target: &'a Target) -> Option<Release<'a>> {
+fn raised_to<'a>(edit: &'a EditContext, target: &'a EditedGroup) -> Option<Release<'a>> {
     if let Some(new) = &target.new_version {
         let raises = target
             .asked
@@ -53,11 +53,11 @@ fn raised_to<'a>(case: &'a EditContext, target: &'a Target) -> Option<Release<'a
         return raises.then_some(Release::Version(new));
     }
     // A cloud's half of a pool stands for its template, and goes with the pool's version.
-    if case.object.kind.part_of_pool {
+    if edit.object.kind.part_of_pool {
         return target.asked.as_ref().map(Release::Version);
     }
-    let new = digest(case.change.after.as_ref()?)?;
-    (digest(case.object) != Some(new)).then_some(Release::Digest(new))
+    let new = digest(edit.change.after.as_ref()?)?;
+    (digest(edit.object) != Some(new)).then_some(Release::Digest(new))
 }
 
 fn leads(control_plane: &Rollout, pool: &Rollout, release: Release) -> bool {

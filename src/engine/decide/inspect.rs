@@ -4,23 +4,13 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::Finding;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::fleet::{Fleet, View};
-use crate::engine::policy::{PolicySet, Settings};
+use crate::engine::policy::PolicySet;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{ClusterRollout, Rollout};
-use crate::engine::rules::RULES;
-
-/// One object, as a scan's rules are given it.
-pub struct Sighting<'a> {
-    pub object: &'a Facts,
-    /// For a cluster, control plane or pool.
-    pub state: Option<&'a Rollout<'a>>,
-    pub cluster: Option<&'a ClusterRollout<'a>>,
-    pub view: View<'a>,
-    pub settings: Settings<'a>,
-}
+use crate::engine::rules::{RULES, Sighting};
 
 /// Every cluster, control plane, pool and class with its findings, which may be none, and any
 /// other object that has some. They come in order of identity.

@@ -3,20 +3,15 @@
 //! Both are pure, so the webhook and the commands cannot disagree.
 //!
 //! ```text
-//! change ─▶ exemptions ─▶ case ─▶ rules ─▶ policy ─▶ override ─▶ decision
+//! change ─▶ exemptions ─▶ impact ─▶ rules ─▶ policy ─▶ override ─▶ decision
 //! ```
 
-mod context;
 mod edit;
 mod exemptions;
-mod finding;
 mod fresh_reads;
 mod gitops;
 mod inspect;
-mod overrides;
+mod way_out;
 
-pub use context::{EditContext, Target};
 pub use edit::{Decision, Verdict, decide};
-pub use finding::{Detail, Finding, Waiver};
-pub use inspect::{Sighting, inspect};
-pub use overrides::Override;
+pub use inspect::inspect;

@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
+use super::message::Line;
 use crate::engine::change::FieldChange;
-use crate::engine::decide::{Detail, EditContext, Finding, Target};
 use crate::engine::model::text::{list, shorten};
-use crate::engine::profile::{FieldPath, Role, Step};
+use crate::engine::profile::{FieldPath, Step};
 
-const MOST_FIELDS: usize = 25;
 const LONGEST_PATH: usize = 200;
 const LONGEST_IN_HEADLINE: usize = 50;
 const LONGEST_VALUE: usize = 140;
@@ -32,42 +31,11 @@ pub fn names(fields: &[&FieldChange]) -> String {
     list(fields.iter().map(brief), 2)
 }
 
-/// The same, naming the edited object where that is only a part of the target.
-pub fn names_in(case: &EditContext, target: &Target, fields: &[&FieldChange]) -> String {
-    let edited = case.object;
-    if edited.id == target.state.facts.id || edited.role() == Role::Cluster {
-        names(fields)
-    } else {
-        format!(
-            "{} of its {} {}",
-            names(fields),
-            edited.id.kind.kind,
-            edited.id.name
-        )
-    }
-}
-
-impl Finding {
-    /// Says which fields the finding is about, each with its old and new value.
-    pub fn changed(mut self, fields: &[&FieldChange]) -> Self {
-        for field in fields.iter().take(MOST_FIELDS) {
-            self.details.push(Detail::new("You changed", line(field)));
-            self.details.extend(
-                field
-                    .hint
-                    .as_ref()
-                    .map(|hint| Detail::new("You changed", format!("  ({hint})"))),
-            );
-            self.fields.push(field.path.clone());
-        }
-        if fields.len() > MOST_FIELDS {
-            self.details.push(Detail::new(
-                "You changed",
-                format!("and {} more fields", fields.len() - MOST_FIELDS),
-            ));
-        }
-        self
-    }
+/// The field with its old and new value, and where that value comes from.
+pub(super) fn word(field: &FieldChange, lines: &mut Vec<Line>) {
+    let hint = field.hint.as_ref().map(|hint| format!("  ({hint})"));
+    let texts = [line(field)].into_iter().chain(hint);
+    lines.extend(texts.map(|text| Line::new("You changed", text)));
 }
 
 fn path(path: &FieldPath) -> String {

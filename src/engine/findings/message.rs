@@ -1,22 +1,46 @@
-//! A finding's or a decision's whole text. Everything that came from an object passes through
+//! The whole text of a finding or a denial. Everything that came from an object passes through
 //! here, where it is made harmless and bounded.
 
-use crate::engine::decide::{Decision, Detail, Finding, Waiver};
+use std::borrow::Cow;
+
+use super::{Audience, Detail, Finding, Waiver, fields};
+use crate::engine::model::Action;
 use crate::engine::model::text::{defuse, printable, shorten};
-use crate::engine::rules::Action;
 
 const LABEL_WIDTH: usize = 13;
 /// Room for a command that names an object with the longest legal name.
 const LONGEST_LINE: usize = 900;
-/// The API server cuts every warning to this once a request's add up to 4,096.
+/// The API server drops a warning that spans lines, and cuts each to this length once a request's
+/// add up to 4,096.
 const LONGEST_WARNING: usize = 256;
-const MOST_WARNINGS: usize = 12;
+pub const MOST_WARNINGS: usize = 12;
 const MOST_FINDINGS_IN_FULL: usize = 8;
+
+/// One line below a headline. Lines in a row that share a label show it once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    label: &'static str,
+    text: Cow<'static, str>,
+}
+
+impl Line {
+    pub(super) fn new(label: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
+        let text = text.into();
+        Self { label, text }
+    }
+}
 
 impl Finding {
     /// The first line, which stands alone: GitOps tools show little more.
     pub fn headline(&self) -> String {
+        ["[", self.rule.id, "] ", &self.sentence()].concat()
+    }
+
+    /// The headline without its rule.
+    pub fn sentence(&self) -> String {
         let (start, joint, end): (_, _, &str) = match (self.action, self.waiver) {
+            (Action::Deny, _) => ("", ", so ", &self.refusal),
+            (_, None) => ("", "; ", &self.caution),
             (_, Some(Waiver::Rollback)) => ("Allowed as a rollback: ", "", ""),
             (_, Some(Waiver::OneCommit)) => (
                 "Allowed, so that a commit that raises the control plane and its pools can converge: ",
@@ -24,111 +48,87 @@ impl Finding {
                 "",
             ),
             (_, Some(Waiver::Override)) => ("Overridden: ", "; ", &self.caution),
-            (Action::Warn, None) => ("", "; ", &self.caution),
-            (Action::Deny, None) => ("", ", so ", &self.refusal),
+            (_, Some(Waiver::WarnMode)) => {
+                ("Enforce mode would refuse this: ", ", so ", &self.refusal)
+            }
         };
         let joint = if end.is_empty() { "" } else { joint };
-        let line = [
-            "[",
-            self.rule.id,
-            "] ",
-            start,
-            self.situation.trim_end_matches('.'),
-            joint,
-            end,
-            ".",
-        ]
-        .concat();
-        defuse(shorten(&printable(&line), LONGEST_LINE).into_owned())
+        let situation = self.situation.trim_end_matches('.');
+        one_line(&[start, situation, joint, end, "."].concat(), LONGEST_LINE)
     }
 
-    /// The headline, short enough for an API server's warning.
-    pub fn warning(&self) -> String {
-        shorten(&self.headline(), LONGEST_WARNING).into_owned()
+    /// The lines below the headline, each after a line break.
+    pub fn body(&self) -> String {
+        let mut text = String::new();
+        append(&mut text, &lines(&self.details, &self.audience));
+        defuse(text)
     }
 
-    /// The headline and the details.
     pub fn message(&self) -> String {
-        let mut text = self.headline();
-        append(&mut text, &self.details);
-        defuse(text)
+        self.headline() + &self.body()
     }
 }
 
-impl Decision {
-    /// Every finding at once, and the way out last.
-    pub fn denial(&self) -> String {
-        let mut text = String::with_capacity(2048);
-        let (denials, warnings): (Vec<_>, Vec<_>) =
-            self.findings.iter().partition(|finding| finding.denies());
-        let mut shown: Vec<&Detail> = Vec::new();
-        for finding in denials.iter().take(MOST_FINDINGS_IN_FULL) {
-            if !text.is_empty() {
-                text.push_str("\n\n");
-            }
-            text.push_str(&finding.headline());
-            // Two rules often mind the same field, or the same upgrade.
-            let new: Vec<_> = finding
-                .details
-                .iter()
-                .filter(|detail| !shown.contains(detail))
-                .collect();
-            append(&mut text, new.iter().copied());
-            shown.extend(new);
+/// Every finding at once, the denials in full, and the way out last.
+pub fn denial(findings: &[Finding], way_out: &[Detail]) -> String {
+    let mut text = String::with_capacity(2048);
+    let (denials, warnings): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.denies());
+    let mut shown = Vec::new();
+    for finding in denials.iter().take(MOST_FINDINGS_IN_FULL) {
+        if !text.is_empty() {
+            text.push_str("\n\n");
         }
-        let rest: Vec<_> = denials
-            .iter()
-            .skip(MOST_FINDINGS_IN_FULL)
-            .chain(&warnings)
-            .collect();
-        let mut also: Vec<_> = rest
-            .iter()
-            .take(MOST_WARNINGS)
-            .map(|finding| Detail::new("Also", finding.headline()))
-            .collect();
-        also.extend(
-            (rest.len() > MOST_WARNINGS)
-                .then(|| Detail::new("Also", format!("and {} more", rest.len() - MOST_WARNINGS))),
-        );
-        append(&mut text, also.iter().chain(&self.way_out));
-        defuse(text)
+        text.push_str(&finding.headline());
+        // Two rules often mind the same field, or the same upgrade.
+        let mut new = lines(&finding.details, &finding.audience);
+        new.retain(|line| !shown.contains(line));
+        append(&mut text, &new);
+        shown.extend(new);
     }
-
-    /// One line for each finding that only warns, or for an object that could not be read.
-    pub fn warnings(&self) -> Vec<String> {
-        let unreadable = self.unreadable.iter().map(|cause| {
-            shorten(
-                &defuse(format!("upgrade-guard: {}.", printable(cause))),
-                LONGEST_WARNING,
-            )
-            .into_owned()
-        });
-        self.findings
-            .iter()
-            .filter(|finding| !finding.denies())
-            .map(Finding::warning)
-            .chain(unreadable)
-            .take(MOST_WARNINGS)
-            .collect()
-    }
+    let rest = denials.iter().skip(MOST_FINDINGS_IN_FULL).chain(&warnings);
+    let also = Detail::some_of("Also", rest.map(|it| it.headline()), MOST_WARNINGS);
+    append(
+        &mut text,
+        &lines(also.iter().chain(way_out), &Audience::default()),
+    );
+    defuse(text)
 }
 
-/// Adds one aligned line for each detail, each after a line break.
-pub fn append<'a>(text: &mut String, details: impl IntoIterator<Item = &'a Detail>) {
-    let mut previous = "";
+/// `text` as an API server's warning.
+pub fn warning(text: &str) -> String {
+    one_line(text, LONGEST_WARNING)
+}
+
+pub fn one_line(text: &str, limit: usize) -> String {
+    defuse(shorten(&printable(text), limit).into_owned())
+}
+
+fn lines<'d>(details: impl IntoIterator<Item = &'d Detail>, audience: &Audience) -> Vec<Line> {
+    let mut lines = Vec::new();
     for detail in details {
-        let label = if detail.label == previous {
+        match detail {
+            Detail::Said(line) => lines.push(line.clone()),
+            Detail::Changed(field) => fields::word(field, &mut lines),
+            Detail::Progress(progress) => lines.push(Line::new("Progress", progress.to_string())),
+            Detail::Remedy(remedy) => remedy.word(audience, &mut lines),
+        }
+    }
+    lines
+}
+
+fn append(text: &mut String, lines: &[Line]) {
+    let mut previous = "";
+    for line in lines {
+        let label = if line.label == previous {
             ""
         } else {
-            detail.label
+            line.label
         };
         text.push_str("\n  ");
         text.push_str(label);
-        text.extend(std::iter::repeat_n(
-            ' ',
-            LABEL_WIDTH.saturating_sub(label.len()).max(1),
-        ));
-        text.push_str(&shorten(&printable(&detail.text), LONGEST_LINE));
-        previous = detail.label;
+        let padding = LABEL_WIDTH.saturating_sub(label.len()).max(1);
+        text.extend(std::iter::repeat_n(' ', padding));
+        text.push_str(&shorten(&printable(&line.text), LONGEST_LINE));
+        previous = line.label;
     }
 }

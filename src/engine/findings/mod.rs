@@ -1,6 +1,10 @@
-//! Findings as words.
+//! What the rules find, as data, and the words for it.
 
+pub mod activity;
 pub mod fields;
+mod finding;
 pub mod message;
-pub mod remedies;
-pub mod state;
+mod remedies;
+
+pub use finding::{Detail, Finding, Waiver};
+pub use remedies::{Audience, Remedy};

@@ -1,93 +1,139 @@
-//! The last lines of a denial: what would pass, and how to override it.
+//! What the reader of a finding can do about it, and the commands for that.
 
-use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
+use jiff::Timestamp;
 
-use super::fields;
-use crate::engine::change::{Meaning, Operation};
-use crate::engine::decide::{Detail, EditContext, Finding, Override, Waiver};
+use super::message::Line;
+use crate::engine::change::Operation;
 use crate::engine::facts::OverrideRequest;
-use crate::engine::model::text::{list, target};
+use crate::engine::facts::evidence::Scope;
+use crate::engine::model::text::{shell_quote, target};
+use crate::engine::model::{ObjectId, Version};
 
-const SUGGESTED_LENGTH: SignedDuration = SignedDuration::from_hours(2);
 const SUGGESTED_REASON: &str = "say why here";
+/// Flux strips what `kubectl` wrote under its usual name.
+const FIELD_MANAGER: &str = "upgrade-guard-override";
 
-/// `present` is the object's own override, or why it was ignored.
-pub fn lines(
-    case: &EditContext,
-    findings: &[Finding],
-    may_override: bool,
-    present: Option<&Result<Override, String>>,
-) -> Vec<Detail> {
-    let mut lines = Vec::new();
-    let repairs: Vec<_> = case
-        .change
-        .fields
-        .iter()
-        .filter(|field| field.meaning == Meaning::Repair && !field.immutable)
-        .collect();
-    if !repairs.is_empty() {
-        lines.push(Detail::new(
-            "Repairs",
-            format!(
-                "{} would pass alone: put the refused fields back and apply again",
-                fields::names(&repairs)
-            ),
-        ));
-    }
-    match present {
-        Some(Err(why)) => lines.push(Detail::new("Ignored", format!("its override, as {why}"))),
-        Some(Ok(_)) => {
-            let uncovered = list(
-                rule_ids(findings.iter().filter(|finding| finding.denies())),
-                usize::MAX,
-            );
-            lines.push(Detail::new(
-                "Ignored",
-                format!(
-                    "its override, as {} does not name {uncovered}",
-                    OverrideRequest::RULES
-                ),
-            ));
-        }
-        None => {}
-    }
-    if may_override {
-        let needed = findings
-            .iter()
-            .filter(|finding| finding.denies() || finding.waiver == Some(Waiver::Override));
-        lines.extend(how_to_override(case, &rule_ids(needed).join(",")));
-    } else {
-        lines.push(Detail::new(
-            "Override",
-            format!(
-                "the GuardPolicy does not let {} override",
-                case.change.user.username
-            ),
-        ));
-    }
-    lines.extend(
-        case.settings
-            .message
-            .map(|message| Detail::new("Note", message.to_owned())),
-    );
-    lines
+#[derive(Clone, Debug)]
+pub enum Remedy {
+    /// Wait until this has finished its upgrade.
+    Wait(ObjectId),
+    /// Wait until an upgrade of the cluster may start.
+    WaitForPreflight,
+    /// Edit this stalled thing, perhaps back to the version that it is leaving.
+    Mend(ObjectId, Option<Version>),
+    /// Get the capacity from a new pool.
+    AddPool,
+    /// Replace this template with a new one.
+    Rotate(ObjectId),
+    Release(Scope),
+    Override {
+        object: ObjectId,
+        operation: Operation,
+        rules: Vec<&'static str>,
+        until: Timestamp,
+    },
+    EndOverride(ObjectId),
+    /// Any other `kubectl` command. Its arguments are quoted already.
+    Kubectl {
+        label: &'static str,
+        arguments: String,
+    },
 }
 
-fn rule_ids<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&'static str> {
-    let mut ids: Vec<_> = findings.map(|finding| finding.rule.id).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids
+/// What is known about the reader, so that a command runs as it is printed. The webhook knows nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Audience {
+    /// The flags by which they chose their cluster, quoted, each after a space.
+    pub connection: String,
+    /// The file that the edit came from.
+    pub file: Option<String>,
 }
 
-fn how_to_override(case: &EditContext, rules: &str) -> Vec<Detail> {
-    let (reason_key, until_key, rules_key) = (
+impl Remedy {
+    pub(super) fn word(&self, audience: &Audience, lines: &mut Vec<Line>) {
+        let connection = &audience.connection;
+        let guard = |arguments: &str| ["upgrade-guard ", arguments, connection].concat();
+        let (label, text) = match self {
+            Self::Wait(id) => ("Wait", guard(&format!("wait {}", target(id)))),
+            Self::WaitForPreflight => ("Wait", guard("preflight --wait")),
+            Self::Mend(id, back_to) => ("To mend it", mend(id, back_to.as_ref())),
+            Self::AddPool => ("Or", "add a second pool, which passes at any time".into()),
+            Self::Rotate(id) => {
+                let source = audience.file.as_deref().map_or("FILE".into(), |file| {
+                    format!("{} -n {}", shell_quote(file), shell_quote(&id.namespace))
+                });
+                ("To change it", guard(&format!("rotate -f {source}")))
+            }
+            Self::Release(scope) => {
+                let scope = match scope {
+                    Scope::Everything => String::new(),
+                    Scope::Namespace(namespace) => format!(" -n {}", shell_quote(namespace)),
+                    Scope::Object(id) => format!(" {}", target(id)),
+                };
+                ("If abandoned", guard(&format!("release{scope}")))
+            }
+            Self::Override {
+                object,
+                operation,
+                rules,
+                until,
+            } => {
+                let (rules, until) = (rules.join(","), until.to_string());
+                return word_override(object, *operation, [&rules, &until], connection, lines);
+            }
+            Self::EndOverride(id) => {
+                let keys = [
+                    OverrideRequest::REASON,
+                    OverrideRequest::UNTIL,
+                    OverrideRequest::RULES,
+                ];
+                let (object, keys) = (target(id), keys.join("- "));
+                (
+                    "To end it",
+                    format!("kubectl annotate {object}{connection} {keys}-"),
+                )
+            }
+            Self::Kubectl { label, arguments } => {
+                (*label, format!("kubectl {arguments}{connection}"))
+            }
+        };
+        lines.push(Line::new(label, text));
+    }
+}
+
+fn mend(id: &ObjectId, back_to: Option<&Version>) -> String {
+    let back =
+        back_to.map(|from| format!(", or its version and templates back to {from} in one edit"));
+    format!(
+        "{} {} may now have other timeouts, another strategy, template or config, a later patch{}",
+        id.kind.kind,
+        id.name,
+        back.unwrap_or_default()
+    )
+}
+
+/// As a command, and as YAML for Git.
+fn word_override(
+    object: &ObjectId,
+    operation: Operation,
+    [rules, until]: [&str; 2],
+    connection: &str,
+    lines: &mut Vec<Line>,
+) {
+    let [reason_key, until_key, rules_key] = [
         OverrideRequest::REASON,
         OverrideRequest::UNTIL,
         OverrideRequest::RULES,
-    );
-    let until = suggested_end(case.view.now, case.settings.longest_override).to_string();
-    let (label, lead) = match case.change.operation {
+    ];
+    if operation != Operation::Create {
+        let command = format!(
+            "kubectl annotate --overwrite {}{connection} --field-manager={FIELD_MANAGER} \
+             {reason_key}='{SUGGESTED_REASON}' {until_key}={until} {rules_key}={rules}",
+            target(object)
+        );
+        lines.push(Line::new("Override", command));
+    }
+    let (label, lead) = match operation {
         Operation::Create => ("Override", "add these annotations:"),
         Operation::Delete => (
             "In Git",
@@ -98,34 +144,10 @@ fn how_to_override(case: &EditContext, rules: &str) -> Vec<Detail> {
             "revert the edit for now, as it fails every sync, or commit these annotations with it:",
         ),
     };
-    let command = || {
-        format!(
-            "kubectl annotate --overwrite {} {reason_key}='{SUGGESTED_REASON}' {until_key}={until} {rules_key}={rules}",
-            target(&case.object.id)
-        )
-    };
-    let command =
-        (case.change.operation != Operation::Create).then(|| Detail::new("Override", command()));
-    let yaml = [
-        format!("  {reason_key}: {SUGGESTED_REASON}"),
-        format!("  {until_key}: \"{until}\""),
-        format!("  {rules_key}: {rules}"),
-    ];
-    command
-        .into_iter()
-        .chain([Detail::new(label, lead)])
-        .chain(yaml.map(|line| Detail::new(label, line)))
-        .collect()
-}
-
-/// A round time, so that a denial that is retried reads the same for a while.
-fn suggested_end(now: Timestamp, longest: SignedDuration) -> Timestamp {
-    let unit = if longest >= SUGGESTED_LENGTH {
-        Unit::Hour
-    } else {
-        Unit::Second
-    };
-    let end = now.checked_add(longest.min(SUGGESTED_LENGTH));
-    end.and_then(|end| end.round(TimestampRound::new().smallest(unit).mode(RoundMode::Trunc)))
-        .unwrap_or(now)
+    lines.extend([
+        Line::new(label, lead),
+        Line::new(label, format!("  {reason_key}: {SUGGESTED_REASON}")),
+        Line::new(label, format!("  {until_key}: \"{until}\"")),
+        Line::new(label, format!("  {rules_key}: {rules}")),
+    ]);
 }

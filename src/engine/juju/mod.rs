@@ -13,9 +13,10 @@ use prechecks::{Fault, FaultKind};
 pub use status::ModelReport;
 pub use versions::JujuVersion;
 
-use crate::engine::decide::Finding;
+use crate::engine::findings::Finding;
 use crate::engine::model::text::{list, shell_quote, shorten};
-use crate::engine::rules::{Action, Rule, migration_in_progress, unhealthy_nodes, version_skew};
+use crate::engine::model::{Action, Rule};
+use crate::engine::rules::{migration_in_progress, unhealthy_nodes, version_skew};
 
 const PRECHECKS_FAIL: &str = "the migration would fail its prechecks";
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::status::ModelReport;
 use super::{PRECHECKS_FAIL, short};
-use crate::engine::decide::Finding;
+use crate::engine::findings::Finding;
 use crate::engine::model::Version;
 use crate::engine::model::text::{list, shell_quote};
 use crate::engine::rules::{version_downgrade, version_skew, version_skip};

@@ -2,9 +2,13 @@
 
 mod id;
 mod labels;
+mod rule;
 pub mod text;
+mod user;
 mod version;
 
 pub use id::{GroupKind, ObjectId};
 pub use labels::Labels;
+pub use rule::{Action, RULE_IDS, Rule};
+pub use user::User;
 pub use version::Version;

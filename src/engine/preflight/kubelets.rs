@@ -3,11 +3,12 @@
 use super::path::Skew;
 use super::versions::{Known, Versions};
 use crate::engine::change::Meaning;
-use crate::engine::decide::{EditContext, Finding, Sighting};
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
 use crate::engine::policy::Settings;
+use crate::engine::rules::{EditContext, Sighting};
 
 /// A control plane's move to a later minor that would leave such nodes behind.
 pub fn judge(case: &EditContext) -> Option<Finding> {

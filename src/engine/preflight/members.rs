@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::engine::decide::Finding;
+use crate::engine::findings::Finding;
 use crate::engine::model::Version;
 use crate::engine::model::text::{count, list};
 

@@ -13,15 +13,14 @@ use path::Skew;
 pub use versions::{Known, Unjudgeable};
 use versions::{Versions, finishes};
 
-use crate::engine::decide::{Detail, Finding};
 use crate::engine::facts::evidence::Scope;
-use crate::engine::findings::state;
+use crate::engine::findings::{Detail, Finding, activity};
 use crate::engine::fleet::View;
-use crate::engine::model::Version;
+use crate::engine::model::{Action, Version};
 use crate::engine::rollout::{Activity, ClusterRollout};
 use crate::engine::rules::{
-    Action, cluster_upgrading, held, migration_in_progress, pending_certificates,
-    rollout_in_progress, unhealthy_nodes,
+    cluster_upgrading, held, migration_in_progress, pending_certificates, rollout_in_progress,
+    unhealthy_nodes,
 };
 
 const CLUSTER: &str = "this cluster";
@@ -76,8 +75,8 @@ fn upgrade_under_way(
     view: &View,
 ) -> Option<Finding> {
     let culprit = Some(cluster.culprit()).filter(|it| it.activity.is_mid_upgrade())?;
-    let progress = state::progress(culprit, view.now).map(|it| Detail::new("Progress", it));
-    let finding = Finding::new(&cluster_upgrading::RULE, state::situation(culprit))
+    let progress = activity::progress(culprit, view.now).map(Detail::Progress);
+    let finding = Finding::new(&cluster_upgrading::RULE, activity::situation(culprit))
         .refusal("another upgrade cannot start yet")
         .details(progress);
     Some(match target.zip(culprit.to.as_ref()) {
@@ -92,7 +91,7 @@ fn unfinished_rollout(cluster: &ClusterRollout) -> Option<Finding> {
     let culprit = Some(cluster.culprit())
         .filter(|it| matches!(it.activity, Activity::Rolling | Activity::Waiting))?;
     Some(
-        Finding::new(&rollout_in_progress::RULE, state::situation(culprit))
+        Finding::new(&rollout_in_progress::RULE, activity::situation(culprit))
             .refusal("an upgrade cannot start yet")
             .caution("an upgrade would come on top of that"),
     )

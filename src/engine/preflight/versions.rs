@@ -2,8 +2,8 @@
 
 use super::members::{Member, by_version, differ, kubelets, with_members};
 use super::path::{self, Skew};
-use crate::engine::decide::Finding;
 use crate::engine::facts::evidence::Node;
+use crate::engine::findings::Finding;
 use crate::engine::model::Version;
 use crate::engine::model::text::list;
 use crate::engine::rules::{cluster_upgrading, version_downgrade, version_skew, version_skip};

@@ -1,6 +1,5 @@
-use super::{Action, Rule};
-use crate::engine::decide::{EditContext, Finding, Target};
-use crate::engine::findings::{fields, state};
+use super::{Action, EditContext, EditedGroup, Rule};
+use crate::engine::findings::{Finding, activity};
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
 
@@ -22,21 +21,22 @@ A ServiceAccount that applies one commit raising the control plane and its pools
 either order. So does a control plane that goes back while none of its machines runs the new version.
 
 **What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    case.targets
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    edit.edited
         .iter()
-        .filter_map(|target| finding(case, target, in_the_way(case, target)?))
+        .filter_map(|target| finding(edit, target, in_the_way(edit, target)?))
         .collect()
 }
 
 /// The upgrade that `target` has to wait for: its whole cluster's, or only its control plane's.
-pub(super) fn in_the_way<'c>(case: &'c EditContext, target: &'c Target) -> Option<&'c Rollout<'c>> {
+pub(super) fn in_the_way<'c>(
+    edit: &'c EditContext,
+    target: &'c EditedGroup,
+) -> Option<&'c Rollout<'c>> {
     let own = &target.state;
-    let upgrade = match &case.cluster {
+    let upgrade = match &edit.cluster {
         None if target.is_pool() => return None,
         None => own,
         // Its own upgrade is the nearer reason, and has its own rule.
@@ -62,10 +62,10 @@ fn follows_cluster(cluster: &ClusterRollout, pool: &Rollout) -> bool {
         && (pool.to.is_none() || cluster.entry_of(pool.facts).is_some())
 }
 
-fn finding(case: &EditContext, target: &Target, upgrade: &Rollout) -> Option<Finding> {
+fn finding(edit: &EditContext, target: &EditedGroup, upgrade: &Rollout) -> Option<Finding> {
     let (own, stalled) = (&target.state, upgrade.activity == Activity::Stalled);
     let (action, at_fault) = target.weigh(stalled, Action::Warn)?;
-    let whole = case
+    let whole = edit
         .cluster
         .as_ref()
         .filter(|cluster| std::ptr::eq(&cluster.whole, upgrade));
@@ -75,26 +75,26 @@ fn finding(case: &EditContext, target: &Target, upgrade: &Rollout) -> Option<Fin
         .filter(|culprit| !culprit.queued)
         .unwrap_or(upgrade);
     let situation = match (own.facts.id == cause.facts.id, cause.facts.role()) {
-        _ if own.queued => state::situation(own),
-        (true, _) => state::situation(cause),
+        _ if own.queued => activity::situation(own),
+        (true, _) => activity::situation(cause),
         (false, Role::Pool) if !target.is_pool() => format!(
             "{} has a pool, {}, that {}",
             own.facts.id,
             cause.facts.id.name,
-            state::doing(cause)
+            activity::doing(cause)
         ),
         (false, Role::Pool) => format!(
             "{} follows its cluster, which {}",
             own.facts.id,
-            state::doing(upgrade)
+            activity::doing(upgrade)
         ),
         (false, _) => format!(
             "{} has a control plane that {}",
             own.facts.id,
-            state::doing(cause)
+            activity::doing(cause)
         ),
     };
-    let names = fields::names_in(case, target, &at_fault);
+    let names = edit.names_for(target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
         true if stalled => format!("the change to {names} is let through, as it may be the fix"),
@@ -106,23 +106,19 @@ fn finding(case: &EditContext, target: &Target, upgrade: &Rollout) -> Option<Fin
         .caution(caution)
         .changed(&target.fields);
     let finding = match whole {
-        Some(cluster) => finding.details(
-            state::cluster_details(cluster, case.view.now)
-                .into_iter()
-                .filter(|detail| *detail.text != state::situation(own)),
-        ),
+        Some(cluster) => finding.details(activity::cluster_details(cluster, own, edit.view.now)),
         None => finding
-            .detail("In the way", state::situation(upgrade))
-            .details(state::details(upgrade, case.view.now)),
+            .detail("In the way", activity::situation(upgrade))
+            .details(activity::details(upgrade, edit.view.now)),
     };
-    let next = state::next_step(if stalled { cause } else { upgrade });
+    let next = activity::next_step(if stalled { cause } else { upgrade });
     Some(
         finding
             .detail(
                 "Why",
                 "a second rollout on top of an upgrade can leave machines on mixed versions",
             )
-            .details([next])
+            .remedy(next)
             .waived(target.waiver),
     )
 }

@@ -1,13 +1,13 @@
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
-use super::{Action, Rule, class_in_use};
-use crate::engine::change::{FieldChange, Meaning};
-use crate::engine::decide::{Detail, EditContext, Finding, Sighting, Target};
+use super::{Action, EditContext, Rule, Sighting};
+use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::{Hold, Scope};
-use crate::engine::facts::{Facts, Relation};
-use crate::engine::findings::fields;
+use crate::engine::findings::{Detail, Finding, Remedy, fields};
+use crate::engine::impact::{AffectedGroup, Route, fields_of};
 use crate::engine::model::text;
-use crate::engine::profile::Role;
 
 pub static RULE: Rule = Rule {
     id: "held",
@@ -16,111 +16,55 @@ pub static RULE: Rule = Rule {
     page: "\
 A playbook, a vendor's API or Juju can upgrade a cluster with no object showing it. `upgrade-guard hold`
 declares such an upgrade as a Lease, on a pool, a cluster, a namespace or everything. Until the hold is
-released or lapses, version, rollout and scale edits there are refused, and so is an edit of a cluster
-or class that would roll what is held. Repairs and the platforms' controllers pass.
+released or lapses, version, rollout and scale edits there are refused, and so is an edit of a cluster,
+class or template that would roll what is held. Repairs and the platforms' controllers pass.
 
 A scan lists each hold as a warning, and `preflight` refuses to start under one that is not its own.
 
 **What to do:** ask the holder, or wait. If the holder is gone, `upgrade-guard release` ends the hold.",
-    judge: Some(judge),
-    inspect: Some(inspect),
 };
 
-/// The scopes whose holds stop this part of an edit.
-pub fn scopes(case: &EditContext, target: &Target) -> Vec<Scope> {
-    let facts = target.state.facts;
-    let cluster = case.cluster.as_ref();
-    let cluster_id = cluster
-        .map(|it| &it.whole.facts.id)
-        .or(facts.link(&Relation::Cluster));
-    let mut scopes = Scope::over(&facts.id, cluster_id);
-    if let Some(cluster) = cluster.filter(|_| facts.role() == Role::Cluster) {
-        let edits = |meaning| target.fields.iter().any(|field| field.meaning == meaning);
-        // Pools outside a topology have versions of their own.
-        let is_reached = |member: &&Facts| match member.role() {
-            Role::Pool => {
-                edits(Meaning::Rollout)
-                    || edits(Meaning::Version) && cluster.entry_of(member).is_some()
-            }
-            _ => member.id != facts.id,
-        };
-        let reached = cluster
-            .members()
-            .map(|member| member.facts)
-            .filter(is_reached);
-        scopes.extend(reached.map(|member| Scope::Object(member.id.clone())));
+/// The scopes whose holds keep the edit from `group`.
+pub fn scopes(edit: &EditContext, group: &AffectedGroup) -> Vec<Scope> {
+    let (id, edited) = (&group.facts.id, &edit.object.id);
+    // A class may serve other namespaces, which a tenant's hold must not freeze.
+    if group.route == Route::Class && id.namespace != edited.namespace {
+        return vec![Scope::Everything, Scope::all_in(&edited.namespace)];
     }
-    scopes
+    let cluster = group.cluster.map(|it| &it.id);
+    Scope::over(id, cluster.or(group.facts.link(&Relation::Cluster)))
 }
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let mut stopped: Vec<(&Hold, Vec<&FieldChange>)> = Vec::from_iter(over_class(case));
-    for target in &case.targets {
-        let risky = || {
-            target
-                .fields
-                .iter()
-                .copied()
-                .filter(|field| field.meaning.is_risky())
-        };
-        if risky().next().is_none() {
-            continue;
-        }
-        for hold in scopes(case, target)
-            .iter()
-            .filter_map(|scope| case.view.hold_on(scope))
-        {
-            match stopped.iter_mut().find(|(known, _)| *known == hold) {
-                Some((_, fields)) => fields.extend(risky()),
-                None => stopped.push((hold, risky().collect())),
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let mut stopped: BTreeMap<_, (&Hold, Vec<_>)> = BTreeMap::new();
+    let groups = edit.impact.groups.iter();
+    for group in groups.filter(|group| group.risky_fields().next().is_some()) {
+        for scope in scopes(edit, group) {
+            if let Some(hold) = edit.view.hold_on(&scope) {
+                stopped
+                    .entry(scope.lease())
+                    .or_insert((hold, Vec::new()))
+                    .1
+                    .push(group);
             }
         }
     }
-    let finding = |(hold, mut changed): (&Hold, Vec<&FieldChange>)| {
-        changed.dedup_by_key(|field| &field.path);
+    let finding = |(hold, groups): (&Hold, Vec<_>)| {
+        let mut changed = fields_of(edit.change, groups);
+        changed.retain(|field| field.meaning.is_risky());
         let names = fields::names(&changed);
         Finding::new(&RULE, situation(hold))
             .refusal(format!("{names} cannot change yet"))
             .caution(format!("changing {names} may upset that work"))
             .changed(&changed)
-            .details(details(hold, case.view.now))
+            .details(details(hold, edit.view.now))
     };
-    stopped.into_iter().map(finding).collect()
-}
-
-/// A class may serve other namespaces, which a tenant's hold must not freeze.
-fn over_class<'a>(case: &EditContext<'a>) -> Option<(&'a Hold, Vec<&'a FieldChange>)> {
-    let class = Some(case.object).filter(|object| object.role() == Role::Class)?;
-    let fields = case.change.fields.iter();
-    let rolling: Vec<_> = fields
-        .filter(|field| field.meaning == Meaning::Rollout)
-        .collect();
-    let is_rolled = |cluster: &Facts| {
-        cluster.link(&Relation::Class) == Some(&class.id)
-            && rolling
-                .iter()
-                .any(|field| class_in_use::reaches(field, cluster))
-    };
-    let stops = |hold: &&Hold| match &hold.scope {
-        Scope::Object(id) => {
-            let held = case
-                .view
-                .get(id)
-                .filter(|_| id.namespace == class.id.namespace);
-            held.and_then(|held| case.view.cluster_of(held))
-                .is_some_and(is_rolled)
-        }
-        wide => {
-            Scope::over(&class.id, None).contains(wide)
-                && case.view.referrers(&class.id).any(is_rolled)
-        }
-    };
-    Some((case.view.holds().find(stops)?, rolling))
+    stopped.into_values().map(finding).collect()
 }
 
 /// A hold is no fault, so a scan only warns. One on many things is shown on each cluster, or on
 /// the pools where it does not cover theirs.
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let Some(state) = sighting.state else {
         return Vec::new();
     };
@@ -159,11 +103,6 @@ fn situation(hold: &Hold) -> String {
 }
 
 fn details(hold: &Hold, now: Timestamp) -> [Detail; 2] {
-    let arguments = match &hold.scope {
-        Scope::Everything => String::new(),
-        Scope::Namespace(namespace) => format!(" -n {}", text::shell_quote(namespace)),
-        Scope::Object(id) => format!(" {}", text::target(id)),
-    };
     let time = format!(
         "for {} so far; lapses in {}, at {:.0}, unless it is renewed",
         text::duration(now.duration_since(hold.since)),
@@ -172,6 +111,6 @@ fn details(hold: &Hold, now: Timestamp) -> [Detail; 2] {
     );
     [
         Detail::new("Held", time),
-        Detail::new("If abandoned", format!("upgrade-guard release{arguments}")),
+        Detail::Remedy(Remedy::Release(hold.scope.clone())),
     ]
 }

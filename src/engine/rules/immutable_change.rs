@@ -1,6 +1,5 @@
-use super::{Action, Rule, template_in_use};
-use crate::engine::decide::{EditContext, Finding};
-use crate::engine::findings::fields;
+use super::{Action, EditContext, Rule, template_in_use};
+use crate::engine::findings::{Detail, Finding, Remedy, fields};
 use crate::engine::profile::Role;
 
 pub static RULE: Rule = Rule {
@@ -14,17 +13,16 @@ each field's old and new value. It compares as the provider does: in most fields
 or `false` is the same as no value. A few HostedCluster fields are documented as fixed yet accepted
 by the CRD; it refuses those as well.
 
-An override lifts this rule only if `upgrade-guard.dev/override-rules` names it, and the provider may
-still refuse.
+A denial offers no override, since the provider would then refuse the edit with the very status that
+this rule prevents. Where you know that it will not, name this rule in
+`upgrade-guard.dev/override-rules`.
 
 **What to do:** restore the old value. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let fixed: Vec<_> = case
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let fixed: Vec<_> = edit
         .change
         .fields
         .iter()
@@ -40,24 +38,27 @@ fn judge(case: &EditContext) -> Vec<Finding> {
     };
     let situation = format!(
         "{} cannot be edited in place: {} {verb}",
-        case.object.id,
+        edit.object.id,
         fields::names(&fixed)
     );
     let finding = Finding::new(&RULE, situation).changed(&fixed);
-    let source_of_copy = template_in_use::source_of_copy(case);
-    let (finding, remedy) = match (case.object.role(), source_of_copy.as_deref()) {
-        (Role::Template, Some(advice)) => (finding, advice),
+    let source_of_copy = template_in_use::source_of_copy(edit);
+    let change_it = |advice: String| Detail::new("To change it", advice);
+    let (finding, remedy) = match (edit.object.role(), source_of_copy) {
+        (Role::Template, Some(advice)) => (finding, change_it(advice)),
         (Role::Template, None) => (
-            finding.details(template_in_use::used_by(&template_in_use::users(case))),
-            "upgrade-guard rotate -f FILE",
+            finding.details(template_in_use::used_by(&edit.impact.template_users)),
+            Detail::Remedy(Remedy::Rotate(edit.object.id.clone())),
         ),
         (Role::Pool, _) => (
             finding,
-            "create a pool with the new value, then delete this one",
+            change_it("add a second pool with the new value, then delete this one".into()),
         ),
         _ => (
             finding,
-            "create a new cluster: an existing one keeps what it was created with",
+            change_it(
+                "create a new cluster: an existing one keeps what it was created with".into(),
+            ),
         ),
     };
     let source = if fixed.iter().any(|field| field.hint.is_some()) {
@@ -68,6 +69,6 @@ fn judge(case: &EditContext) -> Vec<Finding> {
     vec![
         finding
             .detail("To keep it", format!("restore the old {values}{source}"))
-            .detail("To change it", remedy.to_owned()),
+            .details([remedy]),
     ]
 }

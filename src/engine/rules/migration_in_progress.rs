@@ -1,8 +1,9 @@
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Action, Rule, local, unhealthy_nodes};
-use crate::engine::decide::Finding;
+use super::{Action, Rule, unhealthy_nodes};
 use crate::engine::facts::evidence::{CalicoInstall, CalicoStage, Evidence};
+use crate::engine::findings::activity::ProgressReport;
+use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::View;
 use crate::engine::model::text;
 
@@ -22,8 +23,6 @@ moving between controllers.
 
 **What to do:** wait, with `upgrade-guard preflight --wait`. One NotReady or cordoned node stalls the
 migration for good, so uncordon, reboot, replace or remove the nodes that the message names.",
-    judge: Some(|case| local::judge(case, look)),
-    inspect: Some(|sighting| local::inspect(sighting, look)),
 };
 
 /// IBM Cloud's figure. The labels carry no times from which to measure the real pace.
@@ -40,17 +39,17 @@ pub fn look(view: &View, cluster: &str) -> Option<Finding> {
     let finding = Finding::new(&RULE, situation)
         .refusal("an upgrade cannot start yet")
         .caution("an upgrade may leave nodes without a network")
-        .detail("Progress", migration.progress(stall.is_some(), view.now))
+        .details(migration.progress(stall.is_some(), view.now))
         .details(unhealthy_nodes::details("Stalled by", &blockers, view))
-        .detail("Wait", "upgrade-guard preflight --wait");
+        .remedy(Remedy::WaitForPreflight);
     Some(finding)
 }
 
 #[derive(Default)]
 struct Migration {
-    nodes: usize,
-    migrated: usize,
-    waiting: usize,
+    nodes: u32,
+    migrated: u32,
+    waiting: u32,
     has_old: bool,
     has_new: bool,
     started: Option<Timestamp>,
@@ -63,8 +62,8 @@ impl Migration {
             match evidence {
                 Evidence::Node(node) => {
                     seen.nodes += 1;
-                    seen.migrated += usize::from(node.calico == Some(CalicoStage::Migrated));
-                    seen.waiting += usize::from(node.calico == Some(CalicoStage::Waiting));
+                    seen.migrated += u32::from(node.calico == Some(CalicoStage::Migrated));
+                    seen.waiting += u32::from(node.calico == Some(CalicoStage::Waiting));
                 }
                 Evidence::Calico(CalicoInstall::Manifests) => seen.has_old = true,
                 Evidence::Calico(CalicoInstall::Operator { created }) => {
@@ -76,26 +75,31 @@ impl Migration {
         (seen.migrated + seen.waiting > 0 || seen.has_old && seen.has_new).then_some(seen)
     }
 
-    fn progress(&self, stalled: bool, now: Timestamp) -> String {
-        let age = |start| {
-            format!(
-                ", started {} ago",
-                text::duration(now.duration_since(start))
-            )
-        };
-        let started = self.started.map(age).unwrap_or_default();
+    fn progress(&self, stalled: bool, now: Timestamp) -> Vec<Detail> {
         // The operator removes the labels last, so by then their count runs backwards.
         let old_is_gone = self.has_new && !self.has_old && self.waiting == 0;
-        if old_is_gone || self.migrated == self.nodes {
-            return format!("all nodes done, cleaning up{started}");
-        }
-        let to_do = i64::try_from(self.nodes - self.migrated).unwrap_or(0);
-        let left = text::duration(SignedDuration::from_secs(to_do * SECONDS_PER_NODE));
-        let when = if stalled { " once it moves again" } else { "" };
-        let nodes = text::count(self.nodes, "node");
-        format!(
-            "{} of {nodes} done{started}, about {left} left{when}",
+        let done = if old_is_gone {
+            self.nodes
+        } else {
             self.migrated
-        )
+        };
+        let left = SignedDuration::from_secs(i64::from(self.nodes - done) * SECONDS_PER_NODE);
+        let report = ProgressReport {
+            done: Some((done, self.nodes)),
+            since_start: self.started.map(|start| now.duration_since(start)),
+            since_last_step: None,
+            left: Some(left).filter(|left| !stalled && left.is_positive()),
+        };
+        let remark = match left.is_zero() {
+            true => Some("all nodes done, cleaning up".to_owned()),
+            false => {
+                stalled.then(|| format!("about {} left once it moves again", text::duration(left)))
+            }
+        };
+        let remark = remark.map(|remark| Detail::new("Progress", remark));
+        [Detail::Progress(report)]
+            .into_iter()
+            .chain(remark)
+            .collect()
     }
 }

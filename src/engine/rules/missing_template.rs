@@ -1,5 +1,5 @@
-use super::{Action, Rule};
-use crate::engine::decide::{Finding, Sighting};
+use super::{Action, Rule, Sighting};
+use crate::engine::findings::Finding;
 use crate::engine::model::ObjectId;
 use crate::engine::profile::Role;
 
@@ -13,11 +13,9 @@ this: for an edit it is normal that a template arrives a moment after its user. 
 for a kind of which the scan read nothing.
 
 **What to do:** create the template again, or point the reference to one that exists.",
-    judge: None,
-    inspect: Some(inspect),
 };
 
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let view = &sighting.view;
     let is_template = |id: &ObjectId| {
         view.policy

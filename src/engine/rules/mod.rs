@@ -2,12 +2,14 @@
 
 pub mod class_in_use;
 pub mod cluster_upgrading;
+mod context;
 pub mod held;
 pub mod immutable_change;
 mod local;
 pub mod migration_in_progress;
 pub mod missing_template;
 pub mod override_in_force;
+mod overrides;
 pub mod pending_certificates;
 pub mod pool_upgrading;
 pub mod rollout_in_progress;
@@ -19,73 +21,99 @@ pub mod version_drift;
 pub mod version_skew;
 pub mod version_skip;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::ops::Deref;
 
-use crate::engine::decide::{EditContext, Finding, Sighting};
+use super::findings::Finding;
+pub use super::model::{Action, Rule};
+pub use context::{EditContext, EditedGroup, Sighting};
+pub use overrides::Override;
 
 /// Every rule. Findings of equal weight come in this order.
-pub static RULES: &[&Rule] = &[
-    &immutable_change::RULE,
-    &held::RULE,
-    &migration_in_progress::RULE,
-    &pool_upgrading::RULE,
-    &cluster_upgrading::RULE,
-    &class_in_use::RULE,
-    &template_in_use::RULE,
-    &version_skip::RULE,
-    &version_downgrade::RULE,
-    &version_skew::RULE,
-    &rollout_in_progress::RULE,
-    &unhealthy_nodes::RULE,
-    &pending_certificates::RULE,
-    &upgrade_stalled::RULE,
-    &version_drift::RULE,
-    &missing_template::RULE,
-    &override_in_force::RULE,
+pub static RULES: &[RuleEntry] = &[
+    RuleEntry::new(&immutable_change::RULE).edits(immutable_change::judge),
+    RuleEntry::new(&held::RULE)
+        .edits(held::judge)
+        .scans(held::inspect),
+    RuleEntry::new(&migration_in_progress::RULE)
+        .edits(|edit| local::judge(edit, migration_in_progress::look))
+        .scans(|seen| local::inspect(seen, migration_in_progress::look)),
+    RuleEntry::new(&pool_upgrading::RULE).edits(pool_upgrading::judge),
+    RuleEntry::new(&cluster_upgrading::RULE).edits(cluster_upgrading::judge),
+    RuleEntry::new(&class_in_use::RULE).edits(class_in_use::judge),
+    RuleEntry::new(&template_in_use::RULE).edits(template_in_use::judge),
+    RuleEntry::new(&version_skip::RULE).edits(version_skip::judge),
+    RuleEntry::new(&version_downgrade::RULE).edits(version_downgrade::judge),
+    RuleEntry::new(&version_skew::RULE)
+        .edits(version_skew::judge)
+        .scans(version_skew::inspect),
+    RuleEntry::new(&rollout_in_progress::RULE).edits(rollout_in_progress::judge),
+    RuleEntry::new(&unhealthy_nodes::RULE)
+        .edits(|edit| local::judge(edit, unhealthy_nodes::look))
+        .scans(|seen| local::inspect(seen, unhealthy_nodes::look)),
+    RuleEntry::new(&pending_certificates::RULE)
+        .edits(|edit| local::judge(edit, pending_certificates::look))
+        .scans(|seen| local::inspect(seen, pending_certificates::look)),
+    RuleEntry::new(&upgrade_stalled::RULE).scans(upgrade_stalled::inspect),
+    RuleEntry::new(&version_drift::RULE).scans(version_drift::inspect),
+    RuleEntry::new(&missing_template::RULE).scans(missing_template::inspect),
+    RuleEntry::new(&override_in_force::RULE).scans(override_in_force::inspect),
 ];
 
-#[derive(Debug)]
-pub struct Rule {
-    pub id: &'static str,
-    /// The most that it does unless a policy says otherwise.
-    pub default: Action,
-    /// What it finds, in one line.
-    pub summary: &'static str,
-    /// Its page, in Markdown, below the summary.
-    pub page: &'static str,
-    /// Judges an edit.
-    pub judge: Option<fn(&EditContext) -> Vec<Finding>>,
-    /// Judges an object as it stands.
-    pub inspect: Option<fn(&Sighting) -> Vec<Finding>>,
+type Judge = fn(&EditContext) -> Vec<Finding>;
+type Inspect = fn(&Sighting) -> Vec<Finding>;
+
+/// A rule, with how it judges an edit and how it judges an object as it stands.
+pub struct RuleEntry {
+    pub rule: &'static Rule,
+    pub judge: Option<Judge>,
+    pub inspect: Option<Inspect>,
+}
+
+impl RuleEntry {
+    const fn new(rule: &'static Rule) -> Self {
+        Self {
+            rule,
+            judge: None,
+            inspect: None,
+        }
+    }
+
+    const fn edits(self, judge: Judge) -> Self {
+        Self {
+            judge: Some(judge),
+            ..self
+        }
+    }
+
+    const fn scans(self, inspect: Inspect) -> Self {
+        Self {
+            inspect: Some(inspect),
+            ..self
+        }
+    }
+}
+
+impl Deref for RuleEntry {
+    type Target = Rule;
+
+    fn deref(&self) -> &Rule {
+        self.rule
+    }
+}
+
+pub fn by_id(id: &str) -> Option<&'static RuleEntry> {
+    RULES.iter().find(|rule| rule.id == id)
 }
 
 impl Rule {
     pub fn by_id(id: &str) -> Option<&'static Self> {
-        RULES.iter().copied().find(|rule| rule.id == id)
+        by_id(id).map(|entry| entry.rule)
     }
 }
 
-impl PartialEq for Rule {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
-    }
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Warn,
-    Deny,
-}
-
-impl Action {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Warn => "warn",
-            Self::Deny => "deny",
-        }
-    }
+#[test]
+fn policies_may_name_exactly_the_rules_of_the_table() {
+    let mut ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
+    ids.sort_unstable();
+    assert_eq!(ids, super::model::RULE_IDS, "see src/engine/model/rule.rs");
 }

@@ -1,6 +1,5 @@
-use super::{Action, Rule};
-use crate::engine::decide::{Finding, Override, Sighting};
-use crate::engine::facts::OverrideRequest;
+use super::{Action, Override, Rule, Sighting};
+use crate::engine::findings::{Finding, Remedy};
 use crate::engine::model::text;
 
 pub static RULE: Rule = Rule {
@@ -12,11 +11,9 @@ Until it expires, edits of the object that would be denied get a warning instead
 this. An override that has expired is ignored, and is not reported.
 
 **What to do:** nothing, if it is still needed. Otherwise remove the annotations.",
-    judge: None,
-    inspect: Some(inspect),
 };
 
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let object = sighting.object;
     let in_force = object
         .override_request
@@ -26,21 +23,12 @@ fn inspect(sighting: &Sighting) -> Vec<Finding> {
         let rules = granted.rules.map_or("its denials".into(), |rules| {
             text::list(rules.iter().map(|rule| rule.id), usize::MAX)
         });
-        let keys = [
-            OverrideRequest::REASON,
-            OverrideRequest::UNTIL,
-            OverrideRequest::RULES,
-        ]
-        .join("- ");
         Finding::new(
             &RULE,
             format!("{} overrides {rules} until {}", object.id, granted.until),
         )
         .detail("Reason", granted.reason)
-        .detail(
-            "To end it",
-            format!("kubectl annotate {} {keys}-", text::target(&object.id)),
-        )
+        .remedy(Remedy::EndOverride(object.id.clone()))
     };
     in_force.map(finding).collect()
 }

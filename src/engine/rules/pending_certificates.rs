@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Action, Rule, local};
-use crate::engine::decide::{Detail, Finding};
+use super::{Action, Rule};
 use crate::engine::facts::evidence::{CertificateRequest, Evidence, Purpose, RequestState};
+use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::View;
 use crate::engine::model::text;
 
@@ -22,8 +22,6 @@ rule knows only the cluster that the guard runs in, or that `preflight` is point
 
 **What to do:** check that each request comes from a node of yours, approve it, and mend the approver.
 The guard never approves one.",
-    judge: Some(|case| local::judge(case, look)),
-    inspect: Some(|sighting| local::inspect(sighting, look)),
 };
 
 const GRACE: SignedDuration = SignedDuration::from_mins(5);
@@ -39,16 +37,14 @@ pub fn look(view: &View, cluster: &str) -> Option<Finding> {
         _ => "wait for kubelet certificates",
     };
     let named = &waits[..waits.len().min(MOST_NAMED)];
-    let more =
-        (waits.len() > named.len()).then(|| format!("and {} more", waits.len() - named.len()));
-    let lines = named.iter().map(|wait| wait.line(view.now)).chain(more);
+    let lines = waits.iter().map(|wait| wait.line(view.now));
     let finding = Finding::new(
         &RULE,
         format!("In {cluster}, {} {verb}", text::list(nodes, 3)),
     )
     .refusal("an upgrade cannot start yet")
     .caution("upgraded nodes are likely to wait too")
-    .details(lines.map(|line| Detail::new("Waiting", line)));
+    .details(Detail::some_of("Waiting", lines, MOST_NAMED));
     Some(finding.details(approval(named)))
 }
 
@@ -119,9 +115,9 @@ fn approval(waits: &[Wait]) -> Vec<Detail> {
             "Next",
             "check that the requests come from your own nodes, then run",
         ),
-        Detail::new(
-            "Next",
-            format!("kubectl certificate approve {}", names.join(" ")),
-        ),
+        Detail::Remedy(Remedy::Kubectl {
+            label: "Next",
+            arguments: format!("certificate approve {}", names.join(" ")),
+        }),
     ]
 }

@@ -1,7 +1,6 @@
-use super::{Action, Rule};
+use super::{Action, EditContext, EditedGroup, Rule};
 use crate::engine::change::Meaning;
-use crate::engine::decide::{Detail, EditContext, Finding, Target};
-use crate::engine::findings::{fields, state};
+use crate::engine::findings::{Detail, Finding, Remedy, activity};
 use crate::engine::rollout::Activity;
 
 pub static RULE: Rule = Rule {
@@ -23,46 +22,51 @@ Cluster API pool's version going back to what its machines still run, with its t
 else, and on any platform a version that was turned down before anything began.
 
 **What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let upgrading = case
-        .targets
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let upgrading = edit
+        .edited
         .iter()
         .filter(|target| target.is_pool() && target.state.is_under_way());
     upgrading
-        .filter_map(|target| finding(case, target))
+        .filter_map(|target| finding(edit, target))
         .collect()
 }
 
-fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
+fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let pool = &target.state;
     let stalled = pool.activity == Activity::Stalled;
     let scale = if stalled && pool.facts.kind.allows.stalled_scale {
         Action::Warn
     } else {
-        case.settings.scale_during_upgrade
+        edit.settings.scale_during_upgrade
     };
     let (action, at_fault) = target.weigh(stalled, scale)?;
-    let names = fields::names_in(case, target, &at_fault);
+    let names = edit.names_for(target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
         true if stalled => format!("the change to {names} is let through, as it may be the fix"),
         true => format!("changing {names} now can leave it on the old version"),
     };
-    let finding = Finding::new(&RULE, state::situation(pool))
+    let wants_capacity = action == Action::Deny
+        && at_fault.iter().any(|field| {
+            let [old, new] = [&field.old, &field.new].map(|count| count.as_ref()?.as_i64());
+            field.meaning == Meaning::Scale && new > old
+        });
+    let finding = Finding::new(&RULE, activity::situation(pool))
         .action(action)
         .refusal(format!("{names} cannot change yet"))
         .caution(caution)
         .changed(&target.fields)
-        .details(state::details(pool, case.view.now))
-        .details([why(target), state::next_step(pool)]);
+        .details(activity::details(pool, edit.view.now))
+        .details([why(target)])
+        .remedy(activity::next_step(pool))
+        .details(wants_capacity.then_some(Detail::Remedy(Remedy::AddPool)));
     Some(finding.waived(target.waiver))
 }
 
-fn why(target: &Target) -> Detail {
+fn why(target: &EditedGroup) -> Detail {
     let old_version = target.new_version.as_ref().filter(|new| {
         target
             .state

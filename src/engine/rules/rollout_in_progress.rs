@@ -1,7 +1,6 @@
-use super::{Action, Rule, cluster_upgrading};
+use super::{Action, EditContext, EditedGroup, Rule, cluster_upgrading};
 use crate::engine::change::Meaning;
-use crate::engine::decide::{EditContext, Finding, Target};
-use crate::engine::findings::{fields, state};
+use crate::engine::findings::{Detail, Finding, activity};
 use crate::engine::rollout::Activity;
 
 pub static RULE: Rule = Rule {
@@ -14,21 +13,19 @@ version that is deferred, paused or left to `OnDelete`. Neither state has a know
 only warns. Scaling passes in silence.
 
 **What to do:** nothing, if you expected that. `upgrade-guard status` shows what is under way.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let unblocked = case
-        .targets
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let unblocked = edit
+        .edited
         .iter()
-        .filter(|target| cluster_upgrading::in_the_way(case, target).is_none());
+        .filter(|target| cluster_upgrading::in_the_way(edit, target).is_none());
     unblocked
-        .filter_map(|target| finding(case, target))
+        .filter_map(|target| finding(edit, target))
         .collect()
 }
 
-fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
+fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let own = &target.state;
     let rolling: Vec<_> = target
         .fields
@@ -39,22 +36,22 @@ fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
     if rolling.is_empty() || !matches!(own.activity, Activity::Waiting | Activity::Rolling) {
         return None;
     }
-    let culprit = case
+    let culprit = edit
         .cluster
         .as_ref()
         .filter(|cluster| cluster.whole.facts.id == own.facts.id)
         .map_or(own, |cluster| cluster.culprit());
     let situation = match culprit.facts.id == own.facts.id {
-        true => state::situation(own),
+        true => activity::situation(own),
         false => format!(
             "In {}, {} {} {}",
             own.facts.id,
             culprit.facts.id.kind.kind,
             culprit.facts.id.name,
-            state::doing(culprit)
+            activity::doing(culprit)
         ),
     };
-    let names = fields::names_in(case, target, &rolling);
+    let names = edit.names_for(target, &rolling);
     let is_moving = own.activity == Activity::Rolling && !culprit.paused;
     let caution = match is_moving {
         false => format!("changing {names} alters what is rolled out then"),
@@ -66,7 +63,7 @@ fn finding(case: &EditContext, target: &Target) -> Option<Finding> {
         .changed(&rolling);
     Some(
         finding
-            .details(is_moving.then(|| state::next_step(own)))
+            .details(is_moving.then(|| Detail::Remedy(activity::next_step(own))))
             .waived(target.waiver),
     )
 }

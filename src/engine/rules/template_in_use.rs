@@ -1,8 +1,8 @@
-use super::{Action, Rule};
-use crate::engine::change::{Meaning, Operation};
-use crate::engine::decide::{Detail, EditContext, Finding};
-use crate::engine::facts::{Facts, PartName, Relation};
-use crate::engine::findings::{fields, state};
+use super::{Action, EditContext, Rule};
+use crate::engine::change::Operation;
+use crate::engine::facts::Relation;
+use crate::engine::findings::{Detail, Finding, activity, fields};
+use crate::engine::impact::{AffectedGroup, Route, TemplateUser};
 use crate::engine::model::text;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, Rollout};
@@ -21,27 +21,18 @@ class. Otherwise it warns, since Argo CD prunes a renamed template before it app
 
 **What to do:** wait for the upgrade. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
-    judge: Some(judge),
-    inspect: None,
 };
 
 const MOST_NAMED: usize = 5;
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    if case.object.role() != Role::Template {
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    if edit.object.role() != Role::Template {
         return Vec::new();
     }
-    let users = users(case);
+    let users = &edit.impact.template_users;
     let through_class = users.iter().any(|user| user.facts.role() == Role::Class);
-    let rolls =
-        |meaning| meaning == Meaning::Rollout || meaning == Meaning::ClassRollout && through_class;
-    let edited: Vec<_> = case
-        .change
-        .fields
-        .iter()
-        .filter(|field| rolls(field.meaning) && !field.immutable)
-        .collect();
-    let deletion = case.change.operation == Operation::Delete;
+    let edited = edit.change.template_edits(through_class);
+    let deletion = edit.change.operation == Operation::Delete;
     if users.is_empty() || edited.is_empty() && !deletion {
         return Vec::new();
     }
@@ -52,7 +43,7 @@ fn judge(case: &EditContext) -> Vec<Finding> {
             "it cannot be deleted yet".into(),
             "without it no machine can be made there".into(),
         ),
-        false if case.object.marked.generated => (
+        false if edit.object.marked.generated => (
             format!("{names} cannot change yet"),
             format!(
                 "its topology may undo the change to {names} with a new copy, which replaces the machines"
@@ -67,17 +58,20 @@ fn judge(case: &EditContext) -> Vec<Finding> {
             format!("changing {names} reaches only machines that are made from now on"),
         ),
     };
-    let upgrading = users.iter().find_map(|user| upgrading(case, user));
+    let upgrading = edit
+        .impact
+        .by_cluster()
+        .find_map(|groups| upgrading(edit, groups));
     let situation = match &upgrading {
         Some(user) => format!(
             "{} is used by {}, which {}",
-            case.object.id,
+            edit.object.id,
             user.facts.id,
-            state::doing(user)
+            activity::doing(user)
         ),
         None => format!(
             "{} is used by {}",
-            case.object.id,
+            edit.object.id,
             text::list(users.iter().map(|user| &user.facts.id), 1)
         ),
     };
@@ -85,30 +79,30 @@ fn judge(case: &EditContext) -> Vec<Finding> {
         .refusal(refusal)
         .caution(caution)
         .changed(&edited)
-        .details(used_by(&users))
+        .details(used_by(users))
         .details(
-            source_of_copy(case)
+            source_of_copy(edit)
                 .filter(|_| !deletion)
                 .map(|advice| Detail::new("To change it", advice)),
         );
     vec![match upgrading {
         Some(user) => finding
-            .details(state::details(&user, case.view.now))
+            .details(activity::details(&user, edit.view.now))
             .detail(
                 "Why",
                 "the machines that it still has to replace are made from this template",
             )
-            .details([state::next_step(&user)]),
+            .remedy(activity::next_step(&user)),
         None => finding.action(Action::Warn),
     }]
 }
 
 /// What to edit in place of a copy that a topology has made.
-pub(super) fn source_of_copy(case: &EditContext) -> Option<String> {
-    if !case.object.marked.generated {
+pub(super) fn source_of_copy(edit: &EditContext) -> Option<String> {
+    if !edit.object.marked.generated {
         return None;
     }
-    let cluster = case.view.cluster_of(case.object);
+    let cluster = edit.view.cluster_of(edit.object);
     let class = cluster.and_then(|cluster| cluster.link(&Relation::Class));
     let source = match cluster.zip(class) {
         Some((cluster, class)) => format!("the variables of {}, or {class}", cluster.id),
@@ -119,83 +113,27 @@ pub(super) fn source_of_copy(case: &EditContext) -> Option<String> {
     ))
 }
 
-/// Something that names the template.
-pub(super) struct User<'a> {
-    facts: &'a Facts,
-    /// The worker classes that a class names it for; `None` stands for the control plane.
-    parts: Vec<Option<&'a PartName>>,
-}
-
-pub(super) fn users<'a>(case: &EditContext<'a>) -> Vec<User<'a>> {
-    let (view, template) = (&case.view, &case.object.id);
-    let is_active = |facts: &&Facts| {
-        let principal = view.principal(facts);
-        // A deployment's set is no user of its own once it is empty, or while both name the template.
-        let superfluous = principal.id != facts.id
-            && (facts.group().is_some_and(|set| set.replicas == Some(0))
-                || principal.templates().any(|(id, _)| id == template));
-        !facts.marked.deleting
-            && !superfluous
-            && !view
-                .cluster_of(facts)
-                .is_some_and(|cluster| case.is_leaving(cluster))
-    };
-    let user = |facts: &'a Facts| User {
-        facts,
-        parts: facts
-            .templates()
-            .filter(|(id, _)| *id == template)
-            .map(|(_, part)| part)
-            .collect(),
-    };
-    view.referrers(template)
-        .filter(is_active)
-        .map(user)
-        .collect()
-}
-
-pub(super) fn used_by(users: &[User]) -> Vec<Detail> {
-    let line = |user: &User| match text::list(
+pub(super) fn used_by(users: &[TemplateUser]) -> Vec<Detail> {
+    let line = |user: &TemplateUser| match text::list(
         user.parts.iter().flatten().map(|part| &part.name),
         MOST_NAMED,
     ) {
         classes if classes.is_empty() => user.facts.id.to_string(),
         classes => format!("{} (worker class {classes})", user.facts.id),
     };
-    let more = (users.len() > MOST_NAMED).then(|| format!("and {} more", users.len() - MOST_NAMED));
-    users
-        .iter()
-        .take(MOST_NAMED)
-        .map(line)
-        .chain(more)
-        .map(|line| Detail::new("Used by", line))
-        .collect()
+    Detail::some_of("Used by", users.iter().map(line), MOST_NAMED)
 }
 
-/// A pool or control plane that needs the template to finish its upgrade.
-fn upgrading<'a>(case: &EditContext<'a>, user: &User<'a>) -> Option<Rollout<'a>> {
-    let is_moving = |state: &Rollout| state.activity == Activity::Upgrading;
-    if user.facts.role() != Role::Class {
-        // An outgoing set makes no more machines.
-        return Some(case.view.state(user.facts))
-            .filter(|state| state.facts.id == user.facts.id && is_moving(state));
-    }
-    let clusters = case
-        .view
-        .between_versions(&user.facts.id)
-        .filter(|cluster| !case.is_leaving(cluster));
-    clusters
-        .map(|cluster| case.view.cluster(cluster))
-        .filter(|cluster| is_moving(&cluster.whole))
-        .find_map(|cluster| {
-            let made_from_it = |member: &&Rollout| match cluster.entry_of(member.facts) {
-                Some(entry) => user.parts.iter().flatten().any(|class| entry.is_of(class)),
-                None => member.facts.role() != Role::Pool && user.parts.contains(&None),
-            };
-            cluster
-                .members()
-                .filter(made_from_it)
-                .find(|member| is_moving(member))
-                .cloned()
-        })
+/// The first of one cluster's `groups` that needs the template to finish its upgrade.
+fn upgrading<'a>(edit: &EditContext<'a>, groups: &[AffectedGroup<'a>]) -> Option<Rollout<'a>> {
+    let is_moving = |rollout: &Rollout| rollout.activity == Activity::Upgrading;
+    let cluster = groups.first()?.cluster.map(|it| edit.view.cluster(it));
+    // A shared class must stay open to the cure for a cluster that has stalled.
+    let cluster_moves = cluster.as_ref().is_some_and(|it| is_moving(&it.whole));
+    let exposed = groups
+        .iter()
+        .filter(|it| it.route != Route::Class || cluster_moves);
+    exposed
+        .map(|it| edit.view.state_in(it.facts, cluster.as_ref()))
+        .find(is_moving)
 }

@@ -1,6 +1,6 @@
-use super::{Action, Rule, local};
-use crate::engine::decide::{Detail, Finding};
+use super::{Action, Rule};
 use crate::engine::facts::evidence::Node;
+use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::View;
 use crate::engine::model::text;
 
@@ -17,8 +17,6 @@ at. During a Calico migration, `migration-in-progress` names those nodes too. Fo
 `preflight` reports under this rule the agents that fail Juju's prechecks, as a denial.
 
 **What to do:** uncordon, reboot, replace or remove each node first.",
-    judge: Some(|case| local::judge(case, look)),
-    inspect: Some(|sighting| local::inspect(sighting, look)),
 };
 
 const MOST_NAMED: usize = 10;
@@ -49,7 +47,7 @@ pub(super) fn summary(nodes: &[&Node]) -> Option<String> {
 pub(super) fn details(label: &'static str, nodes: &[&Node], view: &View) -> Vec<Detail> {
     let line = |node: &&Node| {
         let remedy = match (node.is_ready, node.readiness_since) {
-            (true, _) => format!(": kubectl uncordon {}", text::shell_quote(&node.name)),
+            (true, _) => String::new(),
             (false, None) => ": reboot, replace or remove it".to_owned(),
             (false, Some(since)) => format!(
                 " (for {}): reboot, replace or remove it",
@@ -58,10 +56,16 @@ pub(super) fn details(label: &'static str, nodes: &[&Node], view: &View) -> Vec<
         };
         format!("{} is {}{remedy}", node.name, ailment(node))
     };
-    let more = nodes.len().saturating_sub(MOST_NAMED);
-    let rest = (more > 0).then(|| format!("and {more} more"));
-    let lines = nodes.iter().take(MOST_NAMED).map(line).chain(rest);
-    lines.map(|line| Detail::new(label, line)).collect()
+    let mut details = Detail::some_of(label, nodes.iter().map(line), MOST_NAMED);
+    let cordoned = nodes.iter().take(MOST_NAMED).filter(|node| node.is_ready);
+    details.extend(cordoned.map(|node| {
+        let arguments = format!("uncordon {}", text::shell_quote(&node.name));
+        Detail::Remedy(Remedy::Kubectl {
+            label: "Next",
+            arguments,
+        })
+    }));
+    details
 }
 
 fn ailment(node: &Node) -> &'static str {

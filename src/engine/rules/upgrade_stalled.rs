@@ -1,6 +1,5 @@
-use super::{Action, Rule, version_drift};
-use crate::engine::decide::{Finding, Sighting};
-use crate::engine::findings::state;
+use super::{Action, Rule, Sighting, version_drift};
+use crate::engine::findings::{Finding, activity};
 use crate::engine::rollout::Activity;
 
 pub static RULE: Rule = Rule {
@@ -15,11 +14,9 @@ is open to its fix.
 
 **What to do:** start with the machines that the message names. Drain timeouts, another template and
 a later patch all pass while it is stalled.",
-    judge: None,
-    inspect: Some(inspect),
 };
 
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     // A cluster is reported only when none of its members is to blame.
     let blames_member = sighting.cluster.is_some_and(|cluster| {
         sighting
@@ -33,9 +30,9 @@ fn inspect(sighting: &Sighting) -> Vec<Finding> {
             && !version_drift::has_drifted(sighting)
     });
     let finding = |stalled| {
-        Finding::new(&RULE, state::situation(stalled))
-            .details(state::details(stalled, sighting.view.now))
-            .details([state::next_step(stalled)])
+        Finding::new(&RULE, activity::situation(stalled))
+            .details(activity::details(stalled, sighting.view.now))
+            .remedy(activity::next_step(stalled))
     };
     stalled.map(finding).into_iter().collect()
 }

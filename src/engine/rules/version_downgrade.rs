@@ -1,6 +1,6 @@
-use super::{Action, Rule};
+use super::{Action, EditContext, EditedGroup, Rule};
 use crate::engine::change::Meaning;
-use crate::engine::decide::{EditContext, Finding, Target, Waiver};
+use crate::engine::findings::{Finding, Waiver};
 use crate::engine::model::Version;
 use crate::engine::profile::Downgrade;
 
@@ -22,18 +22,16 @@ back is safe depends on the platform:
 Versions that are unknown, or builds with no order between them, give no finding.
 
 **What to do:** take the version from the live object, and apply again.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    case.version_edits()
-        .filter_map(|(target, new)| finding(case, target, new))
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    edit.version_edits()
+        .filter_map(|(target, new)| finding(edit, target, new))
         .collect()
 }
 
-fn finding(case: &EditContext, target: &Target, new: &Version) -> Option<Finding> {
-    let runner = case.runner(target);
+fn finding(edit: &EditContext, target: &EditedGroup, new: &Version) -> Option<Finding> {
+    let runner = edit.runner(target);
     let highest = runner
         .runs
         .last()

@@ -1,5 +1,5 @@
-use super::{Action, Rule};
-use crate::engine::decide::{Finding, Sighting};
+use super::{Action, Rule, Sighting};
+use crate::engine::findings::Finding;
 use crate::engine::profile::Role;
 
 pub static RULE: Rule = Rule {
@@ -13,8 +13,6 @@ for a policy's `stalledAfter`. Only scans report this.
 
 **What to do:** read the pool's conditions and its controller's log. If they show nothing, create a
 new pool on the right version and delete this one: both always pass.",
-    judge: None,
-    inspect: Some(inspect),
 };
 
 pub(super) fn has_drifted(sighting: &Sighting) -> bool {
@@ -33,7 +31,7 @@ pub(super) fn has_drifted(sighting: &Sighting) -> bool {
         && !reports_activity
 }
 
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let finding = || {
         let pool = sighting.state.filter(|_| has_drifted(sighting))?;
         let (from, to, since) = (

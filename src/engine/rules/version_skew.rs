@@ -1,9 +1,8 @@
-use super::{Action, Rule};
+use super::{Action, EditContext, EditedGroup, Rule, Sighting};
 use crate::engine::change::{Meaning, Operation};
-use crate::engine::decide::{EditContext, Finding, Sighting, Target, Waiver};
 use crate::engine::facts::Facts;
-use crate::engine::model::Version;
-use crate::engine::model::text;
+use crate::engine::findings::{Finding, Waiver};
+use crate::engine::model::{Version, text};
 use crate::engine::policy::Settings;
 use crate::engine::preflight::kubelets;
 use crate::engine::profile::Role;
@@ -25,8 +24,6 @@ the pools of a commit against the control plane from before that commit.
 
 **What to do:** upgrade the control plane before its pools, and let the pools catch up before they
 fall out of range.",
-    judge: Some(judge),
-    inspect: Some(inspect),
 };
 
 const MOST_NAMED: usize = 5;
@@ -79,30 +76,30 @@ impl Skew {
     }
 }
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let Some(cluster) = &case.cluster else {
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let Some(cluster) = &edit.cluster else {
         return Vec::new();
     };
-    let finding = |(target, new): (&Target, _)| {
+    let finding = |(target, new): (&EditedGroup, _)| {
         if target.is_pool() {
-            of_pool(case, cluster, target, new)
+            of_pool(edit, cluster, target, new)
         } else {
-            of_control_plane(case, cluster, target, new)
+            of_control_plane(edit, cluster, target, new)
         }
     };
-    let of_pools = case.version_edits().filter_map(finding);
-    of_pools.chain(kubelets::judge(case)).collect()
+    let of_pools = edit.version_edits().filter_map(finding);
+    of_pools.chain(kubelets::judge(edit)).collect()
 }
 
 fn of_pool(
-    case: &EditContext,
+    edit: &EditContext,
     cluster: &ClusterRollout,
-    target: &Target,
+    target: &EditedGroup,
     new: &Version,
 ) -> Option<Finding> {
     let (pool, control_plane) = (target.state.facts, &cluster.control_plane);
     let ceiling = control_plane.to.as_ref()?;
-    let skew = Skew::of(pool, new, ceiling, &case.settings)?;
+    let skew = Skew::of(pool, new, ceiling, &edit.settings)?;
     let (no_worse, next) = match skew {
         Skew::Ahead => (
             target.asked.as_ref().is_some_and(|old| new <= old),
@@ -120,7 +117,7 @@ fn of_pool(
             format!("ask for a version nearer to {ceiling}"),
         ),
     };
-    let refusal = if case.change.operation == Operation::Create {
+    let refusal = if edit.change.operation == Operation::Create {
         "it cannot be created"
     } else {
         "it cannot go there"
@@ -142,14 +139,14 @@ fn of_pool(
 }
 
 fn of_control_plane(
-    case: &EditContext,
+    edit: &EditContext,
     cluster: &ClusterRollout,
-    target: &Target,
+    target: &EditedGroup,
     new: &Version,
 ) -> Option<Finding> {
     let old = target.asked.as_ref();
     // A topology takes its pools along, but for those that the edit leaves deferred.
-    let topology = case
+    let topology = edit
         .change
         .after
         .as_ref()
@@ -171,12 +168,12 @@ fn of_control_plane(
             .is_none_or(|minors| minors > 0),
     };
     let skewed = |pool: &Rollout| {
-        let asked = case.view.asked(pool.facts, Some(cluster.whole.facts));
+        let asked = edit.view.asked(pool.facts, Some(cluster.whole.facts));
         pool.runs.iter().chain(&asked).find_map(|version| {
             Some((
                 pool.facts.id.clone(),
                 version.clone(),
-                Skew::of(pool.facts, version, new, &case.settings).filter(worsens)?,
+                Skew::of(pool.facts, version, new, &edit.settings).filter(worsens)?,
             ))
         })
     };
@@ -223,7 +220,7 @@ fn of_control_plane(
     )
 }
 
-fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let finding = || {
         let pool = sighting
             .state

@@ -1,7 +1,7 @@
-use super::{Action, Rule};
+use super::{Action, EditContext, Rule};
 use crate::engine::change::Meaning;
-use crate::engine::decide::{EditContext, Finding};
 use crate::engine::facts::{Body, Relation};
+use crate::engine::findings::Finding;
 use crate::engine::model::text;
 
 pub static RULE: Rule = Rule {
@@ -17,24 +17,22 @@ It does not apply to a cluster whose class upgrades in steps, nor to pools, whic
 within the skew.
 
 **What to do:** upgrade to each minor in turn, and let each step finish.",
-    judge: Some(judge),
-    inspect: None,
 };
 
-fn judge(case: &EditContext) -> Vec<Finding> {
-    let class = case
+pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
+    let class = edit
         .change
         .after
         .as_ref()
-        .and_then(|after| case.view.get(after.link(&Relation::Class)?));
+        .and_then(|after| edit.view.get(after.link(&Relation::Class)?));
     if class.is_some_and(|class| matches!(class.body, Body::Class { stepwise: true })) {
         return Vec::new();
     }
-    let skips = case
+    let skips = edit
         .version_edits()
         .filter(|(target, _)| !target.is_pool())
         .filter_map(|(target, new)| {
-            let lowest = case.runner(target).runs.first()?;
+            let lowest = edit.runner(target).runs.first()?;
             let steps = u32::try_from(new.minors_ahead_of(lowest)?)
                 .ok()
                 .filter(|steps| *steps > 1)?;

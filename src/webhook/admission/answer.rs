@@ -5,14 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::request::{API_VERSION, KIND};
-use crate::engine::decide::{Decision, Finding, Verdict};
-use crate::engine::model::text::{defuse, printable, shorten};
+use crate::engine::decide::{Decision, Verdict};
+use crate::engine::findings::message::{one_line, warning};
 use crate::engine::policy::Mode;
 
-/// The API server drops a warning that spans lines, and cuts all to this length once they add up
-/// to sixteen of it.
-const LONGEST_WARNING: usize = 256;
-const MOST_WARNINGS: usize = 15;
 const LONGEST_REFUSAL: usize = 2000;
 
 pub type AuditAnnotations = BTreeMap<&'static str, String>;
@@ -54,7 +50,7 @@ struct Response<'a> {
 
 impl Answer {
     pub fn new(
-        decision: &Decision,
+        decision: Decision,
         doubt: Option<&str>,
         audit_annotations: AuditAnnotations,
     ) -> Self {
@@ -62,21 +58,16 @@ impl Answer {
             audit_annotations,
             ..Self::default()
         };
-        match (decision.mode, decision.verdict()) {
-            (Mode::Audit, _) => return answer,
-            (Mode::Enforce, Verdict::Deny) => answer.denial = Some(Denial::new(decision.denial())),
-            (Mode::Enforce | Mode::Warn, _) => {
-                let denials = decision.findings.iter().filter(|finding| finding.denies());
-                let warnings = denials.map(would_refuse).chain(decision.warnings());
-                answer.warnings = warnings.take(MOST_WARNINGS).collect();
-            }
+        let decision = decision.into_answer();
+        match decision.verdict() {
+            _ if decision.mode == Mode::Audit => return answer,
+            Verdict::Deny => answer.denial = Some(Denial::new(decision.denial())),
+            _ => answer.warnings = decision.warnings(),
         }
         let doubt = doubt.map(|doubt| {
             format!("upgrade-guard judged from its cache, which may be stale: {doubt}")
         });
-        answer
-            .warnings
-            .extend(doubt.map(|doubt| one_line(&doubt, LONGEST_WARNING)));
+        answer.warnings.extend(doubt.map(|doubt| warning(&doubt)));
         answer
     }
 
@@ -111,15 +102,4 @@ impl Denial {
             message,
         }
     }
-}
-
-fn would_refuse(finding: &Finding) -> String {
-    let headline = finding
-        .headline()
-        .replacen("] ", "] Enforce mode would refuse this: ", 1);
-    shorten(&headline, LONGEST_WARNING).into_owned()
-}
-
-fn one_line(text: &str, limit: usize) -> String {
-    shorten(&defuse(printable(text).into_owned()), limit).into_owned()
 }

@@ -3,18 +3,19 @@
 //! What is read counts for this review alone. Put into the cache, it could outlive the event that
 //! deletes it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
 
-use crate::client::{ApiClient, Error};
+use crate::client::{ApiClient, Error, Selection, facts_to_cache};
 use crate::engine::change::Change;
 use crate::engine::facts::Facts;
-use crate::engine::model::ObjectId;
+use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::PolicySet;
 use crate::webhook::cache::Cache;
 
+/// Past this many objects of one kind, as for a class with many clusters, one list is cheaper.
 const READS_AT_ONCE: usize = 16;
 
 /// The fresh reads of one review.
@@ -51,19 +52,30 @@ impl<'a> Reads<'a> {
         }
     }
 
-    /// Reads those of `ids` that were not tried yet into `change`. Returns whether any was found,
-    /// so that the edit must be judged again.
+    /// Reads those of `ids` that were not tried yet into `change`. Returns whether there were
+    /// any. The edit must then be judged again, since the cache may have caught up meanwhile.
     pub async fn confirm(&mut self, ids: &[ObjectId], change: &mut Change) -> bool {
-        let untried: Vec<_> = ids
+        let mut untried: BTreeMap<&GroupKind, Vec<ObjectId>> = BTreeMap::new();
+        for id in ids
             .iter()
-            .filter(|id| self.tried.insert((*id).clone()))
-            .cloned()
-            .collect();
+            .filter(|id| is_name(&id.name) && is_namespace(&id.namespace))
+        {
+            if self.tried.insert(id.clone()) {
+                untried.entry(&id.kind).or_default().push(id.clone());
+            }
+        }
         if untried.is_empty() {
             return false;
         }
-        let (reader, known) = (self.reader, change.confirmed.len());
-        let reads = stream::iter(untried).map(|id| reader.read(id));
+        let mut calls = Vec::new();
+        for ids in untried.into_values() {
+            match ids.len() > READS_AT_ONCE {
+                true => calls.push(ids),
+                false => calls.extend(ids.into_iter().map(|id| vec![id])),
+            }
+        }
+        let reader = self.reader;
+        let reads = stream::iter(calls).map(|ids| reader.read(ids));
         let gather = reads.buffer_unordered(READS_AT_ONCE).for_each(|read| {
             match read {
                 Ok(facts) => change.confirmed.extend(facts),
@@ -75,7 +87,7 @@ impl<'a> Reads<'a> {
         if Box::pin(timeout_at(self.deadline, gather)).await.is_err() {
             self.failure = Some("the API server did not answer in time".to_owned());
         }
-        change.confirmed.len() > known
+        true
     }
 
     /// Why something could not be read.
@@ -85,25 +97,47 @@ impl<'a> Reads<'a> {
 }
 
 impl Reader<'_> {
-    async fn read(self, id: ObjectId) -> Result<Option<Facts>, Error> {
-        let profile = self.policy.profiles().kind(&id.kind.group, &id.kind.kind);
-        let Some(profile) = profile.filter(|_| is_name(&id.name) && is_namespace(&id.namespace))
-        else {
-            return Ok(None);
-        };
-        let resource = match self.cache.watches.resource(&id.kind) {
+    /// Reads objects of one kind, which come in order. Those that the cache has right are left out.
+    async fn read(self, ids: Vec<ObjectId>) -> Result<Vec<Facts>, Error> {
+        let first = &ids[0];
+        let GroupKind { group, kind } = &first.kind;
+        let resource = match self.cache.watches.resource(&first.kind) {
             Some(resource) => Some(resource),
+            None if self.policy.profiles().kind(group, kind).is_none() => None,
             // Its CRD may be newer than the last round of discovery.
-            None => self.cluster.discover(&id.kind.group, &id.kind.kind).await?,
+            None => self.cluster.discover(group, kind).await?,
         };
-        let Some(resource) = resource else {
-            return Ok(None);
+        let Some((resource, profile)) = resource.zip(self.policy.profiles().kind(group, kind))
+        else {
+            return Ok(Vec::new());
         };
-        let object = self
-            .cluster
-            .get(&resource, Some(&id.namespace), &id.name)
-            .await?;
-        Ok(object.map(|object| Facts::read(profile, &object)))
+        let mut news = Vec::new();
+        let mut offer = |object| {
+            if ids.binary_search(&ObjectId::of(profile, &object)).is_ok() {
+                let facts = facts_to_cache(profile, &object);
+                let cached = self
+                    .cache
+                    .fleet()
+                    .get(&facts.id)
+                    .and_then(|it| it.fingerprint);
+                news.extend((cached.is_none() || cached != facts.fingerprint).then_some(facts));
+            }
+        };
+        if ids.len() == 1 {
+            let found = self
+                .cluster
+                .get(&resource, Some(&first.namespace), &first.name);
+            found.await?.into_iter().for_each(offer);
+        } else {
+            let together = ids.iter().all(|id| id.namespace == first.namespace);
+            let selection = Selection {
+                namespace: together.then(|| first.namespace.to_string()),
+                labels: profile.label_selector.clone(),
+                fields: None,
+            };
+            self.cluster.list(&resource, &selection, &mut offer).await?;
+        }
+        Ok(news)
     }
 }
 

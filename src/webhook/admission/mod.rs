@@ -1,7 +1,7 @@
 //! From a review to its answer.
 //!
 //! ```text
-//! bytes ─▶ request ─▶ change ─▶ decide ─▶ confirm ─▶ trail ─▶ answer
+//! bytes ─▶ request ─▶ change ─▶ decide ─▶ fresh reads ─▶ record ─▶ answer
 //! ```
 
 mod answer;
@@ -20,7 +20,8 @@ use tokio::time::Instant;
 
 use crate::client::ApiClient;
 use crate::engine::change::Change;
-use crate::engine::decide::{Decision, Finding, Verdict, decide};
+use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::findings::Finding;
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::rules::immutable_change;
 use crate::records::{Metrics, Recorder};
@@ -114,7 +115,7 @@ impl Guard {
                 mode: policy.settings_in(request.namespace()).mode,
                 ..Decision::default()
             };
-            return Ok(self.conclude(request, None, &decision, None));
+            return Ok(self.conclude(request, None, decision, None));
         };
         let mut decision = self.decide(&change, policy);
         let mut doubt = None;
@@ -126,7 +127,7 @@ impl Guard {
             }
             doubt = staleness::of(&self.cache, policy, &change).or(reads.failure());
         }
-        Ok(self.conclude(request, Some(&change), &decision, doubt))
+        Ok(self.conclude(request, Some(&change), decision, doubt))
     }
 
     /// All else is left, unrecorded, to the validating phase, which sees the final object.
@@ -139,7 +140,7 @@ impl Guard {
         let is_early =
             |finding: &Finding| finding.denies() && *finding.rule == immutable_change::RULE;
         if decision.mode == Mode::Enforce && decision.findings.iter().any(is_early) {
-            return Ok(self.conclude(request, Some(&change), &decision, None));
+            return Ok(self.conclude(request, Some(&change), decision, None));
         }
         Ok(Answer::default())
     }
@@ -154,17 +155,18 @@ impl Guard {
         &self,
         request: &Request,
         change: Option<&Change>,
-        decision: &Decision,
+        decision: Decision,
         doubt: Option<String>,
     ) -> Answer {
-        let trail = DecisionRecord::new(request, decision, doubt.as_deref());
-        trail.log();
-        trail.count(&self.metrics);
+        let record = DecisionRecord::new(request, &decision, doubt.as_deref());
+        record.log();
+        record.count(&self.metrics);
         let is_clean = decision.verdict() == Verdict::Allow;
         if let Some((live, change)) = self.live.as_ref().zip(change).filter(|_| !is_clean) {
-            trail.record(&live.recorder, change);
+            record.record(&live.recorder, change);
         }
-        Answer::new(decision, doubt.as_deref(), trail.audit_annotations())
+        let annotations = record.audit_annotations();
+        Answer::new(decision, doubt.as_deref(), annotations)
     }
 }
 

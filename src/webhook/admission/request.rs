@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::client::RawObject;
-use crate::engine::change::{Change, User};
+use crate::engine::change::{Change, Write};
+use crate::engine::model::User;
 use crate::engine::model::text::{printable, shorten};
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::{KindProfile, Role};
@@ -44,7 +45,7 @@ pub struct Request<'a> {
     pub operation: Verb,
     pub user_info: User,
     dry_run: Option<bool>,
-    /// Its status is left out: in the mutating phase it is whatever the asker wrote.
+    /// Its status is left out: a change takes the stored one.
     #[serde(borrow, default, deserialize_with = "RawObject::without_status")]
     object: Option<RawObject<'a>>,
     #[serde(borrow)]
@@ -125,24 +126,30 @@ impl<'a> Request<'a> {
         let Some(kind) = kind.filter(|kind| kind.role != Role::Evidence) else {
             return Ok(None);
         };
-        let user = || self.user_info.clone();
-        let change = match (self.operation, self.sub_resource()) {
-            (Verb::Create, None) => Change::create(kind, user(), &self.wanted()?),
+        let (old, new);
+        let write = match (self.operation, self.sub_resource()) {
+            (Verb::Create, None) => Write::Create(self.wanted()?),
             (Verb::Update, None) if self.is_cosmetic(kind) => return Ok(None),
-            (Verb::Update, None) if self.is_cached(kind, cache) => {
-                let old = parse("oldObject", self.old_object.as_ref(), &["status"])?;
-                Change::update_of_known(kind, user(), &old, &self.wanted()?)
+            (Verb::Update, None) => {
+                (old, new) = (self.stored()?, self.wanted()?);
+                Write::Update { old: &old, new }
             }
-            (Verb::Update, None) => Change::update(kind, user(), &self.stored()?, &self.wanted()?),
             (Verb::Update, Some("scale")) => {
-                let id = cache
-                    .fleet()
-                    .identify(kind, resource, self.namespace(), self.name());
-                Change::scale(kind, user(), id, &self.stored()?, &self.wanted()?)
+                (old, new) = (self.stored()?, self.wanted()?);
+                let id = (cache.fleet()).identify(kind, resource, self.namespace(), self.name());
+                Write::Scale {
+                    id,
+                    old: &old,
+                    new: &new,
+                }
             }
-            (Verb::Delete, None) => Change::delete(kind, user(), &self.stored()?),
+            (Verb::Delete, None) => {
+                old = self.stored()?;
+                Write::Delete(&old)
+            }
             _ => return Ok(None),
         };
+        let change = Change::new(kind, self.user_info.clone(), write);
         Ok(Some(change.dry_run(self.is_dry_run())))
     }
 
@@ -165,27 +172,16 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Whether the cache holds the stored object as it stands, as it nearly always does.
-    fn is_cached(&self, kind: &KindProfile, cache: &Cache) -> bool {
-        let fleet = cache.fleet();
-        let id = fleet.identify(kind, &self.resource.resource, self.namespace(), self.name());
-        let cached = fleet
-            .get(&id)
-            .and_then(|facts| facts.fingerprint)
-            .filter(|_| !kind.may_compare_by_status());
-        cached.is_some() && cached == self.old_object.as_ref().and_then(RawObject::fingerprint)
-    }
-
     fn both(&self) -> Option<(&RawObject<'a>, &RawObject<'a>)> {
         self.old_object.as_ref().zip(self.object.as_ref())
     }
 
     fn stored(&self) -> Result<Value, Malformed> {
-        parse("oldObject", self.old_object.as_ref(), &[])
+        parse("oldObject", self.old_object.as_ref())
     }
 
     fn wanted(&self) -> Result<Value, Malformed> {
-        parse("object", self.object.as_ref(), &[])
+        parse("object", self.object.as_ref())
     }
 }
 
@@ -200,10 +196,10 @@ impl Verb {
     }
 }
 
-fn parse(field: &str, object: Option<&RawObject>, skipped: &[&str]) -> Result<Value, Malformed> {
+fn parse(field: &str, object: Option<&RawObject>) -> Result<Value, Malformed> {
     let object = object.ok_or_else(|| Malformed(format!("request.{field} is missing")))?;
     object
-        .parse_without(skipped)
+        .parse_without(&[])
         .map_err(|error| Malformed(format!("request.{field}: {error}")))
 }
 

@@ -7,8 +7,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::engine::decide::Finding;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
 use crate::engine::rollout::Activity;
 use crate::engine::rules::RULES;

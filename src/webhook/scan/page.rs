@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::engine::decide::Finding;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
 use crate::engine::model::text::duration;
 use crate::engine::model::{ObjectId, Version};

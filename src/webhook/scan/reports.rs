@@ -7,8 +7,8 @@ use kube::api::{DeleteParams, PostParams};
 use serde_json::{Value, json};
 
 use crate::client::{ApiClient, Error, Resource, Selection};
-use crate::engine::decide::Finding;
 use crate::engine::facts::Facts;
+use crate::engine::findings::Finding;
 
 const GROUP: &str = "openreports.io";
 const NAME: &str = "upgrade-guard";

@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 
+use super::immutable_change;
 use crate::engine::facts::OverrideRequest;
+use crate::engine::model::Rule;
 use crate::engine::model::text::{duration, shorten};
 use crate::engine::policy::Settings;
-use crate::engine::rules::{Rule, immutable_change};
 
 /// An override that is in force.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,13 +51,15 @@ impl Override {
             ));
         }
         let rule = |id: &str| {
-            Rule::by_id(id.trim()).ok_or_else(|| {
-                format!(
-                    "{} names {:?}, which is no rule",
-                    OverrideRequest::RULES,
-                    shorten(id.trim(), 40)
-                )
-            })
+            super::by_id(id.trim())
+                .map(|entry| entry.rule)
+                .ok_or_else(|| {
+                    format!(
+                        "{} names {:?}, which is no rule",
+                        OverrideRequest::RULES,
+                        shorten(id.trim(), 40)
+                    )
+                })
         };
         let rules = request
             .rules

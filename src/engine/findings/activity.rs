@@ -1,9 +1,11 @@
 //! What a thing is doing, as words.
 
-use jiff::Timestamp;
+use std::fmt;
 
-use crate::engine::decide::Detail;
-use crate::engine::model::text::{duration, target};
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Detail, Remedy};
+use crate::engine::model::text::duration;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
 
@@ -46,60 +48,63 @@ pub fn situation(state: &Rollout) -> String {
     format!("{} {}", state.facts.id, doing(state))
 }
 
+/// How far an upgrade is, at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ProgressReport {
+    pub done: Option<(u32, u32)>,
+    pub since_start: Option<SignedDuration>,
+    pub since_last_step: Option<SignedDuration>,
+    pub left: Option<SignedDuration>,
+}
+
 /// `1 of 3 nodes done, started 42m ago, about 1h24m left`, or as much of that as is known.
-pub fn progress(state: &Rollout, now: Timestamp) -> Option<String> {
-    let ago = |time| duration(now.duration_since(time));
+impl fmt::Display for ProgressReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |total| if total == 1 { "" } else { "s" };
+        let parts = [
+            (self.done)
+                .map(|(done, total)| format!("{done} of {total} node{} done", plural(total))),
+            (self.since_start).map(|time| format!("started {} ago", duration(time))),
+            (self.since_last_step).map(|time| format!("last moved {} ago", duration(time))),
+            (self.left).map(|time| format!("about {} left", duration(time))),
+        ];
+        match parts.into_iter().flatten().collect::<Vec<_>>() {
+            parts if parts.is_empty() => f.write_str("none is reported yet"),
+            parts => f.write_str(&parts.join(", ")),
+        }
+    }
+}
+
+/// Gives nothing where nothing is known.
+pub fn progress(state: &Rollout, now: Timestamp) -> Option<ProgressReport> {
     let progress = &state.progress;
-    let last = progress
-        .latest
+    let last_step = (progress.latest)
         .filter(|latest| state.activity == Activity::Stalled && Some(*latest) != progress.started);
-    let parts = [
-        progress.done.map(|(done, total)| {
-            format!(
-                "{done} of {total} node{} done",
-                if total == 1 { "" } else { "s" }
-            )
-        }),
-        progress
-            .started
-            .map(|started| format!("started {} ago", ago(started))),
-        last.map(|latest| format!("last moved {} ago", ago(latest))),
-        state
-            .time_left(now)
-            .map(|left| format!("about {} left", duration(left))),
-    ];
-    Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+    let report = ProgressReport {
+        done: progress.done,
+        since_start: progress.started.map(|time| now.duration_since(time)),
+        since_last_step: last_step.map(|time| now.duration_since(time)),
+        left: state.time_left(now),
+    };
+    (report != ProgressReport::default()).then_some(report)
 }
 
 /// How far it is, and what holds it up.
 pub fn details(state: &Rollout, now: Timestamp) -> Vec<Detail> {
-    let progress = progress(state, now).unwrap_or_else(|| "none is reported yet".into());
-    let mut details = vec![Detail::new("Progress", progress)];
+    let mut details = vec![Detail::Progress(progress(state, now).unwrap_or_default())];
     details.extend(obstacles(state));
     details
 }
 
-/// The same for a whole cluster, with the members that are not done.
-pub fn cluster_details(cluster: &ClusterRollout, now: Timestamp) -> Vec<Detail> {
+/// The same for a whole cluster, with the members that are not done, apart from `told`.
+pub fn cluster_details(cluster: &ClusterRollout, told: &Rollout, now: Timestamp) -> Vec<Detail> {
     let culprit = cluster.culprit();
-    let busy: Vec<_> = cluster
-        .members()
-        .filter(|member| {
-            member.activity.is_mid_upgrade() && member.facts.id != cluster.whole.facts.id
-        })
-        .collect();
-    let mut details: Vec<_> = busy
-        .iter()
-        .take(MOST_MEMBERS)
-        .map(|member| Detail::new("In the way", situation(member)))
-        .collect();
-    details.extend((busy.len() > MOST_MEMBERS).then(|| {
-        Detail::new(
-            "In the way",
-            format!("and {} more", busy.len() - MOST_MEMBERS),
-        )
-    }));
-    details.extend(progress(&cluster.whole, now).map(|progress| Detail::new("Progress", progress)));
+    let busy = cluster.members().filter(|member| {
+        let id = &member.facts.id;
+        member.activity.is_mid_upgrade() && *id != cluster.whole.facts.id && *id != told.facts.id
+    });
+    let mut details = Detail::some_of("In the way", busy.map(situation), MOST_MEMBERS);
+    details.extend(progress(&cluster.whole, now).map(Detail::Progress));
     details.extend(obstacles(if culprit.queued {
         &cluster.whole
     } else {
@@ -125,22 +130,11 @@ fn obstacles(state: &Rollout) -> Vec<Detail> {
             "nothing moves until it, or its cluster, is resumed",
         )
     }));
-    let mut machines = state.stuck_machines();
-    let line = |name: &str, kind: &str, reason: &str| {
-        Detail::new(label, format!("{kind} {name}: {reason}"))
-    };
-    details.extend(machines.by_ref().take(MOST_MACHINES).map(|stuck| {
-        line(
-            &stuck.facts.id.name,
-            &stuck.facts.id.kind.kind,
-            stuck.reason,
-        )
-    }));
-    details.extend(
-        Some(machines.count())
-            .filter(|more| *more > 0)
-            .map(|more| Detail::new(label, format!("and {more} more"))),
-    );
+    let stuck = state.stuck_machines().map(|stuck| {
+        let id = &stuck.facts.id;
+        format!("{} {}: {}", id.kind.kind, id.name, stuck.reason)
+    });
+    details.extend(Detail::some_of(label, stuck, MOST_MACHINES));
     details.extend(
         state
             .trouble()
@@ -150,28 +144,15 @@ fn obstacles(state: &Rollout) -> Vec<Detail> {
 }
 
 /// What to do about an upgrade that is in the way: wait for it, or mend it.
-pub fn next_step(state: &Rollout) -> Detail {
+pub fn next_step(state: &Rollout) -> Remedy {
+    let id = state.facts.id.clone();
     if state.activity != Activity::Stalled {
-        return Detail::new(
-            "Wait",
-            format!("upgrade-guard wait {}", target(&state.facts.id)),
-        );
+        return Remedy::Wait(id);
     }
     // A topology's version cannot go back once its control plane has moved.
     let may_go_back = (state.facts.kind.allows.rollback || state.was_turned_down())
         && !state.facts.marked.generated;
     let too_late = state.facts.role() != Role::Pool
         && state.to.as_ref().is_some_and(|to| state.runs_version(to));
-    let back = state.from.as_ref().filter(|_| may_go_back && !too_late);
-    let back = back
-        .map(|from| format!(", or its version and templates back to {from} in one edit"))
-        .unwrap_or_default();
-    let id = &state.facts.id;
-    Detail::new(
-        "To mend it",
-        format!(
-            "{} {} may now have other timeouts, another strategy, template or config, a later patch{back}",
-            id.kind.kind, id.name
-        ),
-    )
+    Remedy::Mend(id, state.from.clone().filter(|_| may_go_back && !too_late))
 }

@@ -1,28 +1,42 @@
-//! An edit, set against the things that it touches. This is what a rule is given.
+//! What a rule is given.
 
-use super::{Waiver, exemptions};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation};
 use crate::engine::facts::Facts;
+use crate::engine::findings::{Waiver, fields};
 use crate::engine::fleet::View;
-use crate::engine::model::Version;
+use crate::engine::impact::{Impact, Route, fields_of};
+use crate::engine::model::{Action, Version};
 use crate::engine::policy::Settings;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{ClusterRollout, Rollout};
-use crate::engine::rules::Action;
 
+/// One object, as a scan's rules are given it.
+pub struct Sighting<'a> {
+    pub object: &'a Facts,
+    /// For a cluster, control plane or pool.
+    pub state: Option<&'a Rollout<'a>>,
+    pub cluster: Option<&'a ClusterRollout<'a>>,
+    pub view: View<'a>,
+    pub settings: Settings<'a>,
+}
+
+/// An edit, set against the things that it reaches.
 pub struct EditContext<'a> {
     pub change: &'a Change,
     /// The edited object as it is stored; for a creation, as it is asked for.
     pub object: &'a Facts,
     pub view: View<'a>,
     pub settings: Settings<'a>,
+    pub impact: Impact<'a>,
+    /// The cluster that the edited object belongs to. A class or a template has none.
     pub cluster: Option<ClusterRollout<'a>>,
-    /// Empty for a class or a template.
-    pub targets: Vec<Target<'a>>,
+    /// The impact's groups as the person who edits sees them: all that is reached through the
+    /// cluster is one edit of that cluster. Empty for a class or a template.
+    pub edited: Vec<EditedGroup<'a>>,
 }
 
 /// A cluster, control plane or pool, with the part of the edit that concerns it.
-pub struct Target<'a> {
+pub struct EditedGroup<'a> {
     pub state: Rollout<'a>,
     /// The risky and the unknown ones. Empty for a creation.
     pub fields: Vec<&'a FieldChange>,
@@ -34,7 +48,7 @@ pub struct Target<'a> {
 }
 
 impl<'a> EditContext<'a> {
-    pub(super) fn new(
+    pub fn new(
         change: &'a Change,
         object: &'a Facts,
         view: View<'a>,
@@ -45,18 +59,31 @@ impl<'a> EditContext<'a> {
             .group()
             .and_then(|_| view.cluster_of(principal))
             .map(|cluster| view.cluster(cluster));
-        let mut case = Self {
+        let mut edit = Self {
             change,
             object,
             view,
             settings,
+            impact: Impact::of(change, object, &view),
             cluster,
-            targets: Vec::new(),
+            edited: Vec::new(),
         };
-        if principal.group().is_some() && !principal.marked.deleting {
-            case.targets = case.split_by_target(principal);
-        }
-        case
+        let by = |route| {
+            edit.impact
+                .groups
+                .iter()
+                .filter(move |it| it.route == route)
+        };
+        let whole = Some(fields_of(change, by(Route::Cluster))).filter(|it| !it.is_empty());
+        let direct = by(Route::Direct).map(|group| (group.facts, group.fields.clone()));
+        let edited = whole
+            .map(|fields| (principal, fields))
+            .into_iter()
+            .chain(direct);
+        edit.edited = edited
+            .map(|(facts, fields)| edit.edited_group(facts, fields))
+            .collect();
+        edit
     }
 
     /// The control plane of the cluster that the edit is in.
@@ -65,96 +92,44 @@ impl<'a> EditContext<'a> {
     }
 
     /// The state of what would run a target's new version: for a cluster, its control plane.
-    pub fn runner<'s>(&'s self, target: &'s Target<'a>) -> &'s Rollout<'a> {
+    pub fn runner<'s>(&'s self, target: &'s EditedGroup<'a>) -> &'s Rollout<'a> {
         self.control_plane()
             .filter(|_| target.state.facts.role() == Role::Cluster)
             .unwrap_or(&target.state)
     }
 
     /// The targets that the edit gives a known new version, each with that version.
-    pub fn version_edits(&self) -> impl Iterator<Item = (&Target<'a>, &Version)> {
-        self.targets
+    pub fn version_edits(&self) -> impl Iterator<Item = (&EditedGroup<'a>, &Version)> {
+        self.edited
             .iter()
             .filter_map(|target| Some((target, target.new_version.as_ref()?)))
     }
 
-    /// A pool inside a cluster's topology is judged as that pool.
-    fn split_by_target(&self, principal: &'a Facts) -> Vec<Target<'a>> {
-        let cluster = self.cluster.as_ref();
-        let mut targets = vec![self.main_target(principal)];
-        for field in self.change.fields.iter().filter(|field| counts(field)) {
-            let pools = field
-                .parts
-                .iter()
-                .flatten()
-                .filter_map(|part| cluster?.pool_named(part));
-            for pool in pools {
-                match targets
-                    .iter_mut()
-                    .find(|target| target.state.facts.id == pool.facts.id)
-                {
-                    Some(target) => target.fields.push(field),
-                    None => targets.push(Target {
-                        state: pool.clone(),
-                        fields: vec![field],
-                        asked: None,
-                        new_version: None,
-                        waiver: None,
-                    }),
-                }
-            }
+    /// The names of `fields`, with the edited object where that is only a part of `group`.
+    pub fn names_for(&self, group: &EditedGroup, fields: &[&FieldChange]) -> String {
+        let (id, names) = (&self.object.id, fields::names(fields));
+        if *id == group.state.facts.id || self.object.role() == Role::Cluster {
+            return names;
         }
-        targets.retain(|target| {
-            !target.fields.is_empty() || self.change.operation == Operation::Create
-        });
-        targets
+        format!("{names} of its {} {}", id.kind.kind, id.name)
     }
 
-    fn main_target(&self, principal: &'a Facts) -> Target<'a> {
+    fn edited_group(&self, facts: &'a Facts, fields: Vec<&'a FieldChange>) -> EditedGroup<'a> {
         let cluster = self.cluster.as_ref().map(|cluster| cluster.whole.facts);
-        let after = self
-            .change
-            .after
-            .as_ref()
-            .filter(|_| principal.id == self.object.id);
-        let asked = self
-            .view
-            .asked(principal, cluster)
-            .filter(|_| self.change.operation != Operation::Create);
-        let wanted = after.and_then(|after| self.view.asked(after, cluster));
-        // A mirror, or a digest in place of a tag, is another spelling of the same release.
-        let digest = |facts: &'a Facts| facts.group()?.digest.as_ref();
-        let same_version = wanted.is_some() && wanted == asked
-            || digest(principal).is_some()
-                && digest(principal) == after.and_then(digest)
-                && asked.is_none();
-        let own = |field: &&FieldChange| {
-            counts(field)
-                && field.parts.is_none()
-                && !(same_version && field.meaning == Meaning::Version)
-        };
-        let fields: Vec<_> = self.change.fields.iter().filter(own).collect();
-        let sets_version = self.change.operation == Operation::Create
-            || fields.iter().any(|field| field.meaning == Meaning::Version);
-        let state = self.view.state_in(principal, self.cluster.as_ref());
-        let mut target = Target {
-            state,
+        let creation = self.change.operation == Operation::Create;
+        let sets_version = creation || fields.iter().any(|it| it.meaning == Meaning::Version);
+        let after = (self.change.after.as_ref()).filter(|it| sets_version && it.id == facts.id);
+        EditedGroup {
+            state: self.view.state_in(facts, self.cluster.as_ref()),
             fields,
-            asked,
-            new_version: wanted.filter(|_| sets_version),
+            asked: self.view.asked(facts, cluster).filter(|_| !creation),
+            new_version: after.and_then(|after| self.view.asked(after, cluster)),
             waiver: None,
-        };
-        target.waiver = exemptions::waiver(self, &target);
-        target
+        }
     }
 }
 
-/// Whether the rules about activity look at it. An immutable field has a rule of its own.
-fn counts(field: &FieldChange) -> bool {
-    field.meaning.is_risky() || field.meaning == Meaning::Unknown && !field.immutable
-}
-
-impl<'a> Target<'a> {
+impl<'a> EditedGroup<'a> {
     pub fn is_pool(&self) -> bool {
         self.state.facts.role() == Role::Pool
     }

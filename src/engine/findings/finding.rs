@@ -1,0 +1,166 @@
+//! What a rule has found. `message` turns it into words.
+
+use std::borrow::Cow;
+
+use super::activity::ProgressReport;
+use super::message::Line;
+use super::{Audience, Remedy};
+use crate::engine::change::FieldChange;
+use crate::engine::model::{Action, Rule};
+use crate::engine::profile::FieldPath;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub action: Action,
+    /// What is so. It names the object, and holds no time that is relative to now.
+    pub situation: String,
+    /// What follows for a denial: "{situation}, so {refusal}."
+    pub refusal: Cow<'static, str>,
+    /// What follows for a warning: "{situation}; {caution}."
+    pub caution: Cow<'static, str>,
+    pub details: Vec<Detail>,
+    /// Why it only warns, though it would have denied.
+    pub waiver: Option<Waiver>,
+    pub audience: Audience,
+}
+
+const MOST_FIELDS: usize = 25;
+
+/// Something that is said below the headline.
+#[derive(Clone, Debug)]
+pub enum Detail {
+    Changed(Box<FieldChange>),
+    Progress(ProgressReport),
+    Remedy(Remedy),
+    /// Evidence or a reason that only people read.
+    Said(Line),
+}
+
+impl Detail {
+    pub fn new(label: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
+        Self::Said(Line::new(label, text))
+    }
+
+    /// The first `most` of `texts`, and how many more there are.
+    pub fn some_of(
+        label: &'static str,
+        mut texts: impl Iterator<Item = String>,
+        most: usize,
+    ) -> Vec<Self> {
+        let mut shown: Vec<_> = texts.by_ref().take(most).collect();
+        let more = texts.count();
+        shown.extend((more > 0).then(|| format!("and {more} more")));
+        shown
+            .into_iter()
+            .map(|text| Self::new(label, text))
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waiver {
+    Rollback,
+    /// One Git commit raises the control plane and its pools, and arrives an object at a time.
+    OneCommit,
+    Override,
+    /// The policy is in warn mode.
+    WarnMode,
+}
+
+impl Finding {
+    pub fn new(rule: &'static Rule, situation: impl Into<String>) -> Self {
+        Self {
+            rule,
+            action: rule.default,
+            situation: situation.into(),
+            refusal: "".into(),
+            caution: "".into(),
+            details: Vec::new(),
+            waiver: None,
+            audience: Audience::default(),
+        }
+    }
+
+    pub fn action(self, action: Action) -> Self {
+        Self { action, ..self }
+    }
+
+    pub fn refusal(self, clause: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            refusal: clause.into(),
+            ..self
+        }
+    }
+
+    pub fn caution(self, clause: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            caution: clause.into(),
+            ..self
+        }
+    }
+
+    pub fn detail(self, label: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
+        self.details([Detail::new(label, text)])
+    }
+
+    pub fn details(mut self, details: impl IntoIterator<Item = Detail>) -> Self {
+        self.details.extend(details);
+        self
+    }
+
+    pub fn remedy(self, remedy: Remedy) -> Self {
+        self.details([Detail::Remedy(remedy)])
+    }
+
+    /// Says which fields the finding is about.
+    pub fn changed(self, fields: &[&FieldChange]) -> Self {
+        let more = fields.len().saturating_sub(MOST_FIELDS);
+        let shown = fields.iter().take(MOST_FIELDS);
+        self.details(shown.map(|field| Detail::Changed(Box::new((*field).clone()))))
+            .details(
+                (more > 0).then(|| Detail::new("You changed", format!("and {more} more fields"))),
+            )
+    }
+
+    /// Gives the reason for which it is to warn in place of a denial.
+    pub fn waived(self, waiver: Option<Waiver>) -> Self {
+        Self { waiver, ..self }
+    }
+
+    /// The changed fields that it is about.
+    pub fn fields(&self) -> impl Iterator<Item = &FieldPath> {
+        self.details.iter().filter_map(|detail| match detail {
+            Detail::Changed(field) => Some(&field.path),
+            _ => None,
+        })
+    }
+
+    /// How many nodes are done, out of how many, in the upgrade that it is about.
+    pub fn nodes_done(&self) -> Option<(u32, u32)> {
+        self.details.iter().find_map(|detail| match detail {
+            Detail::Progress(progress) => progress.done,
+            _ => None,
+        })
+    }
+
+    pub fn denies(&self) -> bool {
+        self.action == Action::Deny
+    }
+
+    /// Applies a policy's setting for the rule, and then the waiver. `deny` lifts the warnings only
+    /// of a rule that warns by default: the others warn where a denial could deadlock.
+    pub fn tuned(self, setting: Action) -> Self {
+        let action = match (self.rule.default, setting) {
+            (Action::Deny, Action::Deny) => self.action,
+            _ => setting,
+        };
+        match self
+            .waiver
+            .filter(|_| self.denies() || action == Action::Deny)
+        {
+            Some(_) => self.action(Action::Warn),
+            None => self.action(action).waived(None),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The reach of an edit to what many may share: a class or a template.
+
+use super::{AffectedGroup, Effect, Route, rolls};
+use crate::engine::change::{Change, FieldChange, Meaning, Operation};
+use crate::engine::facts::{Facts, PartName, Relation, TopologyEntry};
+use crate::engine::fleet::View;
+use crate::engine::profile::Role;
+
+/// Something that names a template.
+pub struct TemplateUser<'a> {
+    pub facts: &'a Facts,
+    /// The worker classes that a class names it for; `None` stands for the control plane.
+    pub parts: Vec<Option<&'a PartName>>,
+}
+
+pub fn of_class<'a>(change: &'a Change, class: &Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>> {
+    let fields = change.fields.iter();
+    let edited: Vec<_> = fields
+        .filter(|field| matches!(field.meaning, Meaning::Rollout | Meaning::Unknown))
+        .collect();
+    let deletion = change.operation == Operation::Delete;
+    if edited.is_empty() && !deletion {
+        return Vec::new();
+    }
+    through_class(change, class, view, |entry| {
+        let reaches = |field: &&FieldChange| match &field.parts {
+            Some(parts) => entry.is_some_and(|entry| parts.iter().any(|part| entry.is_of(part))),
+            None => true,
+        };
+        let fields: Vec<_> = edited.iter().copied().filter(reaches).collect();
+        (deletion || !fields.is_empty()).then_some(fields)
+    })
+}
+
+pub fn of_template<'a>(
+    change: &'a Change,
+    template: &Facts,
+    users: &[TemplateUser<'a>],
+    view: &View<'a>,
+) -> Vec<AffectedGroup<'a>> {
+    let mut groups = Vec::new();
+    for user in users {
+        let is_class = user.facts.role() == Role::Class;
+        let fields = change.template_edits(is_class);
+        if fields.is_empty() && change.operation != Operation::Delete {
+            continue;
+        }
+        if is_class {
+            groups.extend(through_class(change, user.facts, view, |entry| {
+                let is_made_from_it = match entry {
+                    Some(entry) => user.parts.iter().flatten().any(|part| entry.is_of(part)),
+                    None => user.parts.contains(&None),
+                };
+                is_made_from_it.then(|| fields.clone())
+            }));
+        // An outgoing set makes no more machines.
+        } else if view.principal(user.facts).id == user.facts.id {
+            groups.push(AffectedGroup {
+                facts: user.facts,
+                cluster: view.cluster_of(user.facts),
+                route: Route::Template,
+                // Its topology may undo the edit with a new copy.
+                effect: (template.marked.generated && rolls(&fields)).then_some(Effect::MayReplace),
+                fields,
+            });
+        }
+    }
+    groups.sort_by_key(|group| group.cluster.map(|cluster| &cluster.id));
+    groups
+}
+
+pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<TemplateUser<'a>> {
+    let template = &template.id;
+    let is_active = |facts: &&Facts| {
+        let principal = view.principal(facts);
+        // A deployment's set is no user of its own once it is empty, or while both name the template.
+        let superfluous = principal.id != facts.id
+            && (facts.group().is_some_and(|set| set.replicas == Some(0))
+                || principal.templates().any(|(id, _)| id == template));
+        let leaving = (view.cluster_of(facts)).is_some_and(|it| is_leaving(change, it, view));
+        !facts.marked.deleting && !superfluous && !leaving
+    };
+    let user = |facts: &'a Facts| {
+        let named = facts.templates().filter(|(id, _)| *id == template);
+        let parts = named.map(|(_, part)| part).collect();
+        TemplateUser { facts, parts }
+    };
+    let users = view.referrers(template).filter(is_active);
+    users.map(user).collect()
+}
+
+/// The members of every cluster of `class` for which `reach` gives fields. It is asked about each
+/// entry of a topology, and with `None` about the control plane.
+fn through_class<'a>(
+    change: &Change,
+    class: &Facts,
+    view: &View<'a>,
+    reach: impl Fn(Option<&TopologyEntry>) -> Option<Vec<&'a FieldChange>>,
+) -> Vec<AffectedGroup<'a>> {
+    let follows = |cluster: &&Facts| {
+        cluster.link(&Relation::Class) == Some(&class.id) && !is_leaving(change, cluster, view)
+    };
+    let mut groups = Vec::new();
+    for cluster in view.referrers(&class.id).filter(follows) {
+        let named =
+            |pool: &'a Facts| Some(((&pool.id.kind.kind, pool.group()?.entry.as_ref()?), pool));
+        let pools: foldhash::HashMap<_, _> = view
+            .pools_of(cluster)
+            .into_iter()
+            .filter_map(named)
+            .collect();
+        let entries = cluster.group().into_iter().flat_map(|group| &group.entries);
+        let workers = entries.map(|entry| {
+            let pool = pools.get(&(&entry.part.pool, &entry.part.name));
+            (pool.copied(), Some(entry))
+        });
+        for (member, entry) in [(view.control_plane_of(cluster), None)]
+            .into_iter()
+            .chain(workers)
+        {
+            groups.extend(reach(entry).map(|fields| AffectedGroup {
+                facts: member.unwrap_or(cluster),
+                cluster: Some(cluster),
+                route: Route::Class,
+                effect: rolls(&fields).then_some(Effect::MayReplace),
+                fields,
+            }));
+        }
+    }
+    groups
+}
+
+/// A cluster that is being deleted minds nothing, and one that is paused for a move no deletion.
+fn is_leaving(change: &Change, cluster: &Facts, view: &View) -> bool {
+    let paused = (cluster.group()).is_some_and(|group| group.is_paused(view.now));
+    cluster.marked.deleting || change.operation == Operation::Delete && paused
+}

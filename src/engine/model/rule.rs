@@ -1,0 +1,60 @@
+//! What a rule is called, and what it does by default.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The ids that policies and overrides may name. Users store them, so none is ever removed.
+pub const RULE_IDS: &[&str] = &[
+    "class-in-use",
+    "cluster-upgrading",
+    "held",
+    "immutable-change",
+    "migration-in-progress",
+    "missing-template",
+    "override-in-force",
+    "pending-certificates",
+    "pool-upgrading",
+    "rollout-in-progress",
+    "template-in-use",
+    "unhealthy-nodes",
+    "upgrade-stalled",
+    "version-downgrade",
+    "version-drift",
+    "version-skew",
+    "version-skip",
+];
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: &'static str,
+    /// The most that it does unless a policy says otherwise.
+    pub default: Action,
+    /// What it finds, in one line.
+    pub summary: &'static str,
+    /// Its page, in Markdown, below the summary.
+    pub page: &'static str,
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Warn,
+    Deny,
+}
+
+impl Action {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Warn => "warn",
+            Self::Deny => "deny",
+        }
+    }
+}
