@@ -7,6 +7,7 @@ controllers:
   - system:serviceaccount:kube-system:namespace-controller
   - system:serviceaccount:kube-system:cluster-autoscaler
 kinds:
+  - { group: "", kind: Namespace, clusterScoped: true, role: evidence }
   - { group: "", kind: Node, clusterScoped: true, role: evidence }
   - group: certificates.k8s.io
     kind: CertificateSigningRequest

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod explain;
 mod hold;
+mod holds;
 mod manifests;
 mod preflight;
 mod refusals;
@@ -62,6 +63,8 @@ enum Command {
     Preflight(preflight::Args),
     /// Declare an upgrade that runs outside Kubernetes
     Hold(hold::Args),
+    /// List the holds in force
+    Holds(holds::Args),
     /// End a hold
     Release(release::Args),
     /// Save the state that --state needs, without secrets
@@ -129,6 +132,7 @@ impl Command {
             Self::Refusals(args) => refusals::run(args).await,
             Self::Preflight(args) => preflight::run(args).await,
             Self::Hold(args) => hold::run(args).await,
+            Self::Holds(args) => holds::run(args).await,
             Self::Release(args) => release::run(args).await,
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Manifests(args) => manifests::run(args).await,

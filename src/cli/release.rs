@@ -14,10 +14,10 @@ pub struct Args {
 
 /// Finding no hold is no failure, so that a clean-up step can always run.
 pub async fn run(args: Args) -> Result<Outcome> {
-    let slot = args.scope.slot().await?;
-    let line = match slot.release(None).await? {
+    let lease = args.scope.lease().await?;
+    let line = match lease.release(None).await? {
         Some(hold) => format!("Released {}, which {} held.", hold.scope, hold.holder),
-        None => format!("There is no hold on {}.", slot.scope),
+        None => format!("There is no hold on {}.", lease.scope),
     };
     terminal::print(&format!("{}\n", printable(&line)))?;
     Ok(Outcome::Clear)

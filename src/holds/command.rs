@@ -24,9 +24,9 @@ const RELAYED: [Signal; 6] = [
 ];
 
 /// The signals that would have ended this process, caught to be passed on.
-pub struct Signals(SelectAll<BoxStream<'static, Signal>>);
+pub struct SignalRelay(SelectAll<BoxStream<'static, Signal>>);
 
-impl Signals {
+impl SignalRelay {
     pub fn catch() -> io::Result<Self> {
         let mut all = SelectAll::new();
         for kind in RELAYED {

@@ -1,20 +1,20 @@
-//! Taking, renewing and ending holds on a live cluster.
+//! Listing, taking, extending and ending holds on a live cluster.
 
 mod command;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::Api;
-use kube::api::{DeleteParams, PostParams, Preconditions};
+use kube::api::{DeleteParams, ListParams, PostParams, Preconditions};
 
-pub use command::{Signals, UID_VARIABLE, code_for};
+pub use command::{SignalRelay, UID_VARIABLE, code_for};
 
 use crate::client::{ApiClient, Error};
 use crate::engine::facts::evidence::{Hold, Scope};
-use crate::engine::model::ObjectId;
+use crate::engine::model::{GroupKind, ObjectId};
 
 /// A race is lost only to somebody who wins it, so a few rounds settle any.
 const ROUNDS: usize = 5;
@@ -33,8 +33,31 @@ pub enum Attempt {
     HeldBy(Hold),
 }
 
+/// The holds that are stored in `namespace`, or in any, lapsed ones too.
+pub async fn list(cluster: &ApiClient, namespace: Option<&str>) -> Result<Vec<Hold>, Error> {
+    let leases: Api<Lease> = match namespace {
+        Some(namespace) => Api::namespaced(cluster.client(), namespace),
+        None => Api::all(cluster.client()),
+    };
+    let params = ListParams::default().labels(&Hold::selector());
+    let listed = cluster.call("list leases.coordination.k8s.io", leases.list(&params));
+    let read = |lease: Lease| {
+        let (namespace, name) = (
+            lease.metadata.namespace.as_ref()?,
+            lease.metadata.name.as_ref()?,
+        );
+        let id = ObjectId::new(
+            GroupKind::new("coordination.k8s.io", "Lease"),
+            namespace,
+            name,
+        );
+        Hold::read(&id, &serde_json::to_value(&lease).ok()?)
+    };
+    Ok(listed.await?.into_iter().filter_map(read).collect())
+}
+
 /// The one Lease that can hold a scope.
-pub struct Slot {
+pub struct HoldLease {
     cluster: ApiClient,
     leases: Api<Lease>,
     pub scope: Scope,
@@ -43,7 +66,7 @@ pub struct Slot {
     clock_offset: SignedDuration,
 }
 
-impl Slot {
+impl HoldLease {
     pub fn new(cluster: ApiClient, scope: Scope) -> Self {
         let id = scope.lease();
         Self {
@@ -103,10 +126,28 @@ impl Slot {
             return Ok(false);
         };
         lease.spec.get_or_insert_default().renew_time = Some(MicroTime(self.now()));
-        let params = PostParams::default();
-        let replace = self.leases.replace(&self.id.name, &params, &lease);
-        self.cluster.call(&self.action("update"), replace).await?;
+        self.update(&lease).await?;
         Ok(true)
+    }
+
+    /// Puts off the end of the hold in force, whoever took it. `None` if there is none.
+    pub async fn extend(&self, seconds: i32) -> Result<Option<Hold>> {
+        for _ in 0..ROUNDS {
+            let Some(mut lease) = self.get().await? else {
+                return Ok(None);
+            };
+            if !self.read(&lease)?.is_in_force(self.now()) {
+                return Ok(None);
+            }
+            let length = &mut lease.spec.get_or_insert_default().lease_duration_seconds;
+            let longer = length.and_then(|length| length.checked_add(seconds));
+            *length = Some(longer.context("a Lease cannot last that long")?);
+            match self.update(&lease).await {
+                Err(error) if error.is_conflict() => {}
+                updated => return self.read(&updated?).map(Some),
+            }
+        }
+        bail!("{} keeps changing; try again", self.id)
     }
 
     /// Ends the hold that is `only`, or else whichever there is, and returns what it ended.
@@ -164,6 +205,12 @@ impl Slot {
     async fn create(&self, lease: &Lease, params: &PostParams) -> Result<Lease, Error> {
         let create = self.leases.create(params, lease);
         self.cluster.call(&self.action("create"), create).await
+    }
+
+    async fn update(&self, lease: &Lease) -> Result<Lease, Error> {
+        let params = PostParams::default();
+        let replace = self.leases.replace(&self.id.name, &params, lease);
+        self.cluster.call(&self.action("update"), replace).await
     }
 
     async fn get(&self) -> Result<Option<Lease>, Error> {

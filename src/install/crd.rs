@@ -1,66 +1,56 @@
 //! The GuardPolicy CRD, from the type that reads its `spec`.
 
-use kube::core::schema::{OptionalEnum, StructuralSchemaRewriter};
-use schemars::Schema;
-use schemars::generate::SchemaSettings;
-use schemars::transform::{AddNullable, RecursiveTransform};
+use kube::{CustomResource, CustomResourceExt};
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::engine::policy::{GuardPolicy, PolicySpec};
+use crate::engine::policy::PolicySpec;
+
+// The derive is here and not on `PolicySpec`, so that the engine does not depend on the client.
+#[expect(clippy::duplicated_attributes, reason = "two columns have one type")]
+#[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "upgrade-guard.dev",
+    version = "v1alpha1",
+    kind = "GuardPolicy"
+)]
+#[kube(
+    root = "PolicyResource",
+    status = "PolicyStatus",
+    doc = "Tunes upgrade-guard."
+)]
+#[kube(printcolumn(name = "Mode", type_ = "string", json_path = ".spec.mode"))]
+#[kube(printcolumn(
+    name = "Valid",
+    type_ = "string",
+    json_path = ".status.conditions[?(@.type==\"Valid\")].status"
+))]
+#[kube(printcolumn(name = "Clusters", type_ = "integer", json_path = ".status.clusters"))]
+#[kube(printcolumn(
+    name = "Age",
+    type_ = "date",
+    json_path = ".metadata.creationTimestamp"
+))]
+#[schemars(transform = RecursiveTransform(keep_as_written))]
+pub struct StoredSpec(#[schemars(with = "PolicySpec")] Value);
+
+/// Whether the guard has taken this policy in, and how many clusters it covers.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-preserve-unknown-fields" = true))]
+pub struct PolicyStatus {}
 
 pub fn policy_crd() -> Value {
-    let (group, version) = (
-        GuardPolicy::GROUP,
-        &GuardPolicy::API_VERSION[GuardPolicy::GROUP.len() + 1..],
-    );
-    let column = |name, path| json!({"name": name, "type": "string", "jsonPath": path});
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("guardpolicies.{group}")},
-        "spec": {
-            "group": group,
-            "scope": "Cluster",
-            "names": {"kind": GuardPolicy::KIND, "plural": "guardpolicies"},
-            "versions": [{
-                "name": version,
-                "served": true,
-                "storage": true,
-                "subresources": {"status": {}},
-                "additionalPrinterColumns": [
-                    column("Mode", ".spec.mode"),
-                    column("Valid", ".status.conditions[?(@.type==\"Valid\")].status"),
-                    {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
-                ],
-                "schema": {"openAPIV3Schema": {
-                    "type": "object",
-                    "properties": {
-                        "spec": spec_schema(),
-                        "status": {
-                            "description": "Whether the guard has taken this policy in, and if not, why.",
-                            "type": "object",
-                            "x-kubernetes-preserve-unknown-fields": true,
-                        },
-                    },
-                }},
-            }],
-        },
-    })
-}
-
-/// In the restricted form of OpenAPI that a CRD takes.
-fn spec_schema() -> Value {
-    let settings = SchemaSettings::openapi3().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    let generator = settings
-        .with_transform(AddNullable::default())
-        .with_transform(StructuralSchemaRewriter)
-        .with_transform(OptionalEnum)
-        .with_transform(RecursiveTransform(keep_as_written))
-        .into_generator();
-    generator.into_root_schema_for::<PolicySpec>().to_value()
+    let mut crd = PolicyResource::crd();
+    for version in &mut crd.spec.versions {
+        // The derive demands a spec, which a stored policy need not have.
+        let schema = version.schema.as_mut();
+        if let Some(root) = schema.and_then(|it| it.open_api_v3_schema.as_mut()) {
+            root.required = None;
+        }
+    }
+    json!(crd)
 }
 
 /// The API server must neither fill in a default nor drop a mistyped key, which the guard names.

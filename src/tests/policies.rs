@@ -46,6 +46,41 @@ fn a_bad_policy_is_refused_by_its_field() {
             "unknown field",
         ),
         (
+            json!({"scope": {"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}}),
+            "spec.scope.namespaceSelector.matchExpressions[0].values",
+            "need values",
+        ),
+        (
+            json!({"limits": {"clustersAtOnce": 0}}),
+            "spec.limits.clustersAtOnce",
+            "nonzero",
+        ),
+        (
+            json!({"windows": [{"schedule": "0 25 * * *", "duration": "1h"}]}),
+            "spec.windows[0].schedule",
+            "hour",
+        ),
+        (
+            json!({"windows": [{"schedule": "@daily", "duration": "1h", "timeZone": "New York"}]}),
+            "spec.windows[0].timeZone",
+            "IANA",
+        ),
+        (
+            json!({"windows": [{"schedule": "@daily"}]}),
+            "spec.windows[0]",
+            "duration",
+        ),
+        (
+            json!({"freezes": [{"from": "2031-11-25", "until": "2031-12-02T00:00:00Z"}]}),
+            "spec.freezes[0].from",
+            "offset",
+        ),
+        (
+            json!({"freezes": [{"from": "2031-12-02T00:00:00Z", "until": "2031-11-25T00:00:00Z"}]}),
+            "spec.freezes[0].until",
+            "later",
+        ),
+        (
             json!({"exempt": {"serviceAccounts": ["a/b", "c"]}}),
             "spec.exempt.serviceAccounts[1]",
             "NAMESPACE/NAME",
@@ -120,6 +155,26 @@ fn a_scoped_policy_outranks_an_unscoped_one_and_then_the_later_name_does() {
     assert_eq!(prod.stalled_after.as_hours(), 2);
     assert!(prod.exempts(&user("everywhere")) && prod.exempts(&user("here")));
     assert!(!policy.settings_in("other").exempts(&user("here")) && !policy.exempts(&user("here")));
+}
+
+#[test]
+fn of_many_policies_with_one_scope_each_setting_comes_from_the_last_that_gives_it() {
+    let specs = [
+        json!({"mode": "audit", "overrides": {"allowed": {}}, "exempt": {"users": ["first"]}}),
+        json!({"maxMinorSkew": 1, "overrides": {"maxDuration": "2d"}}),
+        json!({"mode": "warn"}),
+        json!({"maxMinorSkew": null, "exempt": {"users": ["last"]}}),
+    ];
+    let named = |(at, spec): (usize, _)| Arc::new(read(&at.to_string(), spec).unwrap());
+    let policy = PolicySet::new(Mode::Enforce, specs.iter().enumerate().map(named).collect());
+    let settings = policy.settings_in("any");
+    assert_eq!(
+        (settings.mode, settings.max_minor_skew),
+        (Mode::Warn, Some(1))
+    );
+    assert_eq!(settings.longest_override.as_hours(), 48);
+    assert!(settings.may_override.is_some());
+    assert!(policy.exempts(&user("first")) && policy.exempts(&user("last")));
 }
 
 #[test]

@@ -922,6 +922,7 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
   - nodes
   verbs:
   - list
@@ -1130,6 +1131,7 @@ spec:
   names:
     kind: GuardPolicy
     plural: guardpolicies
+    singular: guardpolicy
   scope: Cluster
   versions:
   - additionalPrinterColumns:
@@ -1139,12 +1141,16 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Valid")].status
       name: Valid
       type: string
+    - jsonPath: .status.clusters
+      name: Clusters
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
     name: v1alpha1
     schema:
       openAPIV3Schema:
+        description: Tunes upgrade-guard.
         properties:
           spec:
             description: >-
@@ -1171,11 +1177,53 @@ spec:
                     type: array
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              freezes:
+                description: Periods in which no rollout may start, whatever the windows say.
+                items:
+                  properties:
+                    from:
+                      description: "When it begins, such as 2031-11-25T00:00:00Z. Without it: at once."
+                      nullable: true
+                      type: string
+                    reason:
+                      description: Why, for whoever is refused.
+                      type: string
+                    until:
+                      description: When it ends.
+                      type: string
+                  required:
+                  - until
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              limits:
+                description: How much may be rolled out at one time, counted within this policy's scope.
+                properties:
+                  clustersAtOnce:
+                    description: The most clusters that may be upgrading or replacing machines at one time.
+                    format: uint32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  clustersPerEdit:
+                    description: The most clusters in which one edit may start a rollout.
+                    format: uint32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  machinesPerEdit:
+                    description: The most machines that one edit may replace.
+                    format: uint32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               maxMinorSkew:
                 description: "How many minors a pool may trail its control plane. Default: 3, or 2 before Kubernetes 1.25."
                 format: uint8
-                maximum: 255
-                minimum: 0
+                maximum: 255.0
+                minimum: 0.0
                 nullable: true
                 type: integer
               message:
@@ -1253,13 +1301,50 @@ spec:
                 description: "The objects that this policy applies to. Without it: all."
                 nullable: true
                 properties:
+                  clusterLabels:
+                    additionalProperties:
+                      type: string
+                    description: Clusters with all of these labels, each with its control plane and its pools.
+                    type: object
                   matchLabels:
                     additionalProperties:
                       type: string
                     description: Objects with all of these labels, as they were before the edit.
                     type: object
+                  namespaceSelector:
+                    description: Objects in a namespace whose labels match.
+                    nullable: true
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   namespaces:
-                    description: "Objects in one of these namespaces. Without it: in any, or in none."
+                    description: "Objects in one of these namespaces, where * and ? are wildcards. Without it: in any, or in none."
                     items:
                       type: string
                     nullable: true
@@ -1270,13 +1355,35 @@ spec:
                 description: "How long an upgrade may show no progress before it counts as stalled. Default: 1h."
                 nullable: true
                 type: string
-            title: PolicySpec
+              windows:
+                description: "The maintenance windows in which a rollout may start. With []: at any time."
+                items:
+                  properties:
+                    duration:
+                      description: How long it stays open, such as 6h.
+                      type: string
+                    schedule:
+                      description: When it opens, in the five fields of cron, such as "0 22 * * Mon-Thu".
+                      type: string
+                    timeZone:
+                      description: "The schedule's IANA time zone, such as America/New_York. Default: UTC."
+                      nullable: true
+                      type: string
+                  required:
+                  - duration
+                  - schedule
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                nullable: true
+                type: array
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
-            description: Whether the guard has taken this policy in, and if not, why.
+            description: Whether the guard has taken this policy in, and how many clusters it covers.
+            nullable: true
             type: object
             x-kubernetes-preserve-unknown-fields: true
+        title: PolicyResource
         type: object
     served: true
     storage: true

@@ -11,7 +11,7 @@ pub use certificate::{CertificateRequest, Purpose, RequestState};
 pub use hold::{Hold, Scope};
 pub use node::{CalicoStage, Node};
 
-use crate::engine::model::ObjectId;
+use crate::engine::model::{Labels, ObjectId};
 
 /// The facts of an object whose profile gives it the role `evidence`.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub enum Evidence {
     Certificate(Box<CertificateRequest>),
     Calico(CalicoInstall),
     Hold(Box<Hold>),
+    /// For a policy's `namespaceSelector`.
+    Namespace(Labels),
 }
 
 /// A `calico-node` DaemonSet.
@@ -36,6 +38,7 @@ impl Evidence {
     pub fn read(id: &ObjectId, object: &Value) -> Option<Self> {
         Some(match (id.kind.group.as_str(), id.kind.kind.as_str()) {
             ("", "Node") => Self::Node(Node::read(id, object).into()),
+            ("", "Namespace") => Self::Namespace(Labels::read(&object["metadata"]["labels"])),
             ("apps", "DaemonSet") => Self::Calico(CalicoInstall::read(id, object)?),
             ("certificates.k8s.io", "CertificateSigningRequest") => {
                 Self::Certificate(CertificateRequest::read(id, object)?.into())

@@ -5,7 +5,7 @@ use serde_json::Value;
 /// No label that an API server accepts holds this.
 const END: char = '\0';
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labels(Box<str>);
 
 impl Labels {
@@ -24,9 +24,13 @@ impl Labels {
         self.0.is_empty()
     }
 
-    pub fn get(&self, key: &str) -> Option<&str> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         let mut parts = self.0.split_terminator(END);
-        std::iter::from_fn(|| parts.next().zip(parts.next()))
+        std::iter::from_fn(move || parts.next().zip(parts.next()))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.iter()
             .find_map(|(found, value)| (found == key).then_some(value))
     }
 }

@@ -1,20 +1,21 @@
-//! What a team has tuned, and how several policies combine.
-//!
-//! The policies that cover an object apply in order, and the last to set a value wins: first those
-//! with no scope, then those with one, each lot by name. Exemptions and profiles add up.
+//! What a team has tuned.
 
+mod cron;
+mod index;
+mod length;
+mod pace;
+mod scope;
+mod set;
 mod spec;
 
-use std::sync::{Arc, LazyLock};
-
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::engine::change::User;
-use crate::engine::facts::Facts;
-use crate::engine::model::Labels;
 use crate::engine::profile::{Invalid, Profiles, read_at};
-use crate::engine::rules::{Action, RULES, Rule};
+use crate::engine::rules::{RULES, Rule};
+pub use length::Length;
+pub use pace::{Freeze, Limits, Window};
+pub use scope::{Placement, PolicyScope};
+pub use set::{PolicySet, Settings};
 pub use spec::{Mode, PolicySpec, Subjects};
 
 const LONGEST_MESSAGE: usize = 300;
@@ -25,6 +26,8 @@ pub struct GuardPolicy {
     pub name: String,
     pub spec: PolicySpec,
     profiles: Profiles,
+    /// The paths of the values that it sets.
+    settings_given: Vec<String>,
 }
 
 impl GuardPolicy {
@@ -81,8 +84,22 @@ impl GuardPolicy {
                 .into(),
             spec,
             profiles,
+            settings_given: paths_in(&object["spec"]),
         })
     }
+}
+
+fn paths_in(spec: &Value) -> Vec<String> {
+    fn given(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+        let entries = map.as_object().into_iter().flatten();
+        entries.filter(|(_, value)| !value.is_null())
+    }
+    let mut paths = Vec::new();
+    for (key, value) in given(spec) {
+        paths.push(key.clone());
+        paths.extend(given(value).map(|(inner, _)| format!("{key}.{inner}")));
+    }
+    paths
 }
 
 fn validate(spec: &PolicySpec) -> Result<(), Invalid> {
@@ -111,6 +128,12 @@ fn validate(spec: &PolicySpec) -> Result<(), Invalid> {
             ));
         }
     }
+    spec.scope.iter().try_for_each(PolicyScope::validate)?;
+    let is_empty = |freeze: &Freeze| freeze.from >= Some(freeze.until);
+    if let Some(index) = spec.freezes.iter().position(is_empty) {
+        let field = format!("spec.freezes[{index}].until");
+        return Err(Invalid::new(field, "must be later than from"));
+    }
     if spec
         .message
         .as_ref()
@@ -122,122 +145,4 @@ fn validate(spec: &PolicySpec) -> Result<(), Invalid> {
         ));
     }
     Ok(())
-}
-
-/// All the policies in force.
-#[derive(Clone, Debug)]
-pub struct PolicySet {
-    mode: Mode,
-    policies: Vec<Arc<GuardPolicy>>,
-    profiles: Profiles,
-}
-
-impl PolicySet {
-    /// `mode` holds wherever no policy sets one.
-    pub fn new(mode: Mode, mut policies: Vec<Arc<GuardPolicy>>) -> Self {
-        policies.sort_by_key(|policy| (policy.spec.scope.is_some(), policy.name.clone()));
-        let mut profiles = Profiles::built_in().clone();
-        policies
-            .iter()
-            .for_each(|policy| profiles.extend(&policy.profiles));
-        Self {
-            mode,
-            policies,
-            profiles,
-        }
-    }
-
-    pub fn defaults() -> &'static Self {
-        static DEFAULTS: LazyLock<PolicySet> =
-            LazyLock::new(|| PolicySet::new(Mode::Enforce, Vec::new()));
-        &DEFAULTS
-    }
-
-    /// The built-in profiles, and the policies' own.
-    pub fn profiles(&self) -> &Profiles {
-        &self.profiles
-    }
-
-    /// Whether `user` is never judged, whatever the object. It is known before any is parsed.
-    pub fn exempts(&self, user: &User) -> bool {
-        let mut unscoped = self
-            .policies
-            .iter()
-            .filter(|policy| policy.spec.scope.is_none());
-        self.profiles
-            .controllers()
-            .binary_search_by(|name| name.as_str().cmp(&user.username))
-            .is_ok()
-            || unscoped.any(|policy| policy.spec.exempt.include(user))
-    }
-
-    pub fn settings_for(&self, facts: &Facts) -> Settings<'_> {
-        self.settings(&facts.id.namespace, &facts.labels)
-    }
-
-    /// What holds for an object with no labels.
-    pub fn settings_in(&self, namespace: &str) -> Settings<'_> {
-        self.settings(namespace, &Labels::default())
-    }
-
-    fn settings(&self, namespace: &str, labels: &Labels) -> Settings<'_> {
-        let covering = self
-            .policies
-            .iter()
-            .map(|policy| &policy.spec)
-            .filter(|spec| {
-                spec.scope
-                    .as_ref()
-                    .is_none_or(|scope| scope.covers(namespace, labels))
-            });
-        let specs: Vec<_> = covering.rev().collect();
-        let latest = || specs.iter().copied();
-        Settings {
-            mode: latest().find_map(|spec| spec.mode).unwrap_or(self.mode),
-            scale_during_upgrade: latest()
-                .find_map(|spec| spec.scale_during_upgrade)
-                .unwrap_or(Action::Deny),
-            stalled_after: latest()
-                .find_map(|spec| spec.stalled_after)
-                .map_or(SignedDuration::from_hours(1), |span| span.0),
-            max_minor_skew: latest().find_map(|spec| spec.max_minor_skew).map(u32::from),
-            may_override: latest().find_map(|spec| spec.overrides.allowed.as_ref()),
-            longest_override: latest()
-                .find_map(|spec| spec.overrides.max_duration)
-                .map_or(SignedDuration::from_hours(24), |span| span.0),
-            message: latest()
-                .find_map(|spec| spec.message.as_deref())
-                .filter(|message| !message.is_empty()),
-            specs,
-        }
-    }
-}
-
-/// What holds for one object.
-#[derive(Clone, Debug)]
-pub struct Settings<'a> {
-    pub mode: Mode,
-    pub scale_during_upgrade: Action,
-    pub stalled_after: SignedDuration,
-    pub max_minor_skew: Option<u32>,
-    /// `None` for everyone.
-    pub may_override: Option<&'a Subjects>,
-    pub longest_override: SignedDuration,
-    pub message: Option<&'a str>,
-    /// The last to apply comes first.
-    specs: Vec<&'a PolicySpec>,
-}
-
-impl Settings<'_> {
-    /// What `rule` does, or `None` if it is off.
-    pub fn action(&self, rule: &Rule) -> Option<Action> {
-        self.specs
-            .iter()
-            .find_map(|spec| spec.rules.get(rule.id))
-            .map_or(Some(rule.default), |setting| setting.0)
-    }
-
-    pub fn exempts(&self, user: &User) -> bool {
-        self.specs.iter().any(|spec| spec.exempt.include(user))
-    }
 }

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use jiff::SignedDuration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
+use super::{Freeze, Length, Limits, PolicyScope, Window};
 use crate::engine::change::User;
-use crate::engine::model::Labels;
 use crate::engine::rules::Action;
 
 /// Tunes upgrade-guard. A field that is left out keeps the value it has without this policy.
@@ -17,7 +16,7 @@ use crate::engine::rules::Action;
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct PolicySpec {
     /// The objects that this policy applies to. Without it: all.
-    pub scope: Option<Scope>,
+    pub scope: Option<PolicyScope>,
     /// enforce denies, warn allows with warnings, audit allows in silence. All three record.
     pub mode: Option<Mode>,
     /// What each rule does, by its id: deny, warn or "off".
@@ -27,9 +26,15 @@ pub struct PolicySpec {
     /// Who is never judged.
     pub exempt: Subjects,
     /// How long an upgrade may show no progress before it counts as stalled. Default: 1h.
-    pub stalled_after: Option<Span>,
+    pub stalled_after: Option<Length>,
     /// How many minors a pool may trail its control plane. Default: 3, or 2 before Kubernetes 1.25.
     pub max_minor_skew: Option<u8>,
+    /// How much may be rolled out at one time, counted within this policy's scope.
+    pub limits: Limits,
+    /// The maintenance windows in which a rollout may start. With []: at any time.
+    pub windows: Option<Vec<Window>>,
+    /// Periods in which no rollout may start, whatever the windows say.
+    pub freezes: Vec<Freeze>,
     /// Who may override a denial, and for how long.
     pub overrides: Overrides,
     /// A line of your own for every denial, such as a link to a runbook.
@@ -82,26 +87,7 @@ impl std::str::FromStr for Mode {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Scope {
-    /// Objects in one of these namespaces. Without it: in any, or in none.
-    pub namespaces: Option<Vec<String>>,
-    /// Objects with all of these labels, as they were before the edit.
-    pub match_labels: BTreeMap<String, String>,
-}
-
-impl Scope {
-    pub(super) fn covers(&self, namespace: &str, labels: &Labels) -> bool {
-        let has = |(key, value): (&String, &String)| labels.get(key) == Some(value);
-        self.namespaces
-            .as_ref()
-            .is_none_or(|names| names.iter().any(|name| name == namespace))
-            && self.match_labels.iter().all(has)
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Subjects {
     /// Exact user names.
@@ -131,7 +117,7 @@ pub struct Overrides {
     /// Whose edits an override lets through. Without it: everyone's. With {}: nobody's.
     pub allowed: Option<Subjects>,
     /// How far ahead an override may end. Default: 24h.
-    pub max_duration: Option<Span>,
+    pub max_duration: Option<Length>,
 }
 
 /// A rule's action, or `None` for off.
@@ -157,22 +143,6 @@ impl JsonSchema for RuleSetting {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"x-kubernetes-preserve-unknown-fields": true, "enum": ["deny", "warn", "off", false]})
-    }
-}
-
-// A positive length of time.
-#[derive(Clone, Copy, Debug, JsonSchema)]
-pub struct Span(#[schemars(with = "String")] pub SignedDuration);
-
-impl<'de> Deserialize<'de> for Span {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let length = Value::deserialize(deserializer)?
-            .as_str()
-            .and_then(|text| text.parse().ok())
-            .filter(SignedDuration::is_positive);
-        length
-            .map(Self)
-            .ok_or_else(|| D::Error::custom("expected a length of time, such as 90m or 48h"))
     }
 }
 

@@ -236,3 +236,54 @@ fn a_hold_that_would_hold_nothing_is_an_error() {
     }
     assert_eq!(leases(&ns), [] as [Value; 0]);
 }
+
+#[test]
+fn holds_are_listed_and_extended() {
+    let ns = fleet(Cluster::shared(), "hold-extend");
+    let listed = || command(&ns, "holds -o json").run().json()["holds"].take();
+    let hours_left = || listed()[0]["secondsLeft"].as_f64().unwrap() / 3600.0;
+    let extend = || command(&ns, "hold cluster/prod --extend 1d").run();
+    assert_eq!((extend().code, listed()), (Some(1), json!([])));
+
+    let mut hold = command(&ns, "hold cluster/prod --for 7d --holder job-a");
+    hold.arg("--reason=kernel\npatch").run().ok();
+    assert_eq!(hours_left().round(), 168.0);
+    extend().ok();
+    assert_eq!(hours_left().round(), 192.0);
+    let table = ns.binary().arg("holds").run().ok();
+    let row = table.lines().find(|it| it.contains("hold-extend/prod"));
+    let is_whole = |row: &str| row.contains("job-a") && row.ends_with(r"kernel\npatch");
+    assert!(row.is_some_and(is_whole), "{table}");
+}
+
+#[test]
+fn a_hold_on_everything_warns_and_asks_only_on_a_terminal() {
+    use std::io::Write;
+
+    let cluster = Cluster::builder().no_crds().start();
+    let is_held = || {
+        let released = cluster.binary().arg("release").run().ok();
+        released.starts_with("Released everything")
+    };
+    let in_script = cluster.binary().arg("hold").run();
+    assert!(in_script.stderr.contains("WHOLE FLEET"), "{in_script:#?}");
+    let for_tenant = cluster.binary().args(["holds", "-n", "team"]).run().ok();
+    assert!(for_tenant.contains("everything"), "{for_tenant}");
+    assert!(is_held());
+
+    for (words, typed, held) in [
+        ("hold", "\n", false),
+        ("hold -n kube-system", "no\n", false),
+        ("hold", "y\n", true),
+        ("hold --yes", "", true),
+    ] {
+        let terminal = nix::pty::openpty(None, None).unwrap();
+        let mut keyboard = std::fs::File::from(terminal.master);
+        keyboard.write_all(typed.as_bytes()).unwrap();
+        let mut hold = cluster.binary();
+        hold.args(words.split(' '));
+        hold.stdin(terminal.slave.try_clone().unwrap());
+        let status = hold.stderr(terminal.slave).output().unwrap().status;
+        assert_eq!((status.success(), is_held()), (held, held), "{words}");
+    }
+}

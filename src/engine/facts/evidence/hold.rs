@@ -19,8 +19,6 @@ const TARGET: &str = "upgrade-guard.dev/target";
 const REASON: &str = "upgrade-guard.dev/reason";
 const NAME: &str = "upgrade-guard-hold";
 const LONGEST_NAME: usize = 253;
-/// The one namespace whose Leases reach beyond it. Every cluster has it, and no tenant does.
-const CLUSTER_WIDE: &str = "kube-system";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hold {
@@ -46,7 +44,7 @@ impl Scope {
     /// Everything in `namespace`.
     pub fn all_in(namespace: &str) -> Self {
         match namespace {
-            "" | CLUSTER_WIDE => Self::Everything,
+            "" | Hold::CLUSTER_WIDE => Self::Everything,
             _ => Self::Namespace(namespace.into()),
         }
     }
@@ -64,10 +62,10 @@ impl Scope {
     pub fn lease(&self) -> ObjectId {
         let kind = GroupKind::new("coordination.k8s.io", "Lease");
         match self {
-            Self::Everything => ObjectId::new(kind, CLUSTER_WIDE, NAME),
+            Self::Everything => ObjectId::new(kind, Hold::CLUSTER_WIDE, NAME),
             Self::Namespace(namespace) => ObjectId::new(kind, namespace, NAME),
             Self::Object(id) if id.namespace.is_empty() => {
-                ObjectId::new(kind, CLUSTER_WIDE, &lease_name(id))
+                ObjectId::new(kind, Hold::CLUSTER_WIDE, &lease_name(id))
             }
             Self::Object(id) => ObjectId::new(kind, &id.namespace, &lease_name(id)),
         }
@@ -105,7 +103,7 @@ impl Scope {
         let (kind, name) = target.split_once('/')?;
         let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
         let (namespace, name) = match (namespace, name.split_once('/')) {
-            (CLUSTER_WIDE, None) => ("", name),
+            (Hold::CLUSTER_WIDE, None) => ("", name),
             (_, Some((named, name))) if named == namespace => (namespace, name),
             _ => return None,
         };
@@ -140,11 +138,18 @@ fn lease_name(id: &ObjectId) -> String {
         return name;
     }
     let hash = digest(&SHA256, name.as_bytes());
-    let digits = hash.as_ref().iter().map(|byte| format!("{byte:02x}"));
-    format!("{NAME}.{}", digits.collect::<String>())
+    format!("{NAME}.{}", data_encoding::HEXLOWER.encode(hash.as_ref()))
 }
 
 impl Hold {
+    /// The one namespace whose Leases reach beyond it. Every cluster has it, and no tenant does.
+    pub const CLUSTER_WIDE: &str = "kube-system";
+
+    /// The label selector for the Leases that may be holds.
+    pub fn selector() -> String {
+        format!("{LABEL}={FORMAT}")
+    }
+
     /// Gives nothing for a Lease that is not a hold, or not in the one place for its scope.
     pub fn read(id: &ObjectId, lease: &Value) -> Option<Self> {
         let (metadata, spec) = (&lease["metadata"], &lease["spec"]);
@@ -167,6 +172,10 @@ impl Hold {
             uid: text(&metadata["uid"]).into(),
         };
         (hold.scope.lease() == *id).then_some(hold)
+    }
+
+    pub fn is_on_everything(&self) -> bool {
+        self.scope == Scope::Everything
     }
 
     pub fn is_in_force(&self, now: Timestamp) -> bool {

@@ -1,0 +1,119 @@
+//! Which objects a policy covers. The doc comments become the CRD's descriptions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use wildmatch::WildMatch;
+
+use crate::engine::model::Labels;
+use crate::engine::profile::Invalid;
+
+pub(super) const WILDCARDS: [char; 2] = ['*', '?'];
+/// The API server puts it on every Namespace, so it is known where the Namespace was not read.
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+type LabelMap = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct PolicyScope {
+    /// Objects in one of these namespaces, where * and ? are wildcards. Without it: in any, or in none.
+    pub namespaces: Option<Vec<String>>,
+    /// Objects in a namespace whose labels match.
+    pub namespace_selector: Option<NamespaceSelector>,
+    /// Objects with all of these labels, as they were before the edit.
+    pub match_labels: LabelMap,
+    /// Clusters with all of these labels, each with its control plane and its pools.
+    pub cluster_labels: LabelMap,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct NamespaceSelector {
+    pub match_labels: LabelMap,
+    pub match_expressions: Vec<LabelRequirement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LabelRequirement {
+    pub key: String,
+    pub operator: LabelOperator,
+    #[serde(default)]
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+pub enum LabelOperator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+/// All that a scope can ask about an object. `None` is no labels.
+#[derive(Clone, Copy, Default)]
+pub struct Placement<'a> {
+    pub namespace: &'a str,
+    pub labels: Option<&'a Labels>,
+    pub namespace_labels: Option<&'a Labels>,
+    pub cluster_labels: Option<&'a Labels>,
+}
+
+impl<'a> Placement<'a> {
+    pub(super) fn labels_of_namespace(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let read = self.namespace_labels.into_iter().flat_map(Labels::iter);
+        [(NAME_LABEL, self.namespace)].into_iter().chain(read)
+    }
+}
+
+impl PolicyScope {
+    pub(super) fn covers(&self, place: &Placement) -> bool {
+        let is_namespaced = !place.namespace.is_empty();
+        let names_it = |name: &String| match name.contains(WILDCARDS) {
+            true => is_namespaced && WildMatch::new(name).matches(place.namespace),
+            false => name == place.namespace,
+        };
+        let (names, selector) = (self.namespaces.as_ref(), self.namespace_selector.as_ref());
+        names.is_none_or(|names| names.iter().any(names_it))
+            && selector.is_none_or(|selector| is_namespaced && selector.selects(place))
+            && has_all(&self.match_labels, |key| place.labels?.get(key))
+            && has_all(&self.cluster_labels, |key| place.cluster_labels?.get(key))
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Invalid> {
+        let selectors = self.namespace_selector.iter();
+        for (index, it) in selectors.flat_map(|it| &it.match_expressions).enumerate() {
+            let takes_values = matches!(it.operator, LabelOperator::In | LabelOperator::NotIn);
+            if takes_values == it.values.is_empty() {
+                return Err(Invalid::new(
+                    format!("spec.scope.namespaceSelector.matchExpressions[{index}].values"),
+                    "In and NotIn need values, and the other operators take none",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl NamespaceSelector {
+    fn selects(&self, place: &Placement) -> bool {
+        let label = |key: &str| Some(place.labels_of_namespace().find(|it| it.0 == key)?.1);
+        let is_met = |it: &LabelRequirement| {
+            let value = label(&it.key);
+            let is_listed = it.values.iter().any(|listed| value == Some(listed));
+            match it.operator {
+                LabelOperator::In => is_listed,
+                LabelOperator::NotIn => !is_listed,
+                LabelOperator::Exists => value.is_some(),
+                LabelOperator::DoesNotExist => value.is_none(),
+            }
+        };
+        has_all(&self.match_labels, label) && self.match_expressions.iter().all(is_met)
+    }
+}
+
+fn has_all<'a>(wanted: &LabelMap, label: impl Fn(&str) -> Option<&'a str>) -> bool {
+    wanted.iter().all(|(key, value)| label(key) == Some(value))
+}
