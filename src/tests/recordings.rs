@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use super::loader::Request;
 use super::{change, edit, facts, fleet, summary, user};
-use crate::engine::change::{Change, Write};
+use crate::engine::change::{Change, FieldChange, Meaning, Write};
 use crate::engine::decide::{Verdict, decide};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::ObjectId;
-use crate::engine::policy::PolicySet;
+use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::Paths;
 use crate::engine::rollout::Activity;
 
@@ -380,6 +380,48 @@ fn each_snapshot_is_read_as_it_is_named() {
                 wanted
             },
             "{name}"
+        );
+    }
+}
+
+/// Replays under a window that is closed throughout, as if it had been open for each refused edit.
+#[test]
+#[ignore = "needs ../shared"]
+fn an_upgrade_that_began_in_a_window_finishes_after_it_has_closed() {
+    let closed = json!({"windows": [{"schedule": "0 0 29 2 *", "duration": "1s"}]});
+    let closed = json!({"apiVersion": GuardPolicy::API_VERSION, "spec": closed});
+    let closed = PolicySet::new(
+        Mode::Enforce,
+        vec![GuardPolicy::read(&closed).unwrap().into()],
+    );
+    for name in ["topology-upgrade", "standalone-deployment"] {
+        let (mut starts, mut passed, mut followers) = (Vec::new(), 0, 0);
+        Replay::run(name, |replay, line| {
+            let request = &line["review"]["request"];
+            // Under other names, the controllers are judged as anybody is.
+            let writer = request["userInfo"]["username"].as_str().unwrap_or_default();
+            let writer = writer.replace(":cap", ":moved-cap");
+            let Some(change) = replay.change(request, &writer) else {
+                return;
+            };
+            let verdict = summary(&decide(&change, &replay.fleet, &closed, replay.now));
+            if verdict.contains("outside-window") {
+                starts.push(format!("{writer} {}", change.id.kind.kind));
+            } else if starts.len() == 1 {
+                let is_version = |it: &FieldChange| it.meaning == Meaning::Version;
+                passed += 1;
+                followers += usize::from(change.fields.iter().any(is_version));
+            }
+        });
+        // Only the edits that begin an upgrade need the window. One recording has two upgrades.
+        let expected: &[&str] = match name {
+            "topology-upgrade" => &["alice Cluster"],
+            _ => &["alice KubeadmControlPlane"; 2],
+        };
+        assert_eq!(starts, expected, "{name}");
+        assert!(
+            passed > 100 && followers > 0,
+            "{name}: {passed}, {followers}"
         );
     }
 }

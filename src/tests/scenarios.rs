@@ -16,7 +16,12 @@ fn play(scenario: &loader::Scenario) -> Decision {
     let change = change(&scenario.request(), &scenario.user())
         .unwrap()
         .dry_run(scenario.dry_run);
-    decide(&change, &fleet(&scenario.objects()), &policy, now())
+    decide(
+        &change,
+        &fleet(&scenario.objects()),
+        &policy,
+        scenario.now.unwrap_or_else(now),
+    )
 }
 
 #[test]

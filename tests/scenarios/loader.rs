@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-/// The moment at which every scenario plays.
+/// The moment at which a scenario plays, unless it gives its own.
 pub const NOW: &str = "2026-03-02T12:00:00Z";
 
 pub type Changes = BTreeMap<String, Option<BTreeMap<String, Value>>>;
@@ -26,6 +26,8 @@ pub struct Scenario {
     given: Changes,
     /// A GuardPolicy's spec.
     policy: Option<Value>,
+    /// For one that depends on the time of day, and so cannot be moved to the present.
+    pub now: Option<jiff::Timestamp>,
     /// A user name, `flux`, or `NAMESPACE:NAME` of a ServiceAccount. Without it, a person.
     #[serde(rename = "as")]
     user: Option<String>,

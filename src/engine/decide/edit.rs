@@ -12,6 +12,7 @@ use crate::engine::findings::{Detail, Finding, Waiver, message};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::{Action, ObjectId};
 use crate::engine::policy::{Mode, PolicySet, Settings};
+use crate::engine::rules::pace::{self, Reservation, Slots};
 use crate::engine::rules::{EditContext, Override, RULES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -54,11 +55,18 @@ pub struct Decision {
     pub unreadable: Option<String>,
     /// Before allowing the edit, read these into [`Change::confirmed`] and decide once more.
     pub confirm: Vec<ObjectId>,
+    /// The slots that the edit takes if it is let through.
+    pub reservation: Option<Reservation>,
 }
 
 impl Decision {
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.findings)
+    }
+
+    /// Whether the edit is stopped, in its mode.
+    pub fn refuses(&self) -> bool {
+        self.mode == Mode::Enforce && self.verdict() == Verdict::Deny
     }
 
     /// The findings as the asker hears them in its mode.
@@ -94,16 +102,23 @@ impl Decision {
 }
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
+    decide_among(change, View::new(fleet, policy, now), &Slots::default())
+}
+
+/// [`decide`], for an edit that competes for `slots` with others that are not stored yet.
+pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
     let unjudged = || Decision {
-        mode: policy.settings_in(&change.id.namespace).mode,
+        mode: view.settings_in(&change.id.namespace).mode,
         ..Decision::default()
     };
     let edits = matches!(change.operation, Operation::Update | Operation::Scale);
-    if edits && !change.fields.iter().any(FieldChange::is_judged) || policy.exempts(&change.user) {
+    if edits && !change.fields.iter().any(FieldChange::is_judged)
+        || view.policy.exempts(&change.user)
+    {
         return unjudged();
     }
     let fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
-    let view = View::new(fleet, policy, now).with_fresh(&fresh);
+    let view = view.with_fresh(&fresh);
     let stored = view
         .get(&change.id)
         .filter(|_| change.operation != Operation::Create);
@@ -129,7 +144,8 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp
         change,
         object,
         view,
-        policy.settings_for(object.machine().map_or(object, |_| view.principal(object))),
+        view.settings_for(object.machine().map_or(object, |_| view.principal(object))),
+        slots,
     );
     if change.operation != Operation::Create || object.labels.is_empty() {
         return decision;
@@ -139,18 +155,21 @@ pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp
         change,
         object,
         view,
-        policy.settings_in(&object.id.namespace),
+        view.settings_unlabelled(object),
+        slots,
     );
     std::cmp::max_by_key(unlabelled, decision, |decision| {
-        (
-            decision.verdict() == Verdict::Deny && decision.mode == Mode::Enforce,
-            decision.verdict(),
-            decision.mode,
-        )
+        (decision.refuses(), decision.verdict(), decision.mode)
     })
 }
 
-pub(super) fn judge(change: &Change, object: &Facts, view: View, settings: Settings) -> Decision {
+pub(super) fn judge(
+    change: &Change,
+    object: &Facts,
+    view: View,
+    settings: Settings,
+    slots: &Slots,
+) -> Decision {
     let mut decision = Decision {
         mode: settings.mode,
         ..Decision::default()
@@ -158,12 +177,18 @@ pub(super) fn judge(change: &Change, object: &Facts, view: View, settings: Setti
     if settings.exempts(&change.user) || exemptions::is_free(change, object, &view) {
         return decision;
     }
-    let mut edit = EditContext::new(change, object, view, settings);
+    let mut edit = EditContext::new(change, object, view, settings, slots);
     for at in 0..edit.edited.len() {
         edit.edited[at].waiver = exemptions::waiver(&edit, &edit.edited[at]);
     }
+    edit.starts = pace::starts(&edit);
+    decision.reservation = Reservation::of(&edit);
     for rule in RULES {
-        if let Some((judge, setting)) = rule.judge.zip(edit.settings.action(rule)) {
+        let setting = rule
+            .per_pool
+            .then_some(rule.default)
+            .or(edit.settings.action(rule));
+        if let Some((judge, setting)) = rule.judge.zip(setting) {
             decision.findings.extend(
                 judge(&edit)
                     .into_iter()

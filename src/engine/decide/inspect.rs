@@ -68,7 +68,7 @@ fn findings(
         state,
         cluster,
         view,
-        settings: view.policy.settings_for(object),
+        settings: view.settings_for(object),
     };
     let mut findings = Vec::new();
     for rule in RULES {

@@ -13,5 +13,5 @@ mod gitops;
 mod inspect;
 mod way_out;
 
-pub use edit::{Decision, Verdict, decide};
+pub use edit::{Decision, Verdict, decide, decide_among};
 pub use inspect::inspect;

@@ -17,6 +17,10 @@ const FIELD_MANAGER: &str = "upgrade-guard-override";
 pub enum Remedy {
     /// Wait until this has finished its upgrade.
     Wait(ObjectId),
+    /// Wait until a rollout of this may start.
+    WaitToStart(ObjectId),
+    /// Take this edit of a class or its template to a few clusters at a time.
+    Batches(ObjectId),
     /// Wait until an upgrade of the cluster may start.
     WaitForPreflight,
     /// Edit this stalled thing, perhaps back to the version that it is leaving.
@@ -53,17 +57,18 @@ impl Remedy {
     pub(super) fn word(&self, audience: &Audience, lines: &mut Vec<Line>) {
         let connection = &audience.connection;
         let guard = |arguments: &str| ["upgrade-guard ", arguments, connection].concat();
+        let rotate = |id: &ObjectId| match audience.file.as_deref().map(shell_quote) {
+            Some(file) => format!("rotate -f {file} -n {}", shell_quote(&id.namespace)),
+            None => "rotate -f FILE".to_owned(),
+        };
         let (label, text) = match self {
             Self::Wait(id) => ("Wait", guard(&format!("wait {}", target(id)))),
+            Self::WaitToStart(id) => ("Wait", guard(&format!("wait --to-start {}", target(id)))),
+            Self::Batches(id) => ("In batches", guard(&(rotate(id) + " -l SELECTOR"))),
             Self::WaitForPreflight => ("Wait", guard("preflight --wait")),
             Self::Mend(id, back_to) => ("To mend it", mend(id, back_to.as_ref())),
             Self::AddPool => ("Or", "add a second pool, which passes at any time".into()),
-            Self::Rotate(id) => {
-                let source = audience.file.as_deref().map_or("FILE".into(), |file| {
-                    format!("{} -n {}", shell_quote(file), shell_quote(&id.namespace))
-                });
-                ("To change it", guard(&format!("rotate -f {source}")))
-            }
+            Self::Rotate(id) => ("To change it", guard(&rotate(id))),
             Self::Release(scope) => {
                 let scope = match scope {
                     Scope::Everything => String::new(),

@@ -14,6 +14,7 @@
 mod by_id;
 mod local;
 mod nodes;
+mod settings;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::engine::facts::evidence::Evidence;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
@@ -52,7 +54,9 @@ impl Fleet {
         self.remove(&facts.id);
         self.mark_listed(&facts.id.kind);
         let facts = Arc::new(facts);
-        if facts.role() == Role::Evidence {
+        // Namespaces are many, and only ever looked up by name.
+        let is_namespace = matches!(facts.evidence(), Some(Evidence::Namespace(_)));
+        if facts.role() == Role::Evidence && !is_namespace {
             self.evidence.insert(facts.id.clone(), facts.clone());
             return self.index_node(&facts);
         }

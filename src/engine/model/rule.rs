@@ -5,23 +5,27 @@ use serde::{Deserialize, Serialize};
 
 /// The ids that policies and overrides may name. Users store them, so none is ever removed.
 pub const RULE_IDS: &[&str] = &[
+    "change-freeze",
     "class-in-use",
     "cluster-upgrading",
     "held",
     "immutable-change",
     "migration-in-progress",
     "missing-template",
+    "outside-window",
     "override-in-force",
     "pending-certificates",
     "pool-upgrading",
     "rollout-in-progress",
     "template-in-use",
+    "too-many-rollouts",
     "unhealthy-nodes",
     "upgrade-stalled",
     "version-downgrade",
     "version-drift",
     "version-skew",
     "version-skip",
+    "wide-rollout",
 ];
 
 #[derive(Debug)]

@@ -54,9 +54,6 @@ impl ScopeIndex {
     /// The positions of the scopes that may cover `place`, each once.
     pub fn candidates(&self, place: &Placement) -> Vec<usize> {
         let mut found = Vec::new();
-        if self.0.is_empty() {
-            return found;
-        }
         let mut look = |clue: Clue| found.extend(self.0.get(&clue.key()).into_iter().flatten());
         look(Clue::Anything);
         look(Clue::Namespace(place.namespace));

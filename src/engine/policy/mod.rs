@@ -10,8 +10,8 @@ mod spec;
 
 use serde_json::{Value, json};
 
+use crate::engine::model::RULE_IDS;
 use crate::engine::profile::{Invalid, Profiles, read_at};
-use crate::engine::rules::{RULES, Rule};
 pub use length::Length;
 pub use pace::{Freeze, Limits, Window};
 pub use scope::{Placement, PolicyScope};
@@ -103,11 +103,14 @@ fn paths_in(spec: &Value) -> Vec<String> {
 }
 
 fn validate(spec: &PolicySpec) -> Result<(), Invalid> {
-    if let Some(id) = spec.rules.keys().find(|id| Rule::by_id(id).is_none()) {
-        let known: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
+    if let Some(id) = spec
+        .rules
+        .keys()
+        .find(|id| !RULE_IDS.contains(&id.as_str()))
+    {
         return Err(Invalid::new(
             format!("spec.rules.{id}"),
-            format!("unknown rule, expected one of {}", known.join(", ")),
+            format!("unknown rule, expected one of {}", RULE_IDS.join(", ")),
         ));
     }
     for (field, subjects) in [

@@ -7,8 +7,8 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::Length;
 use super::cron::Cron;
+use super::{GuardPolicy, Length, PolicySpec};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -41,7 +41,7 @@ impl Window {
     }
 
     /// When it opened, if it is open at `now`, and else when it next opens.
-    pub fn opening(&self, now: Timestamp) -> Option<Timestamp> {
+    fn opening(&self, now: Timestamp) -> Option<Timestamp> {
         let since = now.saturating_sub(self.duration.0).ok()?;
         self.schedule.next_after(since, &self.zone())
     }
@@ -72,9 +72,26 @@ pub struct Freeze {
     pub reason: String,
 }
 
-impl Freeze {
-    pub fn is_in_force(&self, now: Timestamp) -> bool {
-        self.from <= Some(now) && now < self.until
+impl PolicySpec {
+    /// Whether it has any of the settings that add to other policies' and never replace them.
+    pub(super) fn adds_pace(&self) -> bool {
+        self.limits != Limits::default() || !self.freezes.is_empty()
+    }
+}
+
+impl GuardPolicy {
+    /// Of its freezes that are in force at `time`, the one that ends last.
+    pub fn freeze_at(&self, time: Timestamp) -> Option<&Freeze> {
+        let freezes = self.spec.freezes.iter();
+        let in_force = freezes.filter(|it| it.from <= Some(time) && time < it.until);
+        in_force.max_by_key(|freeze| freeze.until)
+    }
+
+    /// A window that is open at `time` and when it opened, or else the next and when it opens.
+    pub fn opening(&self, time: Timestamp) -> Option<(Timestamp, &Window)> {
+        let windows = self.spec.windows.iter().flatten();
+        let openings = windows.filter_map(|window| Some((window.opening(time)?, window)));
+        openings.min_by_key(|(opening, _)| *opening)
     }
 }
 

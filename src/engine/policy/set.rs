@@ -8,14 +8,12 @@ use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::index::ScopeIndex;
-use super::{GuardPolicy, Limits, Mode, Placement, PolicyScope, PolicySpec, Subjects};
-use crate::engine::change::User;
-use crate::engine::facts::Facts;
+use super::{GuardPolicy, Mode, Placement, PolicyScope, PolicySpec, Subjects};
+use crate::engine::model::{Action, Rule, User};
 use crate::engine::profile::Profiles;
-use crate::engine::rules::{Action, Rule};
 
 /// All the policies in force.
 #[derive(Clone, Debug)]
@@ -24,6 +22,7 @@ pub struct PolicySet {
     /// In the order in which they apply.
     policies: Vec<Arc<GuardPolicy>>,
     profiles: Profiles,
+    paces: bool,
     /// Built on first use: a watch that lists many policies makes a set for each, and uses the last.
     layers: OnceLock<(Vec<Layer>, ScopeIndex)>,
 }
@@ -54,6 +53,9 @@ impl PolicySet {
         }
         Self {
             mode,
+            paces: policies
+                .iter()
+                .any(|it| it.spec.adds_pace() || it.spec.windows.is_some()),
             policies,
             profiles,
             layers: OnceLock::new(),
@@ -87,26 +89,30 @@ impl PolicySet {
             })
     }
 
-    pub fn settings_for(&self, facts: &Facts) -> Settings<'_> {
-        self.settings(&Placement {
-            namespace: &facts.id.namespace,
-            labels: Some(&facts.labels),
-            ..Placement::default()
-        })
+    /// Whether any policy has a limit, a window or a freeze.
+    pub fn paces(&self) -> bool {
+        self.paces
     }
 
     /// What holds in a namespace of which only the name is known.
     pub fn settings_in(&self, namespace: &str) -> Settings<'_> {
-        self.settings(&Placement {
+        self.settings([Placement {
             namespace,
             ..Placement::default()
-        })
+        }])
     }
 
-    pub fn settings(&self, place: &Placement) -> Settings<'_> {
+    /// From the policies that cover any of `places`, which are not asked for if there is no policy.
+    pub fn settings<'p>(&self, places: impl IntoIterator<Item = Placement<'p>>) -> Settings<'_> {
         let (layers, index) = self.layers();
-        let candidates = index.candidates(place).into_iter().map(|at| &layers[at]);
-        let layers: Vec<_> = candidates.filter(|it| it.scope.covers(place)).collect();
+        let mut covering = Vec::new();
+        for place in (!layers.is_empty()).then_some(places).into_iter().flatten() {
+            let candidates = index.candidates(&place).into_iter();
+            covering.extend(candidates.filter(|at| layers[*at].scope.covers(&place)));
+        }
+        covering.sort_unstable();
+        covering.dedup();
+        let layers: Vec<_> = covering.into_iter().map(|at| &layers[at]).collect();
         let deciding = layers.iter().flat_map(|it| &it.deciding);
         let mut deciding: Vec<&GuardPolicy> = deciding.map(AsRef::as_ref).collect();
         deciding.sort_by_key(|policy| Reverse(policy.rank()));
@@ -165,7 +171,7 @@ impl Layer {
             scope,
             deciding: deciding.cloned().collect(),
             exempting: those(|spec| spec.exempt != Subjects::default()),
-            pacing: those(|spec| spec.limits != Limits::default() || !spec.freezes.is_empty()),
+            pacing: those(PolicySpec::adds_pace),
         }
     }
 
@@ -201,6 +207,36 @@ impl<'a> Settings<'a> {
 
     pub fn exempts(&self, user: &User) -> bool {
         self.layers.iter().any(|layer| layer.exempts(user))
+    }
+
+    /// The policies with limits or freezes.
+    pub fn pacing(&self) -> impl Iterator<Item = &'a GuardPolicy> {
+        self.layers
+            .iter()
+            .flat_map(|it| &it.pacing)
+            .map(AsRef::as_ref)
+    }
+
+    /// The policy whose windows count.
+    pub fn windows(&self) -> Option<&'a GuardPolicy> {
+        self.deciding
+            .iter()
+            .copied()
+            .find(|it| it.spec.windows.is_some())
+    }
+
+    /// The first moment from `now` on that is in a window and in no freeze.
+    pub fn next_start(&self, now: Timestamp) -> Timestamp {
+        let put_off = |time: &Timestamp| {
+            let thaws = self
+                .pacing()
+                .filter_map(|it| Some(it.freeze_at(*time)?.until));
+            let opening = self.windows().and_then(|it| Some(it.opening(*time)?.0));
+            thaws.chain(opening).max().filter(|later| later > time)
+        };
+        std::iter::successors(Some(now), put_off)
+            .last()
+            .unwrap_or(now)
     }
 
     /// The scopes that cover the object.

@@ -8,8 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
 use super::{Freeze, Length, Limits, PolicyScope, Window};
-use crate::engine::change::User;
-use crate::engine::rules::Action;
+use crate::engine::model::{Action, User};
 
 /// Tunes upgrade-guard. A field that is left out keeps the value it has without this policy.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

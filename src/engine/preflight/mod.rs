@@ -33,8 +33,8 @@ pub fn judge(
 ) -> Result<Vec<Finding>, Unjudgeable> {
     let local = view.local_cluster();
     let settings = match local {
-        Some(cluster) => view.policy.settings_for(cluster),
-        None => view.policy.settings_in(""),
+        Some(cluster) => view.settings_for(cluster),
+        None => view.settings_in(""),
     };
 
     let scopes = local.map_or(vec![Scope::Everything], |it| Scope::over(&it.id, None));

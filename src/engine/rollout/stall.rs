@@ -92,7 +92,7 @@ impl<'a> View<'a> {
 
     pub(super) fn why_overdue(&self, facts: &Facts, latest: Timestamp) -> Option<Cow<'a, str>> {
         let own = facts.group().and_then(|group| group.stalled_after);
-        let by_policy = self.policy.settings_for(facts).stalled_after;
+        let by_policy = self.settings_for(facts).stalled_after;
         let limit = by_policy.max(own.unwrap_or_default());
         (self.now.duration_since(latest) >= limit)
             .then(|| format!("no progress for over {}", duration(limit)).into())

@@ -1,5 +1,6 @@
 //! What a rule is given.
 
+use super::pace::{Slots, Start};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation};
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Waiver, fields};
@@ -33,6 +34,9 @@ pub struct EditContext<'a> {
     /// The impact's groups as the person who edits sees them: all that is reached through the
     /// cluster is one edit of that cluster. Empty for a class or a template.
     pub edited: Vec<EditedGroup<'a>>,
+    /// The rollouts that it would begin, where a pace rule could mind them.
+    pub starts: Vec<Start<'a>>,
+    pub slots: &'a Slots,
 }
 
 /// A cluster, control plane or pool, with the part of the edit that concerns it.
@@ -53,6 +57,7 @@ impl<'a> EditContext<'a> {
         object: &'a Facts,
         view: View<'a>,
         settings: Settings<'a>,
+        slots: &'a Slots,
     ) -> Self {
         let principal = view.principal(object);
         let cluster = principal
@@ -67,6 +72,8 @@ impl<'a> EditContext<'a> {
             impact: Impact::of(change, object, &view),
             cluster,
             edited: Vec::new(),
+            starts: Vec::new(),
+            slots,
         };
         let by = |route| {
             edit.impact

@@ -10,6 +10,7 @@ pub mod migration_in_progress;
 pub mod missing_template;
 pub mod override_in_force;
 mod overrides;
+pub mod pace;
 pub mod pending_certificates;
 pub mod pool_upgrading;
 pub mod rollout_in_progress;
@@ -46,6 +47,10 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry::new(&version_skew::RULE)
         .edits(version_skew::judge)
         .scans(version_skew::inspect),
+    RuleEntry::new(&pace::change_freeze::RULE).paces(pace::change_freeze::judge),
+    RuleEntry::new(&pace::outside_window::RULE).paces(pace::outside_window::judge),
+    RuleEntry::new(&pace::too_many_rollouts::RULE).paces(pace::too_many_rollouts::judge),
+    RuleEntry::new(&pace::wide_rollout::RULE).paces(pace::wide_rollout::judge),
     RuleEntry::new(&rollout_in_progress::RULE).edits(rollout_in_progress::judge),
     RuleEntry::new(&unhealthy_nodes::RULE)
         .edits(|edit| local::judge(edit, unhealthy_nodes::look))
@@ -67,6 +72,8 @@ pub struct RuleEntry {
     pub rule: &'static Rule,
     pub judge: Option<Judge>,
     pub inspect: Option<Inspect>,
+    /// It applies the policy of each pool that an edit reaches, and not the edited object's.
+    pub per_pool: bool,
 }
 
 impl RuleEntry {
@@ -75,6 +82,7 @@ impl RuleEntry {
             rule,
             judge: None,
             inspect: None,
+            per_pool: false,
         }
     }
 
@@ -82,6 +90,13 @@ impl RuleEntry {
         Self {
             judge: Some(judge),
             ..self
+        }
+    }
+
+    const fn paces(self, judge: Judge) -> Self {
+        Self {
+            per_pool: true,
+            ..self.edits(judge)
         }
     }
 

@@ -13,6 +13,7 @@ use crate::engine::change::Change;
 use crate::engine::facts::Facts;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::PolicySet;
+use crate::engine::profile::Role;
 use crate::webhook::cache::Cache;
 
 /// Past this many objects of one kind, as for a class with many clusters, one list is cheaper.
@@ -68,8 +69,8 @@ impl<'a> Reads<'a> {
             return false;
         }
         let mut calls = Vec::new();
-        for ids in untried.into_values() {
-            match ids.len() > READS_AT_ONCE {
+        for (kind, ids) in untried {
+            match ids.len() > READS_AT_ONCE || self.reader.is_listed(kind) {
                 true => calls.push(ids),
                 false => calls.extend(ids.into_iter().map(|id| vec![id])),
             }
@@ -97,6 +98,12 @@ impl<'a> Reads<'a> {
 }
 
 impl Reader<'_> {
+    /// Any edit depends on several holds, of which few exist. One list is as fresh as a get of each.
+    fn is_listed(self, kind: &GroupKind) -> bool {
+        let profile = self.policy.profiles().kind(&kind.group, &kind.kind);
+        profile.is_some_and(|profile| profile.role == Role::Evidence)
+    }
+
     /// Reads objects of one kind, which come in order. Those that the cache has right are left out.
     async fn read(self, ids: Vec<ObjectId>) -> Result<Vec<Facts>, Error> {
         let first = &ids[0];
@@ -123,7 +130,7 @@ impl Reader<'_> {
                 news.extend((cached.is_none() || cached != facts.fingerprint).then_some(facts));
             }
         };
-        if ids.len() == 1 {
+        if ids.len() == 1 && !self.is_listed(&first.kind) {
             let found = self
                 .cluster
                 .get(&resource, Some(&first.namespace), &first.name);

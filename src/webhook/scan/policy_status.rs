@@ -1,5 +1,7 @@
 //! Telling each GuardPolicy's author whether it is in force, and whether it does what it seems to.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use kube::Api;
@@ -7,9 +9,10 @@ use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 
 use crate::client::{ApiClient, Error};
+use crate::engine::fleet::View;
 use crate::engine::model::GroupKind;
 use crate::engine::model::text::{printable, shorten};
-use crate::engine::policy::{GuardPolicy, Mode};
+use crate::engine::policy::{GuardPolicy, Mode, PolicyScope};
 use crate::webhook::cache::Cache;
 use crate::webhook::cache::Stored;
 
@@ -25,9 +28,10 @@ pub async fn write(cluster: &ApiClient, cache: &Cache) -> Result<(), Error> {
     let policies = cache.policies.stored();
     let has_lenient = policies.iter().any(|policy| lenient_mode(policy).is_some());
     let fails_closed = has_lenient && fails_closed(cluster).await?;
+    let covered = clusters_by_scope(cache);
     let mut outcome = Ok(());
     for policy in policies {
-        let status = status(&policy, fails_closed);
+        let status = status(&policy, fails_closed, &covered);
         if status == policy.object["status"] {
             continue;
         }
@@ -59,6 +63,21 @@ pub async fn write(cluster: &ApiClient, cache: &Cache) -> Result<(), Error> {
     outcome
 }
 
+/// How many clusters each scope covers. A scope that covers nothing at all is left out.
+fn clusters_by_scope(cache: &Cache) -> HashMap<PolicyScope, usize> {
+    let policy = cache.policies.in_force();
+    if policy.policies().is_empty() {
+        return HashMap::new();
+    }
+    // The copy shares the facts, and frees the watches and the reviews at once.
+    let fleet = cache.fleet().clone();
+    let coverage = View::new(&fleet, &policy, Timestamp::now()).coverage(None);
+    let counts = coverage.into_iter();
+    counts
+        .map(|(scope, clusters)| (scope.clone(), clusters.len()))
+        .collect()
+}
+
 async fn fails_closed(cluster: &ApiClient) -> Result<bool, Error> {
     let api = Api::<ValidatingWebhookConfiguration>::all(cluster.client());
     let action = "get validatingwebhookconfigurations.admissionregistration.k8s.io";
@@ -79,7 +98,7 @@ fn lenient_mode(policy: &Stored) -> Option<Mode> {
         .filter(|mode| *mode != Mode::Enforce)
 }
 
-fn status(policy: &Stored, fails_closed: bool) -> Value {
+fn status(policy: &Stored, fails_closed: bool, covered: &HashMap<PolicyScope, usize>) -> Value {
     let stored = &policy.object;
     let mut conditions = vec![match (&policy.invalid, &policy.in_force) {
         (None, _) => condition(stored, "Valid", true, "InForce", "This spec is in force."),
@@ -108,8 +127,19 @@ fn status(policy: &Stored, fails_closed: bool) -> Value {
             &message,
         ));
     }
+    let clusters = policy.in_force.as_ref().map(|policy| {
+        let scope = policy.spec.scope.clone().unwrap_or_default();
+        covered.get(&scope)
+    });
+    if clusters == Some(None) {
+        let message = "No cluster, control plane or pool is in this policy's scope.";
+        conditions.push(condition(stored, "CoversNothing", true, "NoMatch", message));
+    }
     let mut status =
         json!({"observedGeneration": stored["metadata"]["generation"], "conditions": conditions});
+    if let Some(clusters) = clusters {
+        status["clusters"] = clusters.copied().unwrap_or(0).into();
+    }
     let last_valid = match policy.invalid {
         None => stored.get("spec"),
         Some(_) => stored["status"].get("lastValidSpec"),

@@ -178,8 +178,12 @@ fn without_status(mut object: Value) -> Value {
 }
 
 impl Case {
-    /// Gives nothing for a deletion or a controller's probe, which no manifest asks for.
+    /// Gives nothing for a deletion or a controller's probe, which no manifest asks for, nor for
+    /// a scenario that is bound to a time of day.
     fn of(scenario: &Scenario, index: usize) -> Option<Self> {
+        if scenario.now.is_some() {
+            return None;
+        }
         let manifest = match scenario.request() {
             Request::Create(new) | Request::Update { new, .. } => new,
             Request::Scale {

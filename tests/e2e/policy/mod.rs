@@ -8,6 +8,7 @@ mod monitoring;
 mod page;
 mod records;
 mod reports;
+mod scopes;
 mod validity;
 
 use serde_json::{Value, json};

@@ -1,0 +1,96 @@
+use std::num::NonZeroU32;
+
+use super::{Start, about_edit, by_policy, clusters, finding};
+use crate::engine::findings::{Detail, Finding, Remedy};
+use crate::engine::impact::Route;
+use crate::engine::model::text::{count, list};
+use crate::engine::model::{Action, Rule};
+use crate::engine::policy::Limits;
+use crate::engine::rules::EditContext;
+
+pub static RULE: Rule = Rule {
+    id: "wide-rollout",
+    default: Action::Deny,
+    summary: "One edit replaces the machines of many clusters, or more than a policy allows.",
+    page: "\
+One line in a ClusterClass can replace every machine of every cluster that uses it. A policy's
+`limits.machinesPerEdit` and `limits.clustersPerEdit` bound what one edit may start. Where neither is
+set, an edit that rolls more than one cluster gets a warning.
+
+**What to do:** roll it out in batches. `upgrade-guard rotate -f FILE -l SELECTOR` prints a copy of
+the class with your edit, and a patch that moves each selected cluster to the copy. Within one cluster,
+edit one pool at a time.",
+};
+
+const MOST_CLUSTERS: usize = 5;
+
+pub fn judge(edit: &EditContext) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (policy, (limits, starts)) in by_policy(&RULE, &edit.starts, limits_per_edit) {
+        let (clusters, machines) = (clusters(&starts), starts.iter().map(|it| it.machines).sum());
+        let passed = |limit: Option<NonZeroU32>, size: usize, noun: &str| {
+            let limit = limit?.get() as usize;
+            (size > limit).then(|| count(limit, noun))
+        };
+        let passed = [
+            passed(limits.machines_per_edit, machines, "machine"),
+            passed(limits.clusters_per_edit, clusters.len(), "cluster"),
+        ];
+        let rolls = format!(
+            "This edit of {} rolls {} in {}",
+            edit.object.id,
+            count(machines, "machine"),
+            count(clusters.len(), "cluster")
+        );
+        let finding = if passed.iter().any(Option::is_some) {
+            let allowed = list(passed.iter().flatten(), 2);
+            let situation =
+                format!("{rolls}, where GuardPolicy {policy} allows {allowed} for each edit");
+            finding(&RULE, &starts, situation)
+        } else if limits == Limits::default() && clusters.len() > 1 {
+            let finding = finding(&RULE, &starts, rolls);
+            finding.action(Action::Warn).waived(None)
+        } else {
+            continue;
+        };
+        let advice = in_batches(edit);
+        let caution = match advice {
+            Some(_) => "upgrade-guard rotate -f FILE -l SELECTOR does it in batches",
+            None => "they all start at once",
+        };
+        let advice = advice.unwrap_or_else(|| {
+            let advice =
+                "edit one pool at a time; in a topology, first defer the other pools' upgrades";
+            Detail::new("In batches", advice)
+        });
+        let finding = finding
+            .refusal("it must be done in batches")
+            .caution(caution);
+        let finding = finding
+            .detail("Rolls", list(clusters, MOST_CLUSTERS))
+            .details([advice]);
+        findings.push(about_edit(edit, &starts, finding));
+    }
+    findings
+}
+
+/// The policies that bound one edit of `start`, or a nameless one with no limits if none does.
+fn limits_per_edit<'a>(start: &Start<'a>) -> Vec<(&'a str, Limits)> {
+    let all = start
+        .settings
+        .pacing()
+        .map(|it| (it.name.as_str(), it.spec.limits));
+    let mut bounding: Vec<_> = all
+        .filter(|(_, it)| it.machines_per_edit.or(it.clusters_per_edit).is_some())
+        .collect();
+    if bounding.is_empty() {
+        bounding.push(Default::default());
+    }
+    bounding
+}
+
+/// How to take the edit to a few clusters at a time, if it reaches them through a class.
+pub(super) fn in_batches(edit: &EditContext) -> Option<Detail> {
+    let by_class = edit.impact.groups.iter().any(|it| it.route == Route::Class);
+    by_class.then(|| Detail::Remedy(Remedy::Batches(edit.object.id.clone())))
+}
