@@ -38,4 +38,5 @@ kinds:
       - always: spec.{clusterDeploymentRef,name}
       - always: spec.platform
         unless: metadata.annotations[hive.openshift.io/override-machinepool-platform={true,True,TRUE,t,T,1}]
+        advice: set the annotation hive.openshift.io/override-machinepool-platform to "true" in the same edit
     compare: {zeroCounts: {"*": "spec.{replicas,autoscaling}"}}

@@ -59,8 +59,10 @@ kinds:
           - spec.{platform.type,fips,issuerURL,capabilities,controllerAvailabilityPolicy,olmCatalogPlacement,dns.baseDomainPrefix}
           - spec.networking.{clusterNetwork,serviceNetwork,machineNetwork,allocateNodeCIDRs}
           - spec.etcd.{managementType,managed.storage.restoreSnapshotURL}
+          - spec.etcd.{managed,unmanaged}.shards[].{replicas,resources,storage,endpoint}
+          - spec.platform.gcp.{project,region,workloadIdentity,networkConfig.network,networkConfig.privateServiceConnectSubnet}
           # Documented as fixed, though the CRD has no rule for them.
-          - spec.{platform.aws.region,platform.aws.rolesRef,networking.networkType,auditWebhook}
+          - spec.{platform.aws.region,platform.aws.rolesRef,networking.networkType}
         onceSet:
           - spec.{infraID,clusterID,dns.baseDomain,dns.publicZoneID,dns.privateZoneID,configuration.ingress.domain}
           - spec.networking.apiServer.{port,advertiseAddress}
@@ -69,13 +71,31 @@ kinds:
           - spec.operatorConfiguration.clusterNetworkOperator.ovnKubernetesConfig.{mtu,v4InternalSubnet,v6InternalSubnet,ipv6.internalJoinSubnet,ipv6.internalTransitSwitchSubnet}
           - spec.platform.azure.{location,resourceGroup,subscriptionID,vnetID,subnetID,securityGroupID,private.type,private.privateLink.natSubnetID,private.swift}
           - spec.platform.kubevirt.{generateID,baseDomainPassthrough,credentials,storageDriver}
+        presence: [spec.platform.azure.private, "spec.etcd.{managed,unmanaged}.shards[]"]
       - always: spec.services
         when: {cel: "spec.?platform.?type.orValue('') != 'IBMCloud'"}
       - always: spec.configuration.featureGate.featureSet
         when: {cel: "spec.?configuration.?featureGate.?featureSet.orValue('').endsWith('NoUpgrade')"}
-      - neverRemoved: spec.secretEncryption
+      - neverRemoved:
+          - spec.{secretEncryption,platform.azure.topology,configuration.apiServer.tlsAdherence}
+          - spec.operatorConfiguration.clusterNetworkOperator.{ovnKubernetesConfig,ovnKubernetesConfig.ipv6}
+      - neverRemoved: spec.configuration.featureGate.featureSet
+        when: spec.configuration.featureGate[featureSet=OKD]
+      # An Azure cluster is public for good, or has a private endpoint for good.
+      - whileSet: spec.platform.azure.topology
+        when: spec.platform.azure[topology=Public]
+      - whileSet: spec.platform.azure.topology
+        unless: spec.platform.azure[topology={Private,PublicAndPrivate}]
+      - always: spec.secretEncryption.kms.azure.keyVaultType
+        presence: spec.secretEncryption.kms.azure.kms
+        when: spec.secretEncryption.kms.azure
+        unless: {cel: "!spec.?secretEncryption.?kms.?azure.hasValue()"}
     compare:
+      zeroCounts: {"*": "spec.{operatorConfiguration.clusterNetworkOperator.disableMultiNetwork,platform.kubevirt.baseDomainPassthrough}"}
+      switches: spec.operatorConfiguration.clusterNetworkOperator.{ovnKubernetesConfig,ovnKubernetesConfig.ipv6}
+      unordered: spec.etcd.{managed,unmanaged}.{shards,shards[].resources}
       defaults:
+        - {path: spec.secretEncryption.kms.azure.keyVaultType, value: KeyVault}
         - {path: spec.networking.networkType, value: OVNKubernetes}
         - {path: spec.controllerAvailabilityPolicy, value: HighlyAvailable}
         - {path: spec.olmCatalogPlacement, value: management}
@@ -123,6 +143,12 @@ kinds:
     immutable:
       - always: spec.{clusterName,arch,platform.type,management.upgradeType}
         onceSet: spec.platform.azure.subnetID
+        neverRemoved: spec.osImageStream
+      - always: spec.osImageStream.name
+        when: spec.osImageStream[name=rhel-10]
+        unless: {cel: "spec.?osImageStream.?name.orValue('rhel-9') != 'rhel-9'"}
     compare:
+      # The operator sorts them before it hashes them.
+      unordered: spec.{config,tuningConfig}
       zeroCounts: {"*": "spec.{replicas,autoScaling}"}
       defaults: [{path: spec.arch, value: amd64}]

@@ -17,4 +17,8 @@ kinds:
       repair: spec.disruption
       cosmetic: spec.weight
     immutable: [{always: "spec.template.spec.nodeClassRef.{group,kind}", presence: spec.replicas}]
-    compare: {zeroCounts: {"*": "spec.{replicas,limits}"}}
+    compare:
+      zeroCounts: {"*": "spec.{replicas,limits}"}
+      durations: spec.{template.spec.expireAfter,template.spec.terminationGracePeriod,disruption.consolidateAfter}
+      quantities: spec.limits
+      unordered: spec.template.spec.{taints,startupTaints,requirements,requirements[].values}

@@ -4,11 +4,20 @@ controllers:
   - system:serviceaccount:capa-system:capa-controller-manager
 
 kinds:
-  - {kind: AWSClusterTemplate, extends: wholly-fixed-template}
+  - kind: AWSClusterTemplate
+    extends: wholly-fixed-template
+    compare:
+      zeroCounts: {"*": "spec.template.spec.{sshKeyName,**.additionalTags,**.tags,s3Bucket.bestEffortDeleteObjects}"}
+      switches: spec.template.spec.network.{cni,vpc.ipv6}
 
   - kind: AWSMachineTemplate
     extends: template
     immutable: [{always: spec.template.spec, onceSet: spec.template.spec.instanceMetadataOptions}]
     compare:
-      zeroCounts: {"*": "spec.template.spec.{sshKeyName,publicIP}"}
-      switches: spec.template.spec.spotMarketOptions
+      zeroCounts:
+        "*":
+          - spec.template.spec.{providerID,instanceID,sshKeyName,publicIP,uncompressedUserData,capacityReservationId,hostID,hostAffinity}
+          - spec.template.spec.{additionalTags,securityGroupOverrides,dynamicHostAllocation.tags,privateDnsName,spotMarketOptions}
+          - spec.template.spec.{ami,subnet,additionalSecurityGroups[]}.id
+          - spec.template.spec.{rootVolume,nonRootVolumes[]}.{throughput,encrypted}
+      switches: spec.template.spec.{spotMarketOptions,elasticIpPool,subnet,ignition,privateDnsName,dynamicHostAllocation}

@@ -4,7 +4,11 @@ controllers:
   - system:serviceaccount:capz-system:capz-manager
 
 kinds:
-  - {kind: AzureClusterTemplate, extends: fixed-template}
+  - kind: AzureClusterTemplate
+    extends: fixed-template
+    compare:
+      zeroCounts: {"*": "spec.template.spec.**.{additionalTags,tags,forwardPeeringProperties,reversePeeringProperties}"}
+      switches: spec.template.spec.{bastionSpec.azureBastion,networkSpec.nodeOutboundLB,networkSpec.controlPlaneOutboundLB}
 
   - kind: AzureMachineTemplate
     extends: template
@@ -12,4 +16,13 @@ kinds:
       # The provider fills these in on the old object too, before it compares.
       - always: spec.template.spec
         onceSet: spec.template.spec.{sshPublicKey,networkInterfaces,networkInterfaces[].privateIPConfigs,dataDisks[].lun,dataDisks[].cachingType}
-    compare: {switches: spec.template.spec.spotVMOptions}
+    compare:
+      zeroCounts:
+        "*":
+          - spec.template.spec.{providerID,failureDomain,additionalTags,additionalCapabilities,capacityReservationGroupID,osDisk.diskSizeGB}
+          - spec.template.spec.{acceleratedNetworking,networkInterfaces[].acceleratedNetworking,disableExtensionOperations,disableVMBootstrapExtension}
+          - spec.template.spec.{securityProfile.encryptionAtHost,securityProfile.uefiSettings,vmExtensions[].settings,vmExtensions[].protectedSettings}
+      switches: spec.template.spec.{spotVMOptions,additionalCapabilities,diagnostics,securityProfile,osDisk.managedDisk}
+      aliases:
+        - spec.template.spec.{subnetName,networkInterfaces[0].subnetName}
+        - spec.template.spec.{acceleratedNetworking,networkInterfaces[0].acceleratedNetworking}

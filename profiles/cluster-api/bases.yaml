@@ -66,5 +66,4 @@ bases:
       scale: spec.scaling
       repair: spec.{updateConfig,management,nodeRepairConfig,upgradeSettings}
       cosmetic: spec.{providerIDList,labels,nodeLabels,kubernetesLabels,taints,kubernetesTaints,additionalTags,additionalLabels}
-    compare: {switches: spec.awsLaunchTemplate}
     allows: {stalledScale: true}

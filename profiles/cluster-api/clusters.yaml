@@ -59,6 +59,7 @@ kinds:
       cosmetic:
         - spec.{controlPlaneRef,infrastructureRef,controlPlaneEndpoint,availabilityGates,topology.rolloutAfter}
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.{metadata,minReadySeconds,readinessGates,taints}
+    immutable: [{neverRemoved: "spec.{topology,controlPlaneRef,infrastructureRef}"}]
     compare:
       zeroCounts: {"*": "spec.topology.**.{value,replicas}"}
       unordered:
@@ -110,4 +111,5 @@ kinds:
         - spec.{kubernetesVersions,upgrade,availabilityGates}
     compare:
       zeroCounts: {"*": "spec.{patches,variables}.**.{value,default}"}
+      switches: spec.{patches,variables}.**.{value,default}
       unordered: spec.{variables,workers.machineDeployments,workers.machinePools}

@@ -9,7 +9,17 @@ kinds:
     signals:
       since: status.conditions[type=EKSControlPlaneUpdating,status=True].lastTransitionTime
       finished: status.conditions[type=EKSControlPlaneUpdating,status=False].lastTransitionTime
-    immutable: [{onceSet: "spec.{region,eksClusterName}"}]
+    immutable:
+      - {always: spec.region, onceSet: spec.eksClusterName, neverRemoved: spec.accessConfig}
+      - neverRemoved: spec.{encryptionConfig,identityRef}
+        onceSet: spec.encryptionConfig.provider
+        presence: spec.network.vpc.ipv6
+      # Authentication moves one way: from config_map, through api_and_config_map, to api.
+      - always: spec.accessConfig.authenticationMode
+        when: spec.accessConfig[authenticationMode={api,api_and_config_map}]
+        unless: spec.accessConfig[authenticationMode=api]
+    compare:
+      switches: [spec.accessConfig, spec.encryptionConfig, spec.network.vpc.ipv6]
     allows: {downgrade: minor}
 
   - kind: AWSManagedMachinePool
@@ -18,14 +28,20 @@ kinds:
       - always: spec.{subnetIDs,diskSize,amiType,remoteAccess,availabilityZones,availabilityZoneSubnetType,awsLaunchTemplate.name}
         presence: spec.awsLaunchTemplate
         onceSet: spec.{eksNodegroupName,roleName,capacityType}
+      # The provider reads it only when it creates the node group.
+      - {always: spec.instanceType, ignored: true}
+    compare:
+      zeroCounts: {"*": "spec.{diskSize,scaling,remoteAccess.sshKeyName}"}
+      switches: spec.{awsLaunchTemplate,remoteAccess}
 
   - kind: AWSManagedControlPlaneTemplate
     extends: template
     group: controlplane.cluster.x-k8s.io
     immutable:
       - always: spec.template.spec.region
-        presence: spec.template.spec.network.vpc.ipv6
+      - neverRemoved: spec.template.spec.{encryptionConfig,identityRef}
         onceSet: spec.template.spec.encryptionConfig.provider
-    compare: {switches: spec.template.spec.network.vpc.ipv6}
+        presence: spec.template.spec.network.vpc.ipv6
+    compare: {switches: "spec.template.spec.{encryptionConfig,network.vpc.ipv6}"}
 
   - {kind: EKSConfigTemplate, extends: template, group: bootstrap.cluster.x-k8s.io}

@@ -4,5 +4,13 @@ controllers:
   - system:serviceaccount:capg-system:capg-manager
 
 kinds:
-  - {kind: GCPClusterTemplate, extends: wholly-fixed-template}
-  - {kind: GCPMachineTemplate, extends: wholly-fixed-template}
+  - kind: GCPClusterTemplate
+    extends: wholly-fixed-template
+    compare:
+      zeroCounts: {"*": "spec.template.spec.{additionalLabels,network.autoCreateSubnetworks,network.subnets[].privateGoogleAccess,network.subnets[].enableFlowLogs}"}
+
+  - kind: GCPMachineTemplate
+    extends: wholly-fixed-template
+    compare:
+      zeroCounts: {"*": "spec.template.spec.{subnet,providerID,imageFamily,image,publicIP,additionalLabels,additionalMetadata[].value,additionalDisks[].size}"}
+      switches: spec.template.spec.{serviceAccounts,shieldedInstanceConfig}

@@ -7,6 +7,15 @@ controllers:
 kinds:
   - kind: KubeadmControlPlane
     extends: "*ControlPlane"
+    immutable:
+      - always: spec.kubeadmConfigSpec.clusterConfiguration.{certificatesDir,caCertificateValidityPeriodDays,controlPlaneEndpoint}
+        presence: spec.kubeadmConfigSpec.clusterConfiguration.etcd.external
+    compare:
+      zeroCounts:
+        "*": spec.kubeadmConfigSpec.**.{featureGates,extraArgs,kubeletExtraArgs,imagePullSerial,overwrite,inactive,lockPassword,ntp.enabled,verbosity}
+        v1beta2: spec.kubeadmConfigSpec.**.{extraVolumes[].readOnly,files[].append,partitions[].layout,containerLinuxConfig.strict}
+      # With no list, kubeadm taints a control plane node. With an empty one, it does not.
+      switches: spec.kubeadmConfigSpec.**.nodeRegistration.taints
     allows: {downgrade: patch}
 
   - kind: KubeadmConfigTemplate
@@ -17,6 +26,11 @@ kinds:
         - {path: spec.**.format, value: cloud-config}
         - {path: spec.**.imagePullPolicy, value: IfNotPresent}
       durations: spec.**.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,timeoutForControlPlane,discovery.timeout,retryPeriod,minHealthyPeriod}
+      zeroCounts:
+        "*": spec.**.{featureGates,extraArgs,kubeletExtraArgs,imagePullSerial,overwrite,inactive,lockPassword,ntp.enabled,verbosity}
+        v1beta2: spec.**.{extraVolumes[].readOnly,files[].append,partitions[].layout,containerLinuxConfig.strict}
+      # With no list, kubeadm taints a control plane node. With an empty one, it does not.
+      switches: spec.**.nodeRegistration.taints
 
   - kind: KubeadmControlPlaneTemplate
     extends: KubeadmConfigTemplate

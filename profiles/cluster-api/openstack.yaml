@@ -9,3 +9,8 @@ kinds:
   - kind: OpenStackMachineTemplate
     extends: template
     immutable: [{always: spec.template.spec, except: "spec.template.spec.ports[].allowedAddressPairs"}]
+    compare:
+      zeroCounts:
+        "*":
+          - spec.template.spec.{providerID,flavor,flavorID,configDrive,schedulerHintAdditionalProperties[].value}
+          - spec.template.spec.ports[].{description,nameSuffix,trunk,adminStateUp,profile,disablePortSecurity,enablePortSecurity,propagateUplinkStatus}

@@ -18,7 +18,7 @@ kinds:
     compare:
       defaults: [{path: spec.template.spec.powerOffMode, value: hard}]
       zeroCounts:
-        "*": spec.template.spec.{providerID,failureDomain,nestedHV,network.devices[].mtu}
+        "*": spec.template.spec.{providerID,failureDomain,nestedHV,customVMXKeys,network.devices[].mtu,network.devices[].dhcp4Overrides,network.devices[].dhcp6Overrides}
         v1beta2: spec.template.spec.{numCoresPerSocket,network.devices[].dhcp4,network.devices[].dhcp6,network.devices[].skipIPAllocation}
     hints:
       - path: spec.template.spec.server
@@ -59,7 +59,13 @@ kinds:
         text: Tanzu sets this from VSPHERE_WORKER_DISK_GIB in Secret tkg-system/tkg-pkg-tkg-system-values
 
   # Under the vSphere Supervisor.
-  - {kind: VSphereClusterTemplate, extends: template, group: vmware.infrastructure.cluster.x-k8s.io}
+  - kind: VSphereClusterTemplate
+    extends: template
+    group: vmware.infrastructure.cluster.x-k8s.io
+    immutable:
+      - {neverRemoved: spec.template.spec.network, onceSet: spec.template.spec.network.provider}
+      - {always: spec.template.spec.network.nsxVPC, when: spec.template.spec.network}
+    compare: {zeroCounts: {"*": spec.template.spec.network.nsxVPC}}
 
   - kind: VSphereMachineTemplate
     extends: fixed-template

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::conditions::{
     SPEC_CHANGED, condition, fills_in, not_exempt, touches, touches_annotations,
 };
-use crate::engine::profile::{KindProfile, Paths, Profiles, Role};
+use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
 
 const NAME: &str = "upgrade-guard";
 /// Longer waits hold up every write while the guard hangs, even where it fails open.
@@ -161,16 +161,7 @@ fn disruptive_paths(kind: &KindProfile) -> Vec<&Paths> {
 }
 
 fn immutable_paths(kind: &KindProfile) -> Vec<&Paths> {
-    let each = kind.immutable.iter();
-    each.flat_map(|fields| {
-        [
-            &fields.always,
-            &fields.once_set,
-            &fields.never_removed,
-            &fields.presence,
-        ]
-    })
-    .collect()
+    kind.immutable.iter().flat_map(Immutable::paths).collect()
 }
 
 fn rules(operations: &[&str], kinds: &[&KindProfile], subresource: &str) -> Vec<Value> {

@@ -52,3 +52,23 @@
   edit: {KubeadmControlPlaneTemplate/bare: {spec.template.spec.machineTemplate.nodeDrainTimeout: 300s}}
   verdict: allow
 - {name: another time, state: [providers], given: *five-minutes, edit: {KubeadmControlPlaneTemplate/bare: {spec.template.spec.machineTemplate.nodeDrainTimeout: 6m}}, verdict: deny, rules: [immutable-change]}
+- {name: switching audit forwarding on, state: [hypershift], edit: {HostedCluster/prod: {spec.auditWebhook.name: audit}}, verdict: allow}
+- {name: an empty tag on AWS, state: [providers], edit: {AWSMachineTemplate/bare: {spec.template.spec.additionalTags.team: ""}}, verdict: deny, rules: [immutable-change]}
+- {name: an empty map of tags on AWS, state: [providers], edit: {AWSMachineTemplate/bare: {spec.template.spec.additionalTags: {}}}, verdict: allow}
+- {name: an empty list of kubeadm taints, state: [providers], edit: {KubeadmControlPlaneTemplate/bare: {spec.template.spec.kubeadmConfigSpec.joinConfiguration.nodeRegistration.taints: []}}, verdict: deny, rules: [immutable-change]}
+- name: an Azure subnet in its newer place
+  state: [providers]
+  given: {AzureMachineTemplate/bare: {spec.template.spec.subnetName: nodes}}
+  edit: {AzureMachineTemplate/bare: {spec.template.spec: {subnetName: null, networkInterfaces: [{subnetName: nodes}]}}}
+  verdict: allow
+- name: another Azure subnet in the newer place
+  state: [providers]
+  given: {AzureMachineTemplate/bare: {spec.template.spec.subnetName: nodes}}
+  edit: {AzureMachineTemplate/bare: {spec.template.spec: {subnetName: null, networkInterfaces: [{subnetName: other}]}}}
+  verdict: deny
+  rules: [immutable-change]
+- name: a NodePool's configs in another order, in mid-upgrade
+  state: [hypershift, hypershift-pool-upgrading]
+  given: {NodePool/workers-1: {spec.config: [{name: a}, {name: b}]}}
+  edit: {NodePool/workers-1: {spec.config: [{name: b}, {name: a}]}}
+  verdict: allow

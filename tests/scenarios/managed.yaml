@@ -7,7 +7,7 @@
 - {name: EKS pool with new bounds as it upgrades, state: [managed], given: &eks-pool {MachinePool/eks: {status.versions.0.version: v1.32.9}}, edit: *eks-bounds, verdict: deny, rules: [pool-upgrading]}
 - {name: EKS pool with new taints as it upgrades, state: [managed], given: *eks-pool, edit: {AWSManagedMachinePool/eks: {spec.taints: [{key: gpu}]}}, verdict: allow}
 - {name: EKS pool to a new version as its control plane upgrades, state: [managed], given: *eks-next, edit: {MachinePool/eks: {spec.template.spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
-- {name: EKS pool with other machines as its control plane upgrades, state: [managed], given: *eks-next, edit: {AWSManagedMachinePool/eks: {spec.instanceType: large}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: EKS pool with other machines as its control plane upgrades, state: [managed], given: *eks-next, edit: {AWSManagedMachinePool/eks: {spec.amiVersion: 1.31.7-20260301}}, verdict: deny, rules: [cluster-upgrading]}
 - {name: EKS pool with a fixed field changed, state: [managed], edit: {AWSManagedMachinePool/eks: {spec.amiType: BOTTLEROCKET_x86_64}}, verdict: deny, rules: [immutable-change]}
 
 - {name: AKS to the next minor, state: [managed], edit: &aks-next {AzureManagedControlPlane/aks: {spec.version: v1.34.1}}, verdict: allow}
@@ -30,7 +30,7 @@
 - {name: GKE pool with new bounds as it upgrades, state: [managed], given: &gke-pool {MachinePool/gke: {status.versions.0.version: v1.32.9}}, edit: *gke-bounds, verdict: deny, rules: [pool-upgrading]}
 - {name: GKE pool with new taints as it upgrades, state: [managed], given: *gke-pool, edit: {GCPManagedMachinePool/gke: {spec.taints: [{key: gpu}]}}, verdict: allow}
 - {name: GKE pool to a new version as its control plane upgrades, state: [managed], given: *gke-next, edit: {MachinePool/gke: {spec.template.spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
-- {name: GKE pool with other machines as its control plane upgrades, state: [managed], given: *gke-next, edit: {GCPManagedMachinePool/gke: {spec.machineType: large}}, verdict: deny, rules: [cluster-upgrading]}
+- {name: GKE pool with other machines as its control plane upgrades, state: [managed], given: *gke-next, edit: {GCPManagedMachinePool/gke: {spec.imageType: UBUNTU_CONTAINERD}}, verdict: deny, rules: [cluster-upgrading]}
 - {name: GKE pool with a fixed field changed, state: [managed], edit: {GCPManagedMachinePool/gke: {spec.nodePoolName: other}}, verdict: deny, rules: [immutable-change]}
 
 - {name: RKE2 to the next minor, state: [managed], edit: &rke2-next {RKE2ControlPlane/rke2: {spec.version: v1.34.1+rke2r1}}, verdict: allow}

@@ -31,12 +31,17 @@ webhooks:
       'system:serviceaccount:capv-system:default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
+      'system:serviceaccount:cattle-system:rancher',
       'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:k0smotron:k0smotron-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-api:capi-controllers',
+      'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -76,18 +81,18 @@ webhooks:
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
-        ['autoscaling', 'platform', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ClusterVersion'] &&
         ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachineConfigPool'] &&
@@ -183,6 +188,7 @@ webhooks:
     - azureclustertemplates
     - azuremachinetemplates
     - azuremanagedcontrolplanes
+    - azuremanagedcontrolplanetemplates
     - azuremanagedmachinepools
     - azuremanagedmachinepooltemplates
     - devclustertemplates
@@ -192,8 +198,11 @@ webhooks:
     - dockermachinetemplates
     - gcpclustertemplates
     - gcpmachinetemplates
+    - gcpmanagedclustertemplates
     - gcpmanagedcontrolplanes
+    - gcpmanagedcontrolplanetemplates
     - gcpmanagedmachinepools
+    - gcpmanagedmachinepooltemplates
     - metal3clustertemplates
     - metal3datatemplates
     - metal3machinetemplates
@@ -266,12 +275,17 @@ webhooks:
       'system:serviceaccount:capv-system:default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
+      'system:serviceaccount:cattle-system:rancher',
       'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:k0smotron:k0smotron-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-api:capi-controllers',
+      'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -313,20 +327,20 @@ webhooks:
   - expression: |-
       request.operation != 'UPDATE' ||
       (object.?spec != oldObject.?spec ||
-      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image']
+      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
-      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
-        ['autoscaling', 'platform', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ClusterVersion'] &&
         ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachineConfigPool'] &&
@@ -423,6 +437,7 @@ webhooks:
     - azureclustertemplates
     - azuremachinetemplates
     - azuremanagedcontrolplanes
+    - azuremanagedcontrolplanetemplates
     - azuremanagedmachinepools
     - azuremanagedmachinepooltemplates
     - devclustertemplates
@@ -432,8 +447,11 @@ webhooks:
     - dockermachinetemplates
     - gcpclustertemplates
     - gcpmachinetemplates
+    - gcpmanagedclustertemplates
     - gcpmanagedcontrolplanes
+    - gcpmanagedcontrolplanetemplates
     - gcpmanagedmachinepools
+    - gcpmanagedmachinepooltemplates
     - metal3clustertemplates
     - metal3datatemplates
     - metal3machinetemplates
@@ -645,6 +663,7 @@ webhooks:
     - awsmachinetemplates
     - azureclustertemplates
     - azuremachinetemplates
+    - azuremanagedcontrolplanetemplates
     - azuremanagedmachinepooltemplates
     - devclustertemplates
     - devmachinetemplates
@@ -653,6 +672,9 @@ webhooks:
     - dockermachinetemplates
     - gcpclustertemplates
     - gcpmachinetemplates
+    - gcpmanagedclustertemplates
+    - gcpmanagedcontrolplanetemplates
+    - gcpmanagedmachinepooltemplates
     - metal3clustertemplates
     - metal3datatemplates
     - metal3machinetemplates
@@ -733,12 +755,17 @@ webhooks:
       'system:serviceaccount:capv-system:default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
+      'system:serviceaccount:cattle-system:rancher',
       'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:k0smotron:k0smotron-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-api:capi-controllers',
+      'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -778,35 +805,39 @@ webhooks:
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      request.kind.kind in ['AWSClusterTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'TalosConfigTemplate'] &&
+      request.kind.kind in ['AWSClusterTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'TalosConfigTemplate'] &&
         object.?spec != oldObject.?spec ||
+      request.kind.kind in ['AzureManagedControlPlane'] &&
+        ['aadProfile', 'addonProfiles', 'apiServerAccessProfile', 'autoUpgradeProfile', 'azureEnvironment', 'disableLocalAccounts', 'dnsPrefix', 'dnsServiceIP', 'extensions', 'fleetsMember', 'httpProxyConfig', 'loadBalancerSKU', 'location', 'networkDataplane', 'networkPlugin', 'networkPolicy', 'nodeResourceGroupName', 'oidcIssuerProfile', 'outboundType', 'resourceGroupName', 'securityProfile', 'sshPublicKey', 'subscriptionID', 'virtualNetwork'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedControlPlane'] &&
+        ['accessConfig', 'eksClusterName', 'encryptionConfig', 'identityRef', 'network', 'region'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool'] &&
-        ['amiType', 'availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'capacityType', 'diskSize', 'eksNodegroupName', 'remoteAccess', 'roleName', 'subnetIDs'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['amiType', 'availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'capacityType', 'diskSize', 'eksNodegroupName', 'instanceType', 'remoteAccess', 'roleName', 'subnetIDs'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
-        ['arch', 'clusterName', 'management', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['HostedCluster'] &&
-        ['auditWebhook', 'capabilities', 'clusterID', 'configuration', 'controllerAvailabilityPolicy', 'dns', 'etcd', 'fips', 'infraID', 'issuerURL', 'networking', 'olmCatalogPlacement', 'operatorConfiguration', 'platform', 'secretEncryption', 'services'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['arch', 'clusterName', 'management', 'osImageStream', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AzureManagedMachinePool'] &&
-        ['availabilityZones', 'enableNodePublicIP', 'enableUltraSSD', 'kubeletConfig', 'kubeletDiskType', 'linuxOSConfig', 'maxPods', 'name', 'nodePublicIPPrefixID', 'osDiskSizeGB', 'osDiskType', 'osType', 'scaleSetPriority', 'sku'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['availabilityZones', 'enableEncryptionAtHost', 'enableFIPS', 'enableNodePublicIP', 'enableUltraSSD', 'kubeletConfig', 'kubeletDiskType', 'linuxOSConfig', 'maxPods', 'name', 'nodePublicIPPrefixID', 'osDiskSizeGB', 'osDiskType', 'osType', 'scaleSetPriority', 'sku', 'subnetName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['HostedCluster'] &&
+        ['capabilities', 'clusterID', 'configuration', 'controllerAvailabilityPolicy', 'dns', 'etcd', 'fips', 'infraID', 'issuerURL', 'networking', 'olmCatalogPlacement', 'operatorConfiguration', 'platform', 'secretEncryption', 'services'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
         ['clusterDeploymentRef', 'name', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
         ['clusterName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['GCPManagedControlPlane'] &&
-        ['clusterName', 'location', 'project'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSManagedControlPlane'] &&
-        ['eksClusterName', 'region'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AzureManagedControlPlane'] &&
-        ['location', 'resourceGroupName', 'subscriptionID'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['clusterName', 'enableAutopilot', 'location', 'project'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['Cluster'] &&
+        ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['GCPManagedMachinePool'] &&
+        ['diskSizeGb', 'diskType', 'instanceType', 'localSsdCount', 'machineType', 'management', 'maxPodsPerNode', 'nodeNetwork', 'nodePoolName', 'nodeSecurity', 'preemptible', 'spot'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['KubeadmControlPlane'] &&
+        ['kubeadmConfigSpec'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['Metal3DataTemplate'] &&
         ['metaData', 'networkData'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['GCPManagedMachinePool'] &&
-        ['nodePoolName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['RKE2ControlPlane'] &&
         ['registrationMethod'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'KubeadmControlPlaneTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmControlPlaneTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         ['template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])
     name: fixed
   matchPolicy: Equivalent
@@ -828,6 +859,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - clusters
     - machinedeployments
     - machinepools
     - machinesets
@@ -841,6 +873,7 @@ webhooks:
     resources:
     - awsmanagedcontrolplanes
     - awsmanagedcontrolplanetemplates
+    - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
     - rke2controlplanes
     - rke2controlplanetemplates
@@ -877,6 +910,7 @@ webhooks:
     - azureclustertemplates
     - azuremachinetemplates
     - azuremanagedcontrolplanes
+    - azuremanagedcontrolplanetemplates
     - azuremanagedmachinepools
     - azuremanagedmachinepooltemplates
     - devclustertemplates
@@ -885,8 +919,11 @@ webhooks:
     - dockermachinetemplates
     - gcpclustertemplates
     - gcpmachinetemplates
+    - gcpmanagedclustertemplates
     - gcpmanagedcontrolplanes
+    - gcpmanagedcontrolplanetemplates
     - gcpmanagedmachinepools
+    - gcpmanagedmachinepooltemplates
     - metal3datatemplates
     - openstackclustertemplates
     - openstackmachinetemplates
@@ -909,6 +946,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - vsphereclustertemplates
     - vspheremachinetemplates
     scope: "*"
   sideEffects: NoneOnDryRun
@@ -1002,6 +1040,7 @@ rules:
   - azureclustertemplates
   - azuremachinetemplates
   - azuremanagedcontrolplanes
+  - azuremanagedcontrolplanetemplates
   - azuremanagedmachinepools
   - azuremanagedmachinepooltemplates
   - devclustertemplates
@@ -1011,8 +1050,11 @@ rules:
   - dockermachinetemplates
   - gcpclustertemplates
   - gcpmachinetemplates
+  - gcpmanagedclustertemplates
   - gcpmanagedcontrolplanes
+  - gcpmanagedcontrolplanetemplates
   - gcpmanagedmachinepools
+  - gcpmanagedmachinepooltemplates
   - metal3clustertemplates
   - metal3datatemplates
   - metal3machinetemplates

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::SignedDuration;
 use serde_json::{Map, Value};
 
 use crate::engine::model::GroupKind;
-use crate::engine::profile::{FieldPath, KindProfile, Step, is_zero};
+use crate::engine::profile::{FieldPath, KindProfile, Step, has_same_entries, is_zero};
 
 /// A list whose entries all have a text of their own under one of these is compared by that key.
 const KEYS: [&str; 4] = ["name", "class", "path", "service"];
@@ -23,7 +22,7 @@ pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Differen
     let mut walk = Walk {
         kind,
         api_version,
-        namespace: &old["metadata"]["namespace"],
+        objects: [old, new],
         path: FieldPath::default(),
         found: Vec::new(),
     };
@@ -45,7 +44,8 @@ pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Differen
 struct Walk<'a> {
     kind: &'a KindProfile,
     api_version: &'a str,
-    namespace: &'a Value,
+    /// The old and the new one, whole.
+    objects: [&'a Value; 2],
     path: FieldPath,
     found: Vec<Difference>,
 }
@@ -59,13 +59,10 @@ impl Walk<'_> {
         let is_entry = matches!(step, Step::Entry { .. });
         self.path.0.push(step);
         let (no_fields, no_entries) = (Map::new(), Vec::new());
+        let found_before = self.found.len();
+        let comes_or_goes = old.is_null() || new.is_null();
         match (old, new) {
-            (Value::Null, _) | (_, Value::Null) if is_entry => self.report(old, new),
-            (Value::Null, Value::Object(map)) | (Value::Object(map), Value::Null)
-                if map.is_empty() && self.kind.compare.switches.end_at(&self.path) =>
-            {
-                self.report(old, new)
-            }
+            _ if comes_or_goes && is_entry => self.report(old, new),
             // A map that comes or goes is taken apart, since its fields mean different things.
             (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => self.maps(
                 old.as_object().unwrap_or(&no_fields),
@@ -75,13 +72,22 @@ impl Walk<'_> {
                 old.as_array().unwrap_or(&no_entries),
                 new.as_array().unwrap_or(&no_entries),
             ),
-            (Value::Number(old), Value::Number(new))
-                if (old.is_f64() || new.is_f64()) && old.as_f64() == new.as_f64() => {}
-            (Value::String(old), Value::String(new))
-                if self.kind.compare.durations.end_at(&self.path) && is_same_duration(old, new) => {
-            }
+            _ if self.kind.compare.is_respelled(&self.path, old, new)
+                || self.has_moved(old, new) => {}
             _ if self.is_as_absent(old) && self.is_as_absent(new) => {}
             _ => self.report(old, new),
+        }
+        // Nothing in it differs, but that it is there at all may.
+        let present = if old.is_null() { new } else { old };
+        if comes_or_goes
+            && (present.is_object() || present.is_array())
+            && self.found.len() == found_before
+            && self
+                .kind
+                .compare
+                .counts_as_set(self.api_version, &self.path, present)
+        {
+            self.report(old, new);
         }
         self.path.0.pop();
     }
@@ -102,6 +108,9 @@ impl Walk<'_> {
             .find_map(|field| Some((field, by_key(old, field)?, by_key(new, field)?)))
         {
             return self.keyed_lists(field, (old, &before), (new, &after));
+        }
+        if self.kind.compare.unordered.end_at(&self.path) && has_same_entries(old, new) {
+            return;
         }
         // With no keys, entries are told apart only where none can have moved.
         let only_the_end_differs =
@@ -158,17 +167,22 @@ impl Walk<'_> {
         }
     }
 
+    /// Whether the value leaves or enters this field only for, or from, its other spelling.
+    fn has_moved(&self, old: &Value, new: &Value) -> bool {
+        let (value, other) = match (old, new) {
+            (value, Value::Null) => (value, self.objects[1]),
+            (Value::Null, value) => (value, self.objects[0]),
+            _ => return false,
+        };
+        let mut spellings = self.kind.compare.aliases.iter();
+        spellings.any(|paths| paths.end_at(&self.path) && paths.select(other).contains(&value))
+    }
+
     fn is_as_absent(&self, value: &Value) -> bool {
         let compare = &self.kind.compare;
-        let zero_counts = || {
-            ["*", self.api_version]
-                .iter()
-                .filter_map(|version| compare.zero_counts.get(*version))
-                .any(|paths| paths.cover(&self.path))
-        };
         // A link with no namespace points into its object's own.
         let spells_out_link = || {
-            value == self.namespace
+            *value == self.objects[0]["metadata"]["namespace"]
                 && self
                     .kind
                     .links
@@ -176,7 +190,7 @@ impl Walk<'_> {
                     .any(|link| link.namespace.reads(&self.path))
         };
         value.is_null()
-            || is_zero(value) && !zero_counts()
+            || is_zero(value) && !compare.counts_as_set(self.api_version, &self.path, value)
             || spells_out_link()
             || compare
                 .defaults
@@ -192,11 +206,6 @@ impl Walk<'_> {
             new: present(new),
         });
     }
-}
-
-fn is_same_duration(old: &str, new: &str) -> bool {
-    let [old, new] = [old, new].map(|text| text.parse::<SignedDuration>().ok());
-    old.is_some() && old == new
 }
 
 type Keys<'v> = BTreeMap<&'v str, usize>;

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::diff::Difference;
 use super::secrets::is_secret;
 use crate::engine::facts::{PartName, part_names};
-use crate::engine::profile::{FieldPath, KindProfile, Role, Source, Step, is_zero};
+use crate::engine::profile::{FieldPath, KindProfile, Role, Source, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -41,6 +41,10 @@ pub struct FieldChange {
     pub meaning: Meaning,
     /// The kind does not let it change.
     pub immutable: bool,
+    /// The platform accepts the edit, and does nothing.
+    pub ignored: bool,
+    /// How to get the new value of a fixed field, if its profile says.
+    pub advice: Option<SmolStr>,
     /// It is part of a reference to a template.
     pub names_template: bool,
     /// The pools or worker classes that it concerns, or `None` for the whole object.
@@ -76,9 +80,12 @@ impl FieldChange {
             .hints
             .iter()
             .find(|hint| hint.path.cover(&path) && is_met(hint.when.as_ref(), old_object));
+        let fixed = kind.fixed(&path, old_object, new_object);
         Self {
             meaning,
-            immutable: is_immutable(kind, &path, old_object, new_object),
+            immutable: fixed.is_some_and(|rule| !rule.ignored),
+            ignored: fixed.is_some_and(|rule| rule.ignored),
+            advice: fixed.and_then(|rule| rule.advice.clone()),
             names_template: kind.links.templates.cover(&path),
             parts,
             secret,
@@ -101,6 +108,8 @@ impl FieldChange {
             new: Some(new.into()),
             meaning: Meaning::Scale,
             immutable: false,
+            ignored: false,
+            advice: None,
             names_template: false,
             parts: None,
             secret: false,
@@ -110,7 +119,9 @@ impl FieldChange {
 
     /// Whether any rule could mind it.
     pub fn is_judged(&self) -> bool {
-        self.immutable || !matches!(self.meaning, Meaning::Repair | Meaning::Cosmetic)
+        self.immutable
+            || self.ignored
+            || !matches!(self.meaning, Meaning::Repair | Meaning::Cosmetic)
     }
 }
 
@@ -154,38 +165,6 @@ fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
     fitting
         .max_by_key(|(depth, _)| *depth)
         .map_or(Meaning::Unknown, |(_, meaning)| meaning)
-}
-
-fn is_immutable(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> bool {
-    let is_set = |object, depth| {
-        path.ancestor_in(object, depth)
-            .is_some_and(|value| !is_zero(value))
-    };
-    let is_there = |object, depth| {
-        path.ancestor_in(object, depth)
-            .is_some_and(|value| !value.is_null())
-    };
-    kind.immutable.iter().any(|rule| {
-        let verdicts = [
-            rule.always.depth_in(path).map(|depth| (depth, true)),
-            rule.once_set
-                .depth_in(path)
-                .map(|depth| (depth, is_set(old, depth))),
-            rule.never_removed
-                .depth_in(path)
-                .map(|depth| (depth, !is_set(new, depth))),
-            rule.presence
-                .depth_in(path)
-                .map(|depth| (depth, is_there(old, depth) != is_there(new, depth))),
-            rule.except.depth_in(path).map(|depth| (depth, false)),
-        ];
-        let fixed = verdicts
-            .into_iter()
-            .flatten()
-            .max_by_key(|(depth, _)| *depth)
-            .is_some_and(|(_, fixed)| fixed);
-        fixed && is_met(rule.when.as_ref(), old) && rule.unless.holds(new) == Ok(false)
-    })
 }
 
 fn is_met(when: Option<&Source>, object: &Value) -> bool {

@@ -84,7 +84,7 @@ impl Change {
                 let fields: Vec<_> = diff::differences(kind, old, &new)
                     .into_iter()
                     .map(|difference| FieldChange::new(kind, difference, old, &new))
-                    .filter(|field| field.immutable || field.meaning != Meaning::Cosmetic)
+                    .filter(|field| field.is_judged() || field.meaning == Meaning::Repair)
                     .collect();
                 let is_judged = fields.iter().any(FieldChange::is_judged);
                 let [before, after] =

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{Expr, LiteralValue};
-use cel::objects::{Key, Map};
+use cel::objects::{Key, Map, OptionalValue};
 use cel::{Context, Env, IdedExpr, Program};
 use serde_json::Value;
 
@@ -46,15 +46,7 @@ impl Cel {
                 "CEL is too costly: longer than {LONGEST_EXPRESSION} characters"
             ));
         }
-        let program = catch_unwind(|| ENV.compile(source))
-            .map_err(|_| "CEL does not compile")?
-            .map_err(|failure| match failure.errors.first() {
-                Some(error) => format!(
-                    "CEL does not compile: column {}: {}",
-                    error.pos.1, error.msg
-                ),
-                None => "CEL does not compile".into(),
-            })?;
+        let program = compile(source)?;
         let mut survey = Survey::default();
         survey.walk(program.expression(), None)?;
         Ok(Self {
@@ -64,29 +56,60 @@ impl Cel {
     }
 
     pub fn evaluate(&self, object: &Value) -> Result<Value, String> {
-        let mut context = Context::with_env(ENV.clone());
-        for variable in VARIABLES {
+        let variables = VARIABLES.into_iter().filter_map(|variable| {
             let wanted: Vec<_> = self
                 .reads
                 .iter()
                 .filter(|(name, _)| *name == variable)
                 .map(|(_, field)| field.as_deref())
                 .collect();
-            if !wanted.is_empty() {
+            (!wanted.is_empty()).then(|| {
                 let fields = object[variable].as_object().into_iter().flatten();
                 let fields = fields
                     .filter(|(name, _)| wanted.contains(&None) || wanted.contains(&Some(name)));
-                context.add_variable_from_value(variable, map_to_cel(fields));
-            }
+                (variable, map_to_cel(fields))
+            })
+        });
+        let result = execute(&self.program, variables);
+        result.map_err(|failure| failure.to_string())
+    }
+}
+
+/// Why an expression has no result. The interpreter's own errors quote values, which may be secret.
+#[derive(Debug, thiserror::Error)]
+pub enum CelFailure {
+    #[error("its CEL reads the absent field {0}")]
+    AbsentField(String),
+    #[error("its CEL met a value of another type than it expects")]
+    Other,
+}
+
+pub fn compile(source: &str) -> Result<Program, String> {
+    catch_unwind(|| ENV.compile(source))
+        .map_err(|_| "CEL does not compile")?
+        .map_err(|failure| match failure.errors.first() {
+            Some(error) => format!(
+                "CEL does not compile: column {}: {}",
+                error.pos.1, error.msg
+            ),
+            None => "CEL does not compile".into(),
+        })
+}
+
+pub fn execute(
+    program: &Program,
+    variables: impl IntoIterator<Item = (&'static str, cel::Value)>,
+) -> Result<Value, CelFailure> {
+    let mut context = Context::with_env(ENV.clone());
+    for (name, value) in variables {
+        context.add_variable_from_value(name, value);
+    }
+    match catch_unwind(AssertUnwindSafe(|| program.execute(&context))) {
+        Ok(Ok(value)) => Ok(from_cel(&value)),
+        Ok(Err(cel::ExecutionError::NoSuchKey(key))) => {
+            Err(CelFailure::AbsentField(key.to_string()))
         }
-        match catch_unwind(AssertUnwindSafe(|| self.program.execute(&context))) {
-            Ok(Ok(value)) => Ok(from_cel(&value)),
-            Ok(Err(cel::ExecutionError::NoSuchKey(key))) => {
-                Err(format!("its CEL reads the absent field {key}"))
-            }
-            // The interpreter's other errors quote values, which may be secret.
-            _ => Err("its CEL met a value of another type than it expects".into()),
-        }
+        _ => Err(CelFailure::Other),
     }
 }
 
@@ -182,7 +205,7 @@ fn map_to_cel<'v>(fields: impl Iterator<Item = (&'v String, &'v Value)>) -> cel:
 }
 
 /// The crate's own conversion makes counts unsigned, on which `replicas + 1` fails.
-fn to_cel(value: &Value) -> cel::Value {
+pub fn to_cel(value: &Value) -> cel::Value {
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(flag) => cel::Value::Bool(*flag),
@@ -202,7 +225,19 @@ fn from_cel(value: &cel::Value) -> Value {
         cel::Value::Int(number) => (*number).into(),
         cel::Value::UInt(number) => (*number).into(),
         cel::Value::String(text) => text.as_str().into(),
-        _ => Value::Null,
+        cel::Value::Float(number) => (*number).into(),
+        cel::Value::List(entries) => entries.iter().map(from_cel).collect(),
+        cel::Value::Map(fields) => {
+            let named = |(key, value): (&Key, _)| match key {
+                Key::String(name) => Some((name.to_string(), from_cel(value))),
+                _ => None,
+            };
+            Value::Object(fields.map.iter().filter_map(named).collect())
+        }
+        other => <&OptionalValue>::try_from(other)
+            .ok()
+            .and_then(OptionalValue::value)
+            .map_or(Value::Null, from_cel),
     }
 }
 
@@ -224,6 +259,9 @@ mod tests {
             ("size(spec)", json!(2)),
             ("has(metadata.name)", json!(false)),
             ("status.nodes.exists(n, n == 'b')", json!(true)),
+            ("status.nodes.filter(n, n == 'b')", json!(["b"])),
+            ("spec.?other", json!(1)),
+            ("spec.?absent", json!(null)),
         ] {
             assert_eq!(
                 Cel::compile(source).unwrap().evaluate(&object),

@@ -1,12 +1,10 @@
 //! What a profile says about one kind. `docs/profiles.md` describes each key for authors.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
-use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::{Paths, Source};
+use super::compare::Compare;
+use super::{Immutable, Paths, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -78,12 +76,6 @@ impl KindProfile {
     /// Whether it stands for every kind with an ending, which discovery has to name.
     pub fn is_open_ended(&self) -> bool {
         self.kind.starts_with('*')
-    }
-
-    /// Whether comparing two of its objects could take a look at the old one's status.
-    pub fn may_compare_by_status(&self) -> bool {
-        self.immutable.iter().any(|rule| rule.when.is_some())
-            || self.hints.iter().any(|hint| hint.when.is_some())
     }
 
     /// The object's own annotations whose edit is judged.
@@ -276,47 +268,6 @@ pub struct Edits {
     pub scale: Paths,
     pub repair: Paths,
     pub cosmetic: Paths,
-}
-
-/// Fields that cannot change, or with `except`, exceptions to that. The longest path decides.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Immutable {
-    pub always: Paths,
-    /// May be given a value while it has none.
-    pub once_set: Paths,
-    /// May change, but not go.
-    pub never_removed: Paths,
-    /// May change, but neither come nor go.
-    pub presence: Paths,
-    pub except: Paths,
-    /// Read from the old object.
-    pub when: Option<Source>,
-    /// Read from the new object.
-    pub unless: Source,
-}
-
-/// How the kind's provider compares two objects.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Compare {
-    /// Where `""`, `0` and `false` differ from absent, by API version or for `*`.
-    pub zero_counts: BTreeMap<SmolStr, Paths>,
-    pub defaults: Vec<FieldDefault>,
-    /// Maps that switch something on by being there, even empty.
-    pub switches: Paths,
-    /// Lengths of time, of which `5m` and `5m0s` are one.
-    pub durations: Paths,
-    /// Lists with keys whose order means nothing.
-    pub unordered: Paths,
-}
-
-/// A value that is the same as leaving the field out.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FieldDefault {
-    pub path: Paths,
-    pub value: Value,
 }
 
 /// Where a field's value really comes from, shown beside its change.

@@ -1,8 +1,10 @@
 //! Profiles: all that the guard knows about platforms, as data.
 
-mod cel;
+pub mod cel;
+mod compare;
 mod extends;
 mod field_path;
+mod immutable;
 mod kind;
 mod path;
 mod source;
@@ -15,8 +17,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use smol_str::{SmolStr, format_smolstr};
 
+pub use compare::has_same_entries;
 use extends::Written;
 pub use field_path::{FieldPath, Step};
+pub use immutable::Immutable;
 pub use kind::{Downgrade, KindProfile, Link, Marks, Part, Role};
 pub use path::Paths;
 pub use source::{Source, is_zero};

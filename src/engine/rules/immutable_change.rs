@@ -1,4 +1,5 @@
 use super::{Action, EditContext, Rule, template_in_use};
+use crate::engine::change::FieldChange;
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
 use crate::engine::profile::Role;
 
@@ -11,7 +12,8 @@ Most providers refuse such an edit too, but name no field, and with a status tha
 `kubectl apply --force` and Flux delete the object and create it again. This rule answers first, with
 each field's old and new value. It compares as the provider does: in most fields an empty text, `0`
 or `false` is the same as no value. A few HostedCluster fields are documented as fixed yet accepted
-by the CRD; it refuses those as well.
+by the CRD; it refuses those as well. Where a provider accepts an edit and then ignores it, this
+rule only warns.
 
 A denial offers no override, since the provider would then refuse the edit with the very status that
 this rule prevents. Where you know that it will not, name this rule in
@@ -22,15 +24,29 @@ new one and the patches that point its users to it.",
 };
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let fixed: Vec<_> = edit
-        .change
-        .fields
-        .iter()
-        .filter(|field| field.immutable)
-        .collect();
-    if fixed.is_empty() {
-        return Vec::new();
-    }
+    let those = |test: fn(&FieldChange) -> bool| {
+        let fields: Vec<_> = edit.change.fields.iter().filter(|it| test(it)).collect();
+        (!fields.is_empty()).then_some(fields)
+    };
+    let refused = those(|it| it.immutable).map(|fields| refused(edit, &fields));
+    let ignored = those(|it| it.ignored).map(|fields| ignored(edit, &fields));
+    refused.into_iter().chain(ignored).collect()
+}
+
+fn ignored(edit: &EditContext, ignored: &[&FieldChange]) -> Finding {
+    let situation = format!(
+        "the provider of {} reads {} only at creation",
+        edit.object.id,
+        fields::names(ignored)
+    );
+    Finding::new(&RULE, situation)
+        .action(Action::Warn)
+        .caution("this edit changes no machine")
+        .changed(ignored)
+        .details([how_to_change(edit, ignored)])
+}
+
+fn refused(edit: &EditContext, fixed: &[&FieldChange]) -> Finding {
     let (verb, values) = if fixed.len() == 1 {
         ("differs", "value")
     } else {
@@ -39,36 +55,33 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let situation = format!(
         "{} cannot be edited in place: {} {verb}",
         edit.object.id,
-        fields::names(&fixed)
+        fields::names(fixed)
     );
-    let finding = Finding::new(&RULE, situation).changed(&fixed);
-    let source_of_copy = template_in_use::source_of_copy(edit);
-    let change_it = |advice: String| Detail::new("To change it", advice);
-    let (finding, remedy) = match (edit.object.role(), source_of_copy) {
-        (Role::Template, Some(advice)) => (finding, change_it(advice)),
-        (Role::Template, None) => (
-            finding.details(template_in_use::used_by(&edit.impact.template_users)),
-            Detail::Remedy(Remedy::Rotate(edit.object.id.clone())),
-        ),
-        (Role::Pool, _) => (
-            finding,
-            change_it("add a second pool with the new value, then delete this one".into()),
-        ),
-        _ => (
-            finding,
-            change_it(
-                "create a new cluster: an existing one keeps what it was created with".into(),
-            ),
-        ),
-    };
+    let mut finding = Finding::new(&RULE, situation).changed(fixed);
+    let remedy = how_to_change(edit, fixed);
+    if matches!(remedy, Detail::Remedy(Remedy::Rotate(_))) {
+        finding = finding.details(template_in_use::used_by(&edit.impact.template_users));
+    }
     let source = if fixed.iter().any(|field| field.hint.is_some()) {
         ", here and where it is set"
     } else {
         ""
     };
-    vec![
-        finding
-            .detail("To keep it", format!("restore the old {values}{source}"))
-            .details([remedy]),
-    ]
+    finding
+        .detail("To keep it", format!("restore the old {values}{source}"))
+        .details([remedy])
+}
+
+fn how_to_change(edit: &EditContext, fields: &[&FieldChange]) -> Detail {
+    let own = fields.iter().find_map(|field| field.advice.as_ref());
+    let advice = match (own, edit.object.role()) {
+        (Some(advice), _) => advice.to_string(),
+        (None, Role::Template) => match template_in_use::source_of_copy(edit) {
+            Some(advice) => advice,
+            None => return Detail::Remedy(Remedy::Rotate(edit.object.id.clone())),
+        },
+        (None, Role::Pool) => "add a second pool with the new value, then delete this one".into(),
+        (None, _) => "create a new cluster: an existing one keeps what it was created with".into(),
+    };
+    Detail::new("To change it", advice)
 }
