@@ -98,7 +98,7 @@ fn manifest(file: &Path) {
 fn policy(file: &Path) {
     static OBJECTS: LazyLock<Vec<files::Object>> =
         LazyLock::new(|| files::read_all(&[PathBuf::from(STATE)]).unwrap());
-    if let Ok(policies) = files::read_policies(file) {
+    if let Ok(policies) = crate::load::read_policies(file) {
         judge(&OBJECTS, &PolicySet::new(Mode::Enforce, policies));
     }
 }

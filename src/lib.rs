@@ -8,6 +8,7 @@ mod files;
 pub mod fuzz;
 mod holds;
 mod install;
+mod load;
 mod records;
 #[cfg(test)]
 mod tests;

@@ -17,7 +17,7 @@ use crate::webhook::scan::page;
 pub struct Args {
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: Format,
+    output: AuditFormat,
     #[command(flatten)]
     namespace: NamespaceArgs,
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum AuditFormat {
     Table,
     Text,
     Json,
@@ -41,6 +41,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
     loaded.warn_of_gaps();
 
     let now = args.source.now();
+    loaded.note_age(now);
     let mut found = inspect(&loaded.fleet, &loaded.policy, now);
     if let Some(namespace) = namespace {
         found.retain(|(facts, _)| ["", namespace].contains(&facts.id.namespace.as_str()));
@@ -55,14 +56,17 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     let judge =
         |(facts, findings): &(&Facts, Vec<_>)| Judged::new(Subject::of(facts), findings.clone());
-    let judged: Vec<_> = found.iter().map(judge).collect();
-    let summary = || summary(&judged, namespace);
+    let mut judged: Vec<_> = found.iter().map(judge).collect();
+    args.source.address(&mut judged);
+    let summary = || summary(&judged, namespace, loaded.narrowed_to.as_deref());
     match args.output {
-        Format::Table => terminal::print(&(findings_table(&judged) + &summary())),
-        Format::Text => terminal::print(&(results::text(&judged, Palette::detect()) + &summary())),
-        Format::Json => terminal::print_json(&results::json(&judged)),
-        Format::Sarif => terminal::print_json(&results::sarif(&judged)),
-        Format::Html => terminal::print(&page(loaded.view(now), &found)),
+        AuditFormat::Table => terminal::print(&(findings_table(&judged) + &summary())),
+        AuditFormat::Text => {
+            terminal::print(&(results::text(&judged, Palette::detect()) + &summary()))
+        }
+        AuditFormat::Json => terminal::print_json(&results::json(&judged)),
+        AuditFormat::Sarif => terminal::print_json(&results::sarif(&judged)),
+        AuditFormat::Html => terminal::print(&page(loaded.view(now), &found)),
     }?;
     Ok(results::outcome(&judged))
 }
@@ -82,13 +86,13 @@ fn findings_table(judged: &[Judged]) -> String {
 }
 
 /// Says where it looked, so that an empty namespace is not taken for a clean fleet.
-fn summary(judged: &[Judged], namespace: Option<&str>) -> String {
+fn summary(judged: &[Judged], asked: Option<&str>, narrowed_to: Option<&str>) -> String {
     let findings = judged.iter().map(|it| it.findings.len()).sum();
     let (findings, objects) = (count(findings, "finding"), count(judged.len(), "object"));
-    match namespace {
-        Some(namespace) => {
-            format!("{findings} in {objects} of namespace {namespace}. -A scans every namespace.\n")
-        }
-        None => format!("{findings} in {objects}.\n"),
-    }
+    let reach = match (asked, narrowed_to) {
+        (Some(name), _) => format!(" of namespace {name}. -A scans every namespace"),
+        (None, Some(name)) => format!(" of namespace {name}. The others are out of your reach"),
+        (None, None) => String::new(),
+    };
+    format!("{findings} in {objects}{reach}.\n")
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use tokio::time::sleep;
 
 use super::flags::{self, SourceArgs};
-use super::target::Target;
+use super::target::KindAndName;
 use super::{Outcome, terminal};
 use crate::client::ConnectArgs;
 use crate::engine::facts::evidence::{Hold, Scope};
@@ -53,7 +53,7 @@ pub struct Args {
 pub struct ScopeArgs {
     /// A cluster, control plane or pool, such as cluster/prod [default: everything]
     #[arg(value_name = "KIND/NAME")]
-    target: Option<Target>,
+    target: Option<KindAndName>,
     /// The object's namespace [default: the context's]; with no object, everything in this one
     #[arg(short, long, value_parser = flags::namespace)]
     namespace: Option<String>,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Outcome, terminal};
 use crate::engine::policy::{Mode, PolicySet};
-use crate::files::read_policies;
 use crate::install::{Address, policy_crd, reader_role, webhook_configurations};
+use crate::load::read_policies;
 
 const HEADER: &str =
     "# Written by `upgrade-guard manifests`. Change the profiles, not this file.\n";

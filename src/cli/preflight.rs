@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::Outcome;
 use super::flags::{self, SourceArgs};
 use super::results::{self, Judged, Subject};
-use super::source::{Loaded, Source, pause_after};
+use super::source::pause_after;
 use super::terminal::{self, Palette, Tone};
 use crate::client::{ApiClient, Resource, Selection};
 use crate::engine::decide::Verdict;
@@ -17,6 +17,7 @@ use crate::engine::findings::Finding;
 use crate::engine::juju::{self, JujuVersion};
 use crate::engine::model::{GroupKind, Version};
 use crate::engine::preflight::{self, Known, Member};
+use crate::load::{Loaded, Loader};
 use {crate::files, crate::holds};
 
 /// Without these a denial could go unseen.
@@ -80,7 +81,8 @@ pub async fn run(args: Args) -> Result<Outcome> {
         Verdict::Warn => (Tone::Caution, "may start, with warnings."),
         Verdict::Allow => (Tone::Good, "may start."),
     };
-    let (judged, palette) = ([judged], Palette::detect());
+    let (mut judged, palette) = ([judged], Palette::detect());
+    args.source.address(&mut judged);
     match args.output {
         Format::Json => terminal::print_json(&results::json(&judged))?,
         Format::Text => {
@@ -131,7 +133,7 @@ async fn judge_cluster(args: &Args) -> Result<Judged> {
 
 /// Keeps `latest` up to date until it holds no denial. An API server that is down, as it may well
 /// be in mid-migration, is a reason to go on waiting.
-async fn wait(args: &Args, source: &Source, mut began: Instant, latest: &mut Result<Judged>) {
+async fn wait(args: &Args, source: &Loader, mut began: Instant, latest: &mut Result<Judged>) {
     let mut shown = Vec::new();
     loop {
         let news = match latest {
@@ -162,7 +164,7 @@ fn waiting_for(finding: &Finding) -> (String, String) {
 }
 
 /// Judges the cluster once, and says what it could not read.
-async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
+async fn look(args: &Args, source: &Loader) -> Result<(Judged, Vec<String>)> {
     let mut known = Known {
         target: args.to.clone().map(|it| it.release),
         declared: args.from.clone().map(|it| it.release),
@@ -175,7 +177,7 @@ async fn look(args: &Args, source: &Source) -> Result<(Judged, Vec<String>)> {
             let is_unread = |&(group, kind): &(&str, &str)| {
                 !loaded.fleet.has_listed(&GroupKind::new(group, kind))
             };
-            if NEEDED.iter().any(is_unread) {
+            if loaded.is_partial || NEEDED.iter().any(is_unread) {
                 bail!("{}", loaded.gaps.join("\n       "));
             }
             loaded

@@ -11,12 +11,12 @@ use crate::engine::model::text;
 
 /// The kind may be singular, plural or its initials (`md`), and may have its group after a dot.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct KindAndName {
     kind: String,
     name: String,
 }
 
-impl FromStr for Target {
+impl FromStr for KindAndName {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -30,13 +30,13 @@ impl FromStr for Target {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for KindAndName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}", self.kind, self.name)
     }
 }
 
-impl Target {
+impl KindAndName {
     /// The one cluster, control plane or pool that it names, in `namespace` or in any.
     pub fn find<'a>(&self, fleet: &'a Fleet, namespace: Option<&str>) -> Result<&'a Facts> {
         let is_near = |facts: &&Facts| {

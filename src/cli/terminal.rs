@@ -42,6 +42,15 @@ pub fn warn(text: impl Display) {
     note(format_args!("warning: {}", printable(&text.to_string())));
 }
 
+/// Fails if there is an error, so that each of them gets a line.
+pub fn fail_with(mut errors: Vec<anyhow::Error>) -> Result<()> {
+    let last = errors.pop();
+    for error in errors {
+        note(printable(&format!("error: {error:#}")));
+    }
+    last.map_or(Ok(()), Err)
+}
+
 /// Whether standard output is a terminal that can move its cursor and show colour.
 pub fn is_interactive() -> bool {
     io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
@@ -49,7 +58,6 @@ pub fn is_interactive() -> bool {
 
 #[derive(Clone, Copy)]
 pub enum Tone {
-    Plain,
     Bad,
     Caution,
     Good,
@@ -66,16 +74,15 @@ pub struct Palette {
 
 impl Palette {
     pub fn detect() -> Self {
-        let declined = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let choice = anstream::AutoStream::choice(&io::stdout());
         Self {
-            coloured: is_interactive() && !declined,
+            coloured: choice != anstream::ColorChoice::Never,
         }
     }
 
     pub fn paint(self, tone: Tone, text: impl Display) -> String {
         let code = match tone {
             _ if !self.coloured => return text.to_string(),
-            Tone::Plain => return text.to_string(),
             Tone::Bad => "1;31",
             Tone::Caution => "1;33",
             Tone::Good => "32",

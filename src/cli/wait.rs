@@ -1,80 +1,86 @@
-//! `wait`: block until a cluster or pool has settled.
+//! `wait`: block until clusters or pools have settled.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tokio::time::{Instant, sleep};
 
 use super::flags::{self, NamespaceArgs, SourceArgs};
-use super::source::{Loaded, Source, pause_after};
-use super::status::{Row, seconds_text};
-use super::target::Target;
+use super::source::pause_after;
+use super::status::selector::LabelQuery;
+use super::status::{StatusRow, seconds_text};
+use super::target::KindAndName;
 use super::{Outcome, terminal};
-use crate::engine::model::text::{count, duration, printable};
+use crate::engine::facts::Facts;
+use crate::engine::model::ObjectId;
+use crate::engine::model::text::{count, duration, list, printable};
 use crate::engine::rollout::Activity;
+use crate::load::{Loaded, Loader};
 
 const MOST_MACHINES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A cluster, control plane or pool, such as machinedeployment/workers
-    #[arg(value_name = "KIND/NAME")]
-    target: Target,
+    /// Clusters, control planes or pools, such as machinedeployment/workers
+    #[arg(value_name = "KIND/NAME", required_unless_present = "selector")]
+    names: Vec<KindAndName>,
+    /// Wait for all with these labels, such as env=prod
+    #[arg(short = 'l', long, value_name = "SELECTOR", conflicts_with = "names")]
+    selector: Option<LabelQuery>,
     /// Give up after this long, such as 90s or 2h; 0 looks once [default: never]
     #[arg(long, value_name = "DURATION", value_parser = flags::timeout)]
     timeout: Option<Duration>,
-    /// The object's namespace [default: the context's; with --state, any]
-    #[arg(short, long, value_parser = flags::namespace)]
-    namespace: Option<String>,
+    #[command(flatten)]
+    namespace: NamespaceArgs,
     #[command(flatten)]
     source: SourceArgs,
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
     let began = Instant::now();
-    let source = args.source.open().await?;
-    let asked = NamespaceArgs {
-        namespace: args.namespace.clone(),
-        all_namespaces: false,
-    };
-    let mut watcher = Watcher {
+    let loader = args.source.open().await?;
+    let mut waiter = Waiter {
         args: &args,
-        namespace: asked.resolve(source.cluster()),
-        shown: Vec::new(),
+        namespace: args.namespace.resolve(loader.cluster()),
+        shown: HashMap::new(),
+        unsettled: String::new(),
     };
-    let first = source.load(watcher.namespace.as_deref()).await?;
-    if let Some(outcome) = watcher.report(&first)? {
+    let first = loader.load(waiter.namespace.as_deref()).await?;
+    first.warn_of_gaps();
+    if let Some(outcome) = waiter.report(&first)? {
         return Ok(outcome);
     }
-    if source.cluster().is_none() {
-        terminal::note("It has not settled, and saved state does not change.");
+    drop(first);
+    if loader.cluster().is_none() {
+        terminal::note(waiter.unsettled + ", and saved state does not change.");
         return Ok(Outcome::Refused);
     }
-    drop(first);
     let limit = args.timeout.unwrap_or(Duration::MAX);
     tokio::select! {
-        outcome = watcher.follow(&source, began) => outcome,
-        () = sleep(limit.saturating_sub(began.elapsed())) => {
-            let waited = duration(limit.try_into()?);
-            terminal::note(format_args!("Timed out: it has not settled after {waited}."));
-            Ok(Outcome::Refused)
-        }
+        outcome = waiter.follow(&loader, began) => return outcome,
+        () = sleep(limit.saturating_sub(began.elapsed())) => {}
     }
+    let (unsettled, waited) = (waiter.unsettled, duration(limit.try_into()?));
+    terminal::note(format_args!("Timed out: {unsettled} after {waited}."));
+    Ok(Outcome::Refused)
 }
 
-struct Watcher<'a> {
+struct Waiter<'a> {
     args: &'a Args,
     namespace: Option<String>,
-    /// The last report, less its times.
-    shown: Vec<String>,
+    /// The last report on each, less its times.
+    shown: HashMap<ObjectId, Vec<String>>,
+    /// Says which had not settled at the last look.
+    unsettled: String,
 }
 
-impl Watcher<'_> {
-    async fn follow(&mut self, source: &Source, mut began: Instant) -> Result<Outcome> {
+impl Waiter<'_> {
+    async fn follow(&mut self, loader: &Loader, mut began: Instant) -> Result<Outcome> {
         loop {
             pause_after(began).await;
             began = Instant::now();
-            match source.load(self.namespace.as_deref()).await {
+            match loader.load(self.namespace.as_deref()).await {
                 Ok(loaded) => {
                     if let Some(outcome) = self.report(&loaded)? {
                         return Ok(outcome);
@@ -86,44 +92,70 @@ impl Watcher<'_> {
         }
     }
 
-    /// Prints the progress if it has changed, and gives the outcome once there is one.
-    fn report(&mut self, loaded: &Loaded) -> Result<Option<Outcome>> {
-        let facts = self
-            .args
-            .target
-            .find(&loaded.fleet, self.namespace.as_deref())?;
-        let row = Row::of(loaded.view(self.args.source.now()), facts);
-        let mut lines = progress(&row);
-        if lines != self.shown {
-            self.shown.clone_from(&lines);
-            lines[0].extend(
-                row.seconds_spent
-                    .map(|it| format!(", started {} ago", seconds_text(it))),
-            );
-            lines[0].extend(
-                row.seconds_left
-                    .map(|it| format!(", about {} left", seconds_text(it))),
-            );
-            let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
-            terminal::print(&(lines.join("\n  ") + "\n"))?;
+    /// A selector that matches nothing is an error: a slip in it must not pass for success.
+    fn awaited<'a>(&self, loaded: &'a Loaded) -> Result<Vec<&'a Facts>> {
+        let namespace = self.namespace.as_deref();
+        let Some(selector) = &self.args.selector else {
+            let names = self.args.names.iter();
+            return names.map(|it| it.find(&loaded.fleet, namespace)).collect();
+        };
+        let view = loaded.view(self.args.source.now());
+        let found = view.sorted(|it| {
+            let own = it.id.namespace.as_str();
+            it.group().is_some()
+                && !it.marked.foreign
+                && selector.matches(&it.labels)
+                && (own.is_empty() || namespace.is_none_or(|it| it == own))
+                && view.principal(it).id == it.id
+        });
+        if found.is_empty() {
+            let place = namespace.map(|name| format!(" in namespace {name}; -A looks in all"));
+            let place = place.unwrap_or_default();
+            bail!("no cluster, control plane or pool has these labels{place}");
         }
-        Ok(match row.activity {
-            Activity::Settled => Some(Outcome::Clear),
-            Activity::Stalled => Some(Outcome::Refused),
-            // It has no end date, so only somebody who has set a limit can mean to sit it out.
-            Activity::Waiting if self.args.timeout.is_none() => {
-                terminal::note(
-                    "The rest is parked until somebody resumes it, and blocks no edit. To wait for that too, pass --timeout.",
-                );
-                Some(Outcome::Refused)
+        Ok(found)
+    }
+
+    /// Prints the progress that has changed, and gives the outcome once there is one.
+    fn report(&mut self, loaded: &Loaded) -> Result<Option<Outcome>> {
+        let mut unsettled = Vec::new();
+        for facts in self.awaited(loaded)? {
+            let row = StatusRow::of(loaded.view(self.args.source.now()), facts);
+            let mut lines = progress(&row);
+            if self.shown.insert(facts.id.clone(), lines.clone()).as_ref() != Some(&lines) {
+                let (spent, left) = (row.seconds_spent, row.seconds_left);
+                lines[0].extend(spent.map(|it| format!(", started {} ago", seconds_text(it))));
+                lines[0].extend(left.map(|it| format!(", about {} left", seconds_text(it))));
+                let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
+                terminal::print(&(lines.join("\n  ") + "\n"))?;
             }
-            _ => None,
+            if row.activity != Activity::Settled {
+                unsettled.push(row);
+            }
+        }
+        let names = list(unsettled.iter().map(|it| &it.object), 3);
+        let verb = if unsettled.len() == 1 { "has" } else { "have" };
+        self.unsettled = format!("{} {verb} not settled", printable(&names));
+
+        let activities = || unsettled.iter().map(|it| it.activity);
+        Ok(if unsettled.is_empty() {
+            Some(Outcome::Clear)
+        } else if activities().any(|it| it == Activity::Stalled) {
+            Some(Outcome::Refused)
+        } else if self.args.timeout.is_none() && activities().all(|it| it == Activity::Waiting) {
+            // It has no end date, so only somebody who has set a limit can mean to sit it out.
+            terminal::note(
+                "The rest is parked until somebody resumes it, and blocks no edit. To wait for that too, pass --timeout.",
+            );
+            Some(Outcome::Refused)
+        } else {
+            None
         })
     }
 }
 
 /// A headline, then whatever holds it up.
-fn progress(row: &Row) -> Vec<String> {
+fn progress(row: &StatusRow) -> Vec<String> {
     let nodes =
         |(done, total): (u32, u32)| format!("{done} of {} done", count(total as usize, "node"));
     let parts = [

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use jiff::Timestamp;
+use kube::client::ClientBuilder;
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use tower::util::MapResponseLayer;
 
 use super::Error;
+use super::clock::ServerClock;
 use super::object::parse_object;
 
 /// How long one call may take. The client has no deadline of its own.
@@ -30,10 +34,17 @@ impl ConnectArgs {
         let mut config = self.config().await?;
         config.connect_timeout = Some(CONNECT_DEADLINE);
         let server = config.cluster_url.to_string();
-        let client = kube::Client::try_from(config)
+        let builder = ClientBuilder::try_from(config)
             .with_context(|| format!("cannot use the kubeconfig's credentials for {server}"))?;
+        let clock = ServerClock::default();
+        let observed = clock.clone();
+        let set_clock = MapResponseLayer::new(move |response: http::Response<_>| {
+            observed.observe(response.headers());
+            response
+        });
         Ok(ApiClient {
-            client,
+            client: builder.with_layer(&set_clock).build(),
+            clock,
             server: server.trim_end_matches('/').into(),
             keeps_managed_fields: false,
         })
@@ -89,6 +100,7 @@ fn first_line(error: &impl std::fmt::Display) -> String {
 #[derive(Clone)]
 pub struct ApiClient {
     client: kube::Client,
+    clock: ServerClock,
     server: std::sync::Arc<str>,
     keeps_managed_fields: bool,
 }
@@ -110,6 +122,16 @@ impl ApiClient {
             true => serde_json::from_str(json),
             false => parse_object(json),
         }
+    }
+
+    /// The API server's time, to about two seconds. Until it has answered a call, any call, this
+    /// is the local time.
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
     }
 
     /// The namespace of the kubeconfig context, or of the pod.

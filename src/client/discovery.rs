@@ -1,7 +1,8 @@
 //! Which version of a kind a cluster serves, if any.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource};
-use kube::core::Request;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
+use kube::core::{GroupVersion, Request};
+use kube::discovery::{self, ApiCapabilities, ApiResource, Scope};
 
 use super::{ApiClient, Error};
 
@@ -56,41 +57,43 @@ impl ApiClient {
     /// Every resource of a group, each at the most preferred version that serves it.
     /// Needs no RBAC.
     pub async fn discover_group(&self, group: &str) -> Result<Vec<Resource>, Error> {
-        let action = format!("discover the API group {group:?}");
-        let client = self.client();
         let mut found: Vec<Resource> = Vec::new();
-        for version in self.versions(group, &action).await? {
-            let listing = async {
-                match group {
-                    "" => client.list_core_api_resources(&version).await,
-                    _ => {
-                        let api_version = format!("{group}/{version}");
-                        client.list_api_group_resources(&api_version).await
-                    }
-                }
-            };
-            let listed = match self.call(&action, listing).await {
-                Err(error) if error.is_not_found() => continue,
-                listed => listed?.resources,
-            };
-            let is_main = |it: &APIResource| !it.name.contains('/');
-            for resource in listed.into_iter().filter(is_main) {
-                if found.iter().all(|it| it.plural != resource.name) {
-                    found.push(Resource {
-                        group: group.to_owned(),
-                        version: version.clone(),
-                        kind: resource.kind,
-                        plural: resource.name,
-                        namespaced: resource.namespaced,
-                    });
-                }
-            }
+        for version in self.versions(group).await? {
+            let mut served = self.discover_version(group, &version).await?;
+            served.retain(|new| found.iter().all(|it| it.plural != new.plural));
+            found.extend(served);
         }
         Ok(found)
     }
 
+    /// The resources of one version. A group names a new CRD's version before it serves it, which
+    /// would make `discovery::group` fail for the group's other versions too.
+    pub async fn discover_version(
+        &self,
+        group: &str,
+        version: &str,
+    ) -> Result<Vec<Resource>, Error> {
+        let (client, pinned) = (self.client(), GroupVersion::gv(group, version));
+        let action = format!("discover {}", pinned.api_version());
+        let served = match self
+            .call(&action, discovery::pinned_group(&client, &pinned))
+            .await
+        {
+            Err(error) if error.is_not_found() => return Ok(Vec::new()),
+            served => served?.versioned_resources(version),
+        };
+        let resource = |(it, capabilities): (ApiResource, ApiCapabilities)| Resource {
+            group: it.group,
+            version: it.version,
+            kind: it.kind,
+            plural: it.plural,
+            namespaced: capabilities.scope == Scope::Namespaced,
+        };
+        Ok(served.into_iter().map(resource).collect())
+    }
+
     /// The API server lists a group's versions in order of preference.
-    async fn versions(&self, group: &str, action: &str) -> Result<Vec<String>, Error> {
+    async fn versions(&self, group: &str) -> Result<Vec<String>, Error> {
         if group.is_empty() {
             return Ok(vec!["v1".to_owned()]);
         }
@@ -99,7 +102,8 @@ impl ApiClient {
             let request = request.map_err(kube::Error::HttpError)?;
             self.client().request::<APIGroup>(request).await
         };
-        match self.call(action, call).await {
+        let action = format!("discover the API group {group:?}");
+        match self.call(&action, call).await {
             Ok(group) => Ok(group.versions.into_iter().map(|it| it.version).collect()),
             Err(error) if error.is_not_found() => Ok(Vec::new()),
             Err(error) => Err(error),

@@ -1,5 +1,6 @@
 //! Reading a live cluster: connect, find out which kinds it serves, and read them.
 
+mod clock;
 mod connect;
 pub mod discovery;
 mod error;

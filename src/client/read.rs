@@ -1,14 +1,18 @@
 //! Getting and listing objects as JSON.
 
+use futures::AsyncReadExt;
 use kube::api::{GetParams, ListParams};
+use kube::core::Request;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{ApiClient, Error, Resource};
 
-/// One page is all that is ever held whole, so its size sets the peak of memory.
 const PAGE_SIZE: u32 = 100;
+/// One page is all that is ever held whole, so this sets the peak of memory. The API server counts
+/// objects, not bytes: a page that turns out longer is dropped and asked for again with fewer.
+const PAGE_BYTES: usize = 4 << 20;
 
 /// Which objects of a kind to read. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +59,10 @@ impl ApiClient {
     }
 
     /// Hands each selected object to `each`, with `apiVersion` and `kind` and without
-    /// `managedFields`, a page at a time. Returns the resource version of the list.
+    /// `managedFields`, a page at a time. Returns the resource version of the first page.
+    ///
+    /// If etcd compacts that version away between two pages, the rest is read as it is then. A
+    /// watch from the version returned fails in turn, so that a cache lists again and misses nothing.
     pub async fn list(
         &self,
         resource: &Resource,
@@ -67,26 +74,55 @@ impl ApiClient {
         let mut params = ListParams {
             label_selector: selection.labels.clone(),
             field_selector: selection.fields.clone(),
-            limit: Some(PAGE_SIZE),
             ..ListParams::default()
         };
+        let (mut size, mut resource_version) = (PAGE_SIZE, None);
         loop {
+            params.limit = Some(size);
+            let most = if size == 1 { usize::MAX } else { PAGE_BYTES };
             let call = async {
-                let request = requests.list(&params).map_err(kube::Error::BuildRequest)?;
-                self.client().request_text(request).await
+                let answer = self.page(&requests, &params, most).await;
+                let Some(token) = answer.as_ref().err().and_then(fresh_token) else {
+                    return answer;
+                };
+                let params = params.clone().continue_token(token);
+                self.page(&requests, &params, most).await
             };
-            let text = self.call(&action, call).await?;
-            let page: Page = serde_json::from_str(&text)
+            let json = self.call(&action, call).await?;
+            if json.len() == most {
+                size = size.div_ceil(8);
+                continue;
+            }
+            if json.len() < PAGE_BYTES / 3 {
+                size = PAGE_SIZE.min(size * 2);
+            }
+            let page: Page = serde_json::from_slice(&json)
                 .map_err(|error| self.explain(&action, kube::Error::SerdeError(error)))?;
             let items = page.items.into_iter().flatten();
             items
                 .filter_map(|item| self.parse_item(resource, item))
                 .for_each(&mut each);
+            let first = resource_version.get_or_insert(page.metadata.resource_version);
             if page.metadata.r#continue.is_empty() {
-                return Ok(page.metadata.resource_version);
+                return Ok(std::mem::take(first));
             }
             params.continue_token = Some(page.metadata.r#continue);
         }
+    }
+
+    /// The first `most` bytes of a page.
+    async fn page(
+        &self,
+        requests: &Request,
+        params: &ListParams,
+        most: usize,
+    ) -> kube::Result<Vec<u8>> {
+        let request = requests.list(params).map_err(kube::Error::BuildRequest)?;
+        let body = self.client().request_stream(request).await?;
+        let mut json = Vec::new();
+        let mut body = std::pin::pin!(body.take(most as u64));
+        let read = body.read_to_end(&mut json).await;
+        read.map(|_| json).map_err(kube::Error::ReadEvents)
     }
 
     /// One object that cannot be parsed, such as one nested too deep, must not cost the others.
@@ -101,5 +137,15 @@ impl ApiClient {
             object["kind"] = resource.kind.as_str().into();
         }
         Some(object)
+    }
+}
+
+/// The API server answers an expired continue token with 410, and with one that goes on from there.
+fn fresh_token(error: &kube::Error) -> Option<&str> {
+    match error {
+        kube::Error::Api(status) if status.code == 410 => {
+            status.metadata.as_ref()?.continue_.as_deref()
+        }
+        _ => None,
     }
 }

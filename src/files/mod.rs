@@ -1,35 +1,41 @@
 //! Reading objects from files, folders and standard input, as kubectl reads them.
 //!
 //! ```text
-//! paths ─walk─▶ files ─source─▶ text ─json or yaml─▶ nodes ─▶ objects ─locate─▶ line and column
+//! paths ─inputs─▶ files ─text─▶ text ─json or yaml─▶ documents ─objects─▶ objects
+//!                   └──────────stream, if large─────────▲                    │
+//!                                                line and column ◀──locate───┘
 //! ```
 //!
 //! A `List` is never built whole: its items are handed on one at a time.
 
+mod inputs;
 mod json;
+mod kustomize;
 mod locate;
-mod policies;
+mod objects;
+mod placeholders;
 mod scalar;
-mod source;
-mod state;
+mod stream;
 #[cfg(test)]
 mod tests;
-mod walk;
+mod text;
+mod unread;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-pub use policies::read_policies;
-pub use source::Place;
-use source::Source;
-pub use state::read_state;
+pub use inputs::Inputs;
+use text::FileText;
+pub use text::Place;
+pub use unread::UnreadFile;
 
 /// How deeply a document may nest.
 const MAX_DEPTH: usize = 100;
+const ENCRYPTED: &str = "this is encrypted with SOPS: pipe `sops --decrypt` into `-f -`";
 
 /// A Kubernetes object, with an `apiVersion` and a `kind`, and where it was read.
 pub struct Object {
@@ -37,10 +43,28 @@ pub struct Object {
     pub origin: Origin,
 }
 
+impl Object {
+    /// Fails unless its values are those that a cluster would get.
+    pub fn expect_rendered(&self) -> Result<()> {
+        if self.value["sops"].get("mac").is_some() {
+            bail!("{}: {ENCRYPTED}", self.origin.start());
+        }
+        match placeholders::find(&self.value) {
+            None => Ok(()),
+            Some((path, variable)) => bail!(
+                "{}: {variable} in {} was never substituted: judge the output of \
+                 `clusterctl generate yaml` or `flux envsubst`",
+                self.origin.locate(&path),
+                path.join(".")
+            ),
+        }
+    }
+}
+
 /// Where an object starts. It keeps the text of its file in memory.
 #[derive(Clone)]
 pub struct Origin {
-    source: Arc<Source>,
+    file: Arc<FileText>,
     offset: usize,
 }
 
@@ -48,92 +72,59 @@ impl Origin {
     /// The place of a field, given as keys and list indexes. For a field that is not
     /// written out, it is the place of its nearest ancestor that is.
     pub fn locate(&self, path: &[impl AsRef<str>]) -> Place {
-        let span = locate::field(self.source.text(), self.offset, path);
-        self.source.place(span)
+        let span = locate::field(self.file.text(), self.offset, path);
+        self.file.place(span)
+    }
+
+    /// The same for a field that is spelled `spec.windows[0].schedule`.
+    pub fn find(&self, field: &str) -> Place {
+        let steps = field.split(['.', '[', ']']).filter(|it| !it.is_empty());
+        self.locate(&steps.collect::<Vec<_>>())
     }
 
     /// The object's first line.
     pub fn start(&self) -> Place {
-        self.source.place(self.offset..self.offset)
+        self.file.place(self.offset..self.offset)
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.file.name()
     }
 }
 
-/// The text of every file under some paths. `-` is standard input.
-struct Texts(Vec<(String, Vec<Arc<Source>>)>);
-
-impl Texts {
-    fn read(paths: &[PathBuf]) -> Result<Self> {
-        let read = |path: &PathBuf| {
-            let files = walk::files(path)?;
-            let sources = files.iter().map(|file| Source::read(file).map(Arc::new));
-            Ok((source::name_of(path), sources.collect::<Result<_>>()?))
-        };
-        paths.iter().map(read).collect::<Result<_>>().map(Self)
-    }
-
-    /// Whether some file has all these words in it. It is far quicker than parsing.
-    fn mention(&self, words: &[&str]) -> bool {
-        let mut sources = self.0.iter().flat_map(|(_, sources)| sources);
-        sources.any(|source| words.iter().all(|word| source.text().contains(word)))
-    }
-
-    /// Calls `visit` with each object, in order.
-    ///
-    /// A path with nothing in it is an error, but an empty `List` is not: it describes an empty cluster.
-    fn each(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Result<()> {
-        for (name, sources) in &self.0 {
-            let mut found = false;
-            for source in sources {
-                found |= objects(source, &mut visit)?;
-            }
-            if !found {
-                bail!("{name}: no objects found");
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Every object under `paths`, in order. Each path must hold at least one.
+/// Every object under `paths`, in order. Each path must hold one, and every file must be read.
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Object>> {
-    let mut all = Vec::new();
-    for path in paths {
-        let before = all.len();
-        Texts::read(std::slice::from_ref(path))?.each(|object| {
-            all.push(object);
-            Ok(())
-        })?;
-        if all.len() == before {
-            bail!("{}: no objects found", source::name_of(path));
-        }
+    let (objects, leftovers) = Inputs::find(paths)?.objects();
+    match leftovers.unread.into_iter().next() {
+        Some(unread) => Err(unread.error()),
+        None => Ok(objects),
     }
-    Ok(all)
 }
 
 /// The one JSON or YAML document in a file that does not hold Kubernetes objects.
 pub fn read_value(path: &Path) -> Result<Value> {
-    only_document(&Source::read(path)?)
+    only_document(&FileText::read(path)?)
 }
 
 /// The text of a file that is neither JSON nor YAML, such as a log.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(Source::read(path)?.text().to_owned())
+    Ok(FileText::read(path)?.text().to_owned())
 }
 
-fn only_document(source: &Source) -> Result<Value> {
+fn only_document(file: &FileText) -> Result<Value> {
     let mut found = None;
-    parse(source, Lists::Keep, &mut |node| {
-        let (Node::Document(offset, value) | Node::Item(offset, value)) = node;
+    parse(file, Lists::Keep, &mut |parsed| {
+        let (Parsed::Document(offset, value) | Parsed::Item(offset, value)) = parsed;
         match found.replace(value) {
-            Some(_) => Err(source.error(offset, "expected one document, but this is a second")),
+            Some(_) => Err(file.error(offset, "expected one document, but this is a second")),
             None => Ok(()),
         }
     })?;
-    found.ok_or_else(|| anyhow::anyhow!("{}: the file is empty", source.name()))
+    found.ok_or_else(|| anyhow::anyhow!("{}: the file is empty", file.name()))
 }
 
 /// What a parser hands on, with its offset in the text.
-enum Node {
+enum Parsed {
     /// An entry of a list, which comes before the document that holds it.
     Item(usize, Value),
     /// A document that is not empty, without the entries that were handed on already.
@@ -147,92 +138,14 @@ enum Lists {
     Keep,
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Node) -> Result<()>;
+type Emit<'a> = &'a mut dyn FnMut(Parsed) -> Result<()>;
+type Visit<'a> = &'a mut dyn FnMut(Object) -> Result<()>;
 
-fn parse(source: &Source, lists: Lists, emit: Emit) -> Result<()> {
-    match json::documents(source) {
-        Some(Ok(documents)) => json::parse(source, &documents, lists, emit),
+fn parse(file: &FileText, lists: Lists, emit: Emit) -> Result<()> {
+    match json::documents(file) {
+        Some(Ok(documents)) => json::parse(file, &documents, lists, emit),
         // Flow-style YAML starts with a brace too. If it is neither, JSON's complaint is the clearer.
-        Some(Err(not_json)) if !yaml::is_well_formed(source) => Err(not_json),
-        Some(Err(_)) | None => yaml::parse(source, lists, emit),
+        Some(Err(not_json)) if !yaml::is_well_formed(file) => Err(not_json),
+        Some(Err(_)) | None => yaml::parse(file, lists, emit),
     }
-}
-
-/// Visits the objects of one file, and says whether it held any document.
-fn objects(source: &Arc<Source>, visit: &mut dyn FnMut(Object) -> Result<()>) -> Result<bool> {
-    let mut found = false;
-    // The items of a typed list take their kind from it, and it may come after them.
-    let mut kindless = Vec::new();
-    parse(source, Lists::Split, &mut |node| match node {
-        Node::Item(offset, value) if value.get("kind").is_none() => {
-            kindless.push((offset, value));
-            Ok(())
-        }
-        Node::Item(offset, value) => unfold(source, offset, value, visit),
-        Node::Document(offset, document) => {
-            found = true;
-            for (offset, item) in kindless.drain(..) {
-                unfold(source, offset, typed_by(&document, item), visit)?;
-            }
-            if document.is_array() {
-                return Ok(());
-            }
-            unfold(source, offset, document, visit)
-        }
-    })?;
-    Ok(found)
-}
-
-/// Visits an object, or each object in a list.
-fn unfold(
-    source: &Arc<Source>,
-    offset: usize,
-    mut value: Value,
-    visit: &mut dyn FnMut(Object) -> Result<()>,
-) -> Result<()> {
-    let Some(fields) = value.as_object_mut() else {
-        let hint = match value.as_str() {
-            Some(text) if text.contains(":\u{a0}") => {
-                ": a colon here is followed by a no-break space"
-            }
-            Some(text) if text.starts_with("//") => ": JSON has no comments",
-            _ => "",
-        };
-        let cause = format_args!("expected an object with apiVersion and kind{hint}");
-        return Err(source.error(offset, cause));
-    };
-    if let Some(items) = take_items(fields) {
-        return items
-            .into_iter()
-            .try_for_each(|item| unfold(source, offset, typed_by(&value, item), visit));
-    }
-    for key in ["apiVersion", "kind"] {
-        if value[key].as_str().is_none_or(str::is_empty) {
-            return Err(source.error(offset, format_args!("this object has no {key}")));
-        }
-    }
-    let source = Arc::clone(source);
-    let origin = Origin { source, offset };
-    visit(Object { value, origin })
-}
-
-fn take_items(fields: &mut Map<String, Value>) -> Option<Vec<Value>> {
-    let kind = fields.get("kind").and_then(Value::as_str);
-    let named_list = kind.is_some_and(|kind| kind.ends_with("List"));
-    match fields.get_mut("items")? {
-        Value::Array(items) => Some(std::mem::take(items)),
-        Value::Null if named_list => Some(Vec::new()),
-        _ => None,
-    }
-}
-
-/// Gives an item of a `MachineList` the kind `Machine`, if it has none.
-fn typed_by(list: &Value, mut item: Value) -> Value {
-    let kind = list["kind"].as_str().and_then(|k| k.strip_suffix("List"));
-    if let (Some(kind), Some(fields)) = (kind.filter(|k| !k.is_empty()), item.as_object_mut()) {
-        fields.entry("kind").or_insert_with(|| kind.into());
-        let version = || list["apiVersion"].clone();
-        fields.entry("apiVersion").or_insert_with(version);
-    }
-    item
 }

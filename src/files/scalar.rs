@@ -1,6 +1,5 @@
 //! What a YAML scalar means to kubectl, which follows YAML 1.1 with some Go spellings.
 
-use base64::Engine;
 use serde_json::Value;
 
 /// An unquoted scalar with no tag.
@@ -29,7 +28,7 @@ pub fn tagged(tag: &str, text: &str) -> Result<Value, String> {
         "int" | "float" => Value::is_number,
         "binary" => {
             let packed: String = text.split_whitespace().collect();
-            let bytes = base64::engine::general_purpose::STANDARD.decode(packed);
+            let bytes = data_encoding::BASE64.decode(packed.as_bytes());
             let bytes = bytes.map_err(|_| "this !!binary value is not base64")?;
             return Ok(String::from_utf8_lossy(&bytes).into());
         }

@@ -45,7 +45,6 @@ fn every_way_of_saving_gives_the_same_objects() {
         [b"# caf\xe9\n", clean.as_bytes()].concat(),
         utf16(&format!("\u{feff}{clean}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{list}"), u16::to_be_bytes),
-        utf16(&clean, u16::to_le_bytes),
         format!("\u{feff}{list:#}").replace("  ", "\t").into(),
         format!("{a}{b}").replace('3', "3.0").into(),
         format!("{a}\n---\n{b}").into(),
@@ -207,4 +206,37 @@ proptest::proptest! {
             assert!(object.origin.locate(&["a", "0", "a"]).line > 0);
         }
     }
+}
+
+#[test]
+fn a_large_state_is_streamed_to_the_same_objects_and_errors() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("f.yaml");
+    let streamed = |text: &str| {
+        fs::write(&path, text).unwrap();
+        let mut all = Vec::new();
+        let mut keep = |object: Object| {
+            all.push(object.value);
+            Ok(())
+        };
+        stream::each(&path, 0, &mut keep).map(|_| all)
+    };
+    let (a, b) = (widget("é"), widget("b"));
+    for text in [
+        format!("\u{feff}kind: List\r\nitems:\r\n- &a {a}\r\n- <<: *a\r\n  name: b"),
+        format!("{HEAD}name: é\nsize: 3\n---\n\u{feff}{HEAD}name: b\nsize: 3\n"),
+        json!({"items": [a, b], "kind": "List"})
+            .to_string()
+            .replace('3', "3.0"),
+        format!("{a}\n[{b}]\n"),
+    ] {
+        assert_eq!(streamed(&text).unwrap(), [a.clone(), b.clone()], "{text}");
+    }
+    assert!(streamed(&format!("{{\"items\": [{a},")).is_err());
+
+    let padding = " ".repeat(5 << 20);
+    fs::write(&path, format!("[{a},\n{b},\n  oops{padding}")).unwrap();
+    let inputs = Inputs::find(std::slice::from_ref(&path)).unwrap();
+    let error = inputs.stream(|_| Ok(())).unread[0].error().to_string();
+    assert!(error.contains("f.yaml:3:3: not valid JSON"), "{error}");
 }

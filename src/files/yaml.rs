@@ -8,11 +8,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{
-    Event, Marker, Options, Parser, ScalarStyle, Span, StrInput, Tag,
+    BorrowedInput, Event, Marker, Options, Parser, ScalarStyle, Span, Tag,
 };
 
-use super::source::Source;
-use super::{Emit, Lists, MAX_DEPTH, Node, scalar};
+use super::text::FileText;
+use super::{Emit, Lists, MAX_DEPTH, Parsed, scalar};
 
 /// Anchors and aliases may copy this much in any file, and more in proportion to its size.
 const ALIAS_BYTES: usize = 32 << 20;
@@ -25,27 +25,41 @@ pub fn options() -> Options {
     options
 }
 
-pub fn is_well_formed(source: &Source) -> bool {
-    Parser::new_from_str_with_options(source.text(), options()).all(|event| event.is_ok())
+pub fn is_well_formed(file: &FileText) -> bool {
+    Parser::new_from_str_with_options(file.text(), options()).all(|event| event.is_ok())
 }
 
-pub fn parse(source: &Source, lists: Lists, emit: Emit) -> Result<()> {
+pub fn parse(file: &FileText, lists: Lists, emit: Emit) -> Result<()> {
+    let parser = Parser::new_from_str_with_options(file.text(), options());
+    build(file, file.text().len(), parser, lists, emit)
+}
+
+/// Builds what `parser` reads from `size` bytes. `file` gives errors their place.
+pub fn build<'a>(
+    file: &FileText,
+    size: usize,
+    parser: Parser<'a, impl BorrowedInput<'a>>,
+    lists: Lists,
+    emit: Emit,
+) -> Result<()> {
     let mut builder = Builder {
-        source,
-        parser: Parser::new_from_str_with_options(source.text(), options()),
+        file,
+        parser,
         anchors: HashMap::new(),
-        alias_budget: ALIAS_BYTES + ALIAS_BYTES_PER_BYTE * source.text().len(),
+        alias_budget: ALIAS_BYTES.saturating_add(ALIAS_BYTES_PER_BYTE.saturating_mul(size)),
         lists,
         emit,
+        document_at: 0,
     };
     loop {
         match builder.next()? {
             (Event::StreamEnd { .. }, _) => return Ok(()),
             (Event::DocumentEnd { .. }, _) => builder.anchors.clear(),
             (event, at) if event.is_node() => {
+                builder.document_at = at;
                 let value = builder.node(event, at, 0, lists)?;
                 if !value.is_null() {
-                    (builder.emit)(Node::Document(at, value))?;
+                    (builder.emit)(Parsed::Document(builder.document_at, value))?;
                 }
             }
             _ => {}
@@ -53,25 +67,26 @@ pub fn parse(source: &Source, lists: Lists, emit: Emit) -> Result<()> {
     }
 }
 
-struct Builder<'a, 'e> {
-    source: &'a Source,
-    parser: Parser<'a, StrInput<'a>>,
+struct Builder<'a, 'f, 'e, I: BorrowedInput<'a>> {
+    file: &'f FileText,
+    parser: Parser<'a, I>,
     anchors: HashMap<usize, (Value, Size)>,
     alias_budget: usize,
     lists: Lists,
     emit: Emit<'e>,
+    document_at: usize,
 }
 
-impl<'a> Builder<'a, '_> {
+impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
     fn next(&mut self) -> Result<(Event<'a>, usize)> {
         let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
         match self.parser.next() {
             Some(Ok((event, Span { start, .. }))) => Ok((event, offset(&start))),
             Some(Err(error)) => {
                 let cause = format_args!("not valid YAML: {}", error.info());
-                Err(self.source.error(offset(error.marker()), cause))
+                Err(self.file.error(offset(error.marker()), cause))
             }
-            None => Err(self.source.error(usize::MAX, "the file ends too soon")),
+            None => Err(self.file.error(usize::MAX, "the file ends too soon")),
         }
     }
 
@@ -83,14 +98,14 @@ impl<'a> Builder<'a, '_> {
             Event::Scalar {
                 value, style, tag, ..
             } => resolve(&value, style, tag.as_deref())
-                .map_err(|cause| self.source.error(at, cause))?,
+                .map_err(|cause| self.file.error(at, cause))?,
             Event::SequenceStart { .. } if anchor.is_some() && depth > 0 => {
                 self.sequence(depth, Lists::Keep)?
             }
             Event::SequenceStart { .. } => self.sequence(depth, lists)?,
             Event::MappingStart { .. } => self.mapping(depth)?,
             Event::Alias { anchor_id, .. } => self.expand(anchor_id, at, depth)?,
-            _ => return Err(self.source.error(at, "not valid YAML: expected a value")),
+            _ => return Err(self.file.error(at, "not valid YAML: expected a value")),
         };
         if let Some(anchor) = anchor {
             let size = Size::of(&value);
@@ -109,7 +124,7 @@ impl<'a> Builder<'a, '_> {
             }
             let item = self.node(event, at, depth + 1, Lists::Keep)?;
             match lists {
-                Lists::Split => (self.emit)(Node::Item(at, item))?,
+                Lists::Split => (self.emit)(Parsed::Item(at, item))?,
                 Lists::Keep => items.push(item),
             }
         }
@@ -125,6 +140,15 @@ impl<'a> Builder<'a, '_> {
             }
             let merges = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
             let key = self.key(event, key_at, depth)?;
+            // Dumps that were joined with `>>` have no `---` between them.
+            if (depth, key.as_str(), self.lists) == (0, "apiVersion", Lists::Split)
+                && ["apiVersion", "kind", "metadata"]
+                    .iter()
+                    .all(|key| fields.contains_key(*key))
+            {
+                let at = std::mem::replace(&mut self.document_at, key_at);
+                (self.emit)(Parsed::Document(at, std::mem::take(&mut fields).into()))?;
+            }
             let lists = match (depth, key.as_str()) {
                 (0, "items") => self.lists,
                 _ => Lists::Keep,
@@ -132,7 +156,7 @@ impl<'a> Builder<'a, '_> {
             let (event, at) = self.next()?;
             let value = self.node(event, at, depth + 1, lists)?;
             if merges {
-                merge(&mut fields, value).map_err(|cause| self.source.error(key_at, cause))?;
+                merge(&mut fields, value).map_err(|cause| self.file.error(key_at, cause))?;
             } else {
                 fields.insert(key, value);
             }
@@ -147,12 +171,12 @@ impl<'a> Builder<'a, '_> {
             Value::Array(_) => "a key cannot be a list",
             Value::Null => "a key cannot be null",
         };
-        Err(self.source.error(at, cause))
+        Err(self.file.error(at, cause))
     }
 
     fn expand(&mut self, anchor: usize, at: usize, depth: usize) -> Result<Value> {
         let Some(&(_, size)) = self.anchors.get(&anchor) else {
-            return Err(self.source.error(at, "this alias is inside its own anchor"));
+            return Err(self.file.error(at, "this alias is inside its own anchor"));
         };
         self.check_depth(depth + size.depth, at)?;
         self.spend(size, at)?;
@@ -162,7 +186,7 @@ impl<'a> Builder<'a, '_> {
     fn check_depth(&self, depth: usize, at: usize) -> Result<()> {
         if depth > MAX_DEPTH {
             let cause = format_args!("nested more than {MAX_DEPTH} levels deep");
-            return Err(self.source.error(at, cause));
+            return Err(self.file.error(at, cause));
         }
         Ok(())
     }
@@ -173,7 +197,7 @@ impl<'a> Builder<'a, '_> {
             let cause = format_args!(
                 "aliases expand to more than {mib} MiB plus {ALIAS_BYTES_PER_BYTE} times the file's size"
             );
-            self.source.error(at, cause)
+            self.file.error(at, cause)
         })?;
         Ok(())
     }

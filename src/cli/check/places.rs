@@ -58,5 +58,6 @@ fn written_part(path: &FieldPath, mut value: &Value) -> Vec<String> {
 
 /// The file that a suggested command can name.
 pub fn file(manifest: &Manifest) -> Option<String> {
-    Some(manifest.origin.start().file).filter(|file| file != Place::STDIN)
+    let start = Some(manifest.origin.start()).filter(Place::is_in_file);
+    start.map(|place| place.file)
 }

@@ -1,28 +1,35 @@
-//! The manifests of `-f`, each beside the object that it would replace.
+//! The manifests of `-f`, `-k` and `--delete`, each beside the object that it would replace.
 
+mod manifest;
 mod stored;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
-use serde_json::Value;
+use anyhow::{Error, Result};
 
 use super::flags::{self, SourceArgs};
-use super::source::{Loaded, Source};
 use super::terminal;
 use crate::client::ApiClient;
-use crate::engine::model::ObjectId;
-use crate::engine::profile::{KindProfile, Profiles, Role};
-use crate::files::{self, Object, Origin};
-pub use stored::Stored;
+use crate::engine::model::text::{list, shell_quote};
+use crate::engine::policy::GuardPolicy;
+use crate::engine::profile::{Profiles, Role};
+use crate::files::{Inputs, Object, UnreadFile};
+use crate::load::{Loaded, Loader};
+pub use manifest::Manifest;
+pub use stored::StoredObjects;
 use stored::{load, load_around};
 
+/// Any flag in the group `input` is enough.
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").required(true).multiple(true))]
 pub struct EditArgs {
     /// Manifests: a file, a folder with all below it, or - for standard input
-    #[arg(short, long, value_name = "PATH", required = true)]
+    #[arg(short, long, value_name = "PATH", group = "input")]
     pub filename: Vec<PathBuf>,
+    /// Manifests that kustomize, or else kubectl, builds from this folder
+    #[arg(short, long, value_name = "DIR", group = "input")]
+    pub kustomize: Vec<PathBuf>,
     /// Namespace of manifests that name none [default: the context's; with --state, default]
     #[arg(short, long, value_parser = flags::namespace)]
     pub namespace: Option<String>,
@@ -33,139 +40,161 @@ pub struct EditArgs {
     pub source: SourceArgs,
 }
 
-/// A manifest of a guarded kind, with its namespace filled in.
-pub struct Manifest {
-    pub id: ObjectId,
-    pub kind: Arc<KindProfile>,
-    pub value: Value,
-    pub origin: Origin,
+pub struct Edits {
+    /// Those to apply, in the order given, and then those to delete.
+    pub manifests: Vec<Manifest>,
+    pub rest: Remainder,
+    pub loader: Loader,
+    pub loaded: Loaded,
+    pub stored: StoredObjects,
 }
 
-pub struct Edits {
-    pub manifests: Vec<Manifest>,
+/// All that was given and is no manifest of a guarded kind.
+#[derive(Default)]
+pub struct Remainder {
+    pub policies: Vec<Object>,
     /// The kind of each object that is not guarded.
-    pub skipped: Vec<String>,
-    pub source: Source,
-    pub loaded: Loaded,
-    pub stored: Stored,
+    pub unguarded: Vec<String>,
+    /// Files in folders that hold no manifests.
+    pub skipped_files: Vec<UnreadFile>,
+    /// Why each file or object that should have been judged cannot be.
+    pub errors: Vec<Error>,
 }
 
 impl EditArgs {
-    pub async fn read(&self) -> Result<Edits> {
-        let objects = files::read_all(&self.filename)?;
-        warn_of_kustomization(&objects);
-        let source = self.source.open().await?;
-        let of_context = source
-            .cluster()
-            .map_or("default", ApiClient::default_namespace);
+    /// An object under `deleted` that is also applied has only moved, and is not deleted.
+    pub async fn read(&self, deleted: &[PathBuf]) -> Result<Edits> {
+        let mut inputs = Inputs::find(&self.filename)?;
+        for folder in &self.kustomize {
+            inputs.add_built(folder)?;
+        }
+        let (applied, leftovers) = inputs.objects();
+        let (deleted, more) = Inputs::find(deleted)?.objects();
+        let unread: Vec<_> = leftovers.unread.into_iter().chain(more.unread).collect();
+        let built_in = Profiles::built_in();
+        let mut errors = unread.iter().filter(|it| it.is_error(built_in));
+        if let Some(only) = errors.next().filter(|_| errors.next().is_none())
+            && applied.is_empty()
+            && deleted.is_empty()
+        {
+            return Err(only.error());
+        }
+
+        let loader = self.source.open().await?;
+        let cluster = loader.cluster();
+        let of_context = cluster.map_or("default", ApiClient::default_namespace);
         let namespace = self.namespace.as_deref().unwrap_or(of_context);
         let name = |object: &Object| object.value["metadata"]["name"].as_str().map(str::to_owned);
-        let names = objects.iter().filter_map(name).collect();
+        let names = applied.iter().chain(&deleted).filter_map(name).collect();
+        let sort = |profiles: &Profiles| self.sort(applied, deleted, unread, profiles, namespace);
 
         // Saved state may bring profiles with it. A cluster is read only where the manifests lead.
-        let (manifests, (loaded, mut stored)) = match source.cluster() {
+        let ((mut manifests, mut rest), (loaded, mut stored)) = match cluster {
             None => {
-                let read = load(&source, &[], &names).await?;
-                (
-                    self.guarded(&objects, read.0.policy.profiles(), namespace)?,
-                    read,
-                )
+                let read = load(&loader, &[], &names).await?;
+                (sort(read.0.policy.profiles()), read)
             }
             Some(cluster) => {
-                let manifests =
-                    self.guarded(&objects, &source.profiles(cluster).await?, namespace)?;
-                let read = load_around(&source, &manifests, &names).await?;
-                (manifests, read)
+                let sorted = sort(&loader.profiles(cluster).await?);
+                let read = load_around(&loader, &sorted.0, &names).await?;
+                (sorted, read)
             }
         };
-        loaded.warn_of_gaps();
         stored.field_manager.clone_from(&self.field_manager);
-        match source.cluster() {
-            Some(cluster) => stored.complete(cluster, &manifests, &loaded).await?,
-            None => stored.warn_of_namesakes(&manifests, namespace),
+        if let Some(cluster) = cluster {
+            let errors = stored.complete(cluster, &mut manifests, &loaded).await;
+            rest.errors.extend(errors);
         }
-        let unguarded = objects
-            .iter()
-            .filter(|it| guarded_kind(it, loaded.policy.profiles()).is_none());
-        let skipped = unguarded
-            .filter_map(|it| it.value["kind"].as_str())
-            .map(str::to_owned)
-            .collect();
+        if !manifests.is_empty() {
+            loaded.warn_of_gaps();
+        }
+        if cluster.is_none() {
+            stored.warn_of_namesakes(&manifests, namespace);
+        }
+        warn_of_kustomizations(&inputs, &manifests, &rest, loaded.policy.profiles());
         Ok(Edits {
             manifests,
-            skipped,
-            source,
+            rest,
+            loader,
             loaded,
             stored,
         })
     }
 
-    fn guarded(
+    fn sort(
         &self,
-        objects: &[Object],
+        applied: Vec<Object>,
+        deleted: Vec<Object>,
+        unread: Vec<UnreadFile>,
         profiles: &Profiles,
         namespace: &str,
-    ) -> Result<Vec<Manifest>> {
-        let read = |object| Some(self.manifest(object, guarded_kind(object, profiles)?, namespace));
-        objects.iter().filter_map(read).collect()
-    }
-
-    fn manifest(
-        &self,
-        object: &Object,
-        kind: &Arc<KindProfile>,
-        default_namespace: &str,
-    ) -> Result<Manifest> {
-        let (mut value, origin) = (object.value.clone(), object.origin.clone());
-        let place = |field| origin.locate(&["metadata", field]);
-        let fits = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
-        match &value["metadata"]["name"] {
-            Value::String(name)
-                if name.starts_with(char::is_alphanumeric) && name.chars().all(fits) => {}
-            Value::Null => bail!("{}: this object has no metadata.name", place("name")),
-            _ => bail!(
-                "{}: a name is text of lower-case letters, digits, dots and dashes",
-                place("name")
-            ),
-        }
-        let namespace = &mut value["metadata"]["namespace"];
-        if kind.cluster_scoped {
-            *namespace = Value::Null;
-        } else if namespace.is_null() || *namespace == "" {
-            *namespace = default_namespace.into();
-        } else {
-            let own = flags::namespace(namespace.as_str().unwrap_or_default());
-            let own = own.map_err(|cause| anyhow!("{}: {cause}", place("namespace")))?;
-            if let Some(asked) = self.namespace.as_ref().filter(|asked| **asked != own) {
-                bail!(
-                    "{}: the namespace is {own}, but -n says {asked}",
-                    place("namespace")
-                );
+    ) -> (Vec<Manifest>, Remainder) {
+        let (broken, skipped_files): (Vec<_>, _) =
+            unread.into_iter().partition(|it| it.is_error(profiles));
+        let mut rest = Remainder {
+            skipped_files,
+            errors: broken.iter().map(UnreadFile::error).collect(),
+            ..Remainder::default()
+        };
+        let (mut manifests, mut seen) = (Vec::new(), HashSet::new());
+        let applied = applied.into_iter().map(|it| (it, false));
+        for (object, is_deleted) in applied.chain(deleted.into_iter().map(|it| (it, true))) {
+            let kind = profiles.kind_of(&object.value);
+            let Some(kind) = kind.filter(|it| it.role != Role::Evidence) else {
+                match object.value["kind"].as_str() {
+                    _ if is_deleted => {}
+                    _ if GuardPolicy::is(&object.value) => rest.policies.push(object),
+                    kind => rest.unguarded.extend(kind.map(str::to_owned)),
+                }
+                continue;
+            };
+            let read = object
+                .expect_rendered()
+                .and_then(|()| Manifest::read(object, kind, self.namespace.as_deref(), namespace));
+            match read {
+                Ok(manifest) if seen.insert(manifest.id.clone()) || !is_deleted => {
+                    manifests.push(Manifest {
+                        is_deleted,
+                        ..manifest
+                    });
+                }
+                Ok(_) => {}
+                Err(error) => rest.errors.push(error),
             }
         }
-        let (id, kind) = (ObjectId::of(kind, &value), kind.clone());
-        Ok(Manifest {
-            id,
-            kind,
-            value,
-            origin,
-        })
+        // A GitOps tool tries again until what names a class or a template has gone before it.
+        manifests.sort_by_key(|it| match it.kind.role {
+            _ if !it.is_deleted => 0,
+            Role::Class => 2,
+            Role::Template => 3,
+            _ => 1,
+        });
+        (manifests, rest)
     }
 }
 
-fn guarded_kind<'p>(object: &Object, profiles: &'p Profiles) -> Option<&'p Arc<KindProfile>> {
-    profiles
-        .kind_of(&object.value)
-        .filter(|kind| kind.role != Role::Evidence)
-}
-
-/// Its files would be judged without the namespace, names and patches that it gives them.
-fn warn_of_kustomization(objects: &[Object]) {
-    let is_one = |it: &&Object| it.value["apiVersion"] == "kustomize.config.k8s.io/v1beta1";
-    if let Some(found) = objects.iter().find(is_one) {
-        let file = found.origin.start().file;
+/// Their files are judged without the namespace, names and patches that they would be given.
+fn warn_of_kustomizations(
+    inputs: &Inputs,
+    manifests: &[Manifest],
+    rest: &Remainder,
+    profiles: &Profiles,
+) {
+    let patches = rest
+        .skipped_files
+        .iter()
+        .filter(|it| it.is_guarded(profiles));
+    let judged = manifests.iter().map(|it| it.origin.file_name());
+    let files: HashSet<_> = judged.chain(patches.map(|it| it.file.as_str())).collect();
+    let folders = inputs.kustomizations.changing(files.into_iter());
+    if let Some(first) = folders.first() {
         terminal::warn(format_args!(
-            "{file} is not built: pipe `kustomize build` into `-f -`"
+            "the files are judged as written, without what kustomize would do to them in {}: \
+             to judge what is applied, pass -k {}",
+            list(folders.iter().map(|it| it.display()), 3),
+            shell_quote(&first.to_string_lossy())
         ));
+    } else if manifests.is_empty() && rest.unguarded.iter().any(|it| it == "Kustomization") {
+        terminal::warn("a Kustomization is not built: pass -k DIR, which runs `kustomize build`");
     }
 }

@@ -3,33 +3,33 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Error, Result, bail};
 use serde_json::Value;
 
 use super::Manifest;
 use crate::cli::schemas::{Schemas, Type};
 use crate::cli::snapshot::redact;
-use crate::cli::source::{Loaded, Source};
 use crate::cli::terminal;
 use crate::client::{self, ApiClient};
 use crate::engine::apply;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
+use crate::load::{Loaded, Loader};
 
 /// The stored objects that have a manifest's name or name it as their template, whole.
 #[derive(Default)]
-pub struct Stored {
+pub struct StoredObjects {
     pub objects: HashMap<ObjectId, Value>,
     schemas: Schemas,
     pub(super) field_manager: Option<String>,
 }
 
 pub(super) async fn load(
-    source: &Source,
+    loader: &Loader,
     namespaces: &[&str],
     names: &HashSet<String>,
-) -> Result<(Loaded, Stored)> {
-    let mut stored = Stored::default();
+) -> Result<(Loaded, StoredObjects)> {
+    let mut stored = StoredObjects::default();
     let is_named = |it: &Value| it["name"].as_str().is_some_and(|name| names.contains(name));
     let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
         Some(kind) => {
@@ -42,25 +42,25 @@ pub(super) async fn load(
         }
         None => stored.schemas.offer(object),
     };
-    let loaded = source.load_each(namespaces, keep).await?;
+    let loaded = loader.load_each(namespaces, keep).await?;
     Ok((loaded, stored))
 }
 
 /// Reads the manifests' namespaces, or all if an edit may reach other namespaces through a class.
 pub(super) async fn load_around(
-    source: &Source,
+    loader: &Loader,
     manifests: &[Manifest],
     names: &HashSet<String>,
-) -> Result<(Loaded, Stored)> {
+) -> Result<(Loaded, StoredObjects)> {
     if manifests.is_empty() {
-        return Ok((Loaded::empty(), Stored::default()));
+        return Ok((Loaded::empty(), StoredObjects::default()));
     }
     let namespaces: BTreeSet<_> = manifests
         .iter()
         .map(|it| it.id.namespace.as_str())
         .collect();
     let namespaces: Vec<_> = namespaces.into_iter().filter(|it| !it.is_empty()).collect();
-    let (mut loaded, stored) = load(source, &namespaces, names).await?;
+    let (mut loaded, stored) = load(loader, &namespaces, names).await?;
     let view = loaded.view(jiff::Timestamp::UNIX_EPOCH);
     let is_of_class = |it: &Manifest| {
         let mut involved = view.get(&it.id).into_iter().chain(view.referrers(&it.id));
@@ -69,22 +69,24 @@ pub(super) async fn load_around(
     if namespaces.is_empty() || !manifests.iter().any(is_of_class) {
         return Ok((loaded, stored));
     }
-    match load(source, &[], names).await {
+    match load(loader, &[], names).await {
+        Ok(everything) if everything.0.narrowed_to.is_none() => return Ok(everything),
         Err(error)
-            if error
+            if !error
                 .downcast_ref()
                 .is_some_and(client::Error::is_forbidden) =>
         {
-            loaded.gaps.push(format!(
-                "a class's clusters in other namespaces are not seen: {error}"
-            ));
-            Ok((loaded, stored))
+            return Err(error);
         }
-        everything => everything,
+        _ => loaded.gaps.push(
+            "cannot list clusters in all namespaces, so a class's clusters elsewhere are not seen"
+                .to_owned(),
+        ),
     }
+    Ok((loaded, stored))
 }
 
-impl Stored {
+impl StoredObjects {
     /// What applying `manifest` would store, with its secrets hidden if the stored object's are.
     pub fn after(&self, manifest: &Manifest) -> Result<Value> {
         let before = self.objects.get(&manifest.id);
@@ -124,40 +126,51 @@ impl Stored {
     }
 
     /// Reads what the lists did not give: schemas, and objects in their manifests' API versions.
+    /// A manifest whose object cannot be read is taken out, and gives an error.
     pub(super) async fn complete(
         &mut self,
         cluster: &ApiClient,
-        manifests: &[Manifest],
+        manifests: &mut Vec<Manifest>,
         loaded: &Loaded,
-    ) -> Result<()> {
-        for manifest in manifests {
+    ) -> Vec<Error> {
+        let mut errors = Vec::new();
+        for manifest in std::mem::take(manifests) {
             let is_known = match self.objects.get(&manifest.id) {
+                Some(_) if manifest.is_deleted => true,
                 Some(listed) => listed["apiVersion"] == manifest.value["apiVersion"],
-                None => loaded.fleet.has_listed(&manifest.id.kind),
+                None => loaded.gaps.is_empty() && loaded.fleet.has_listed(&manifest.id.kind),
             };
-            if !is_known {
-                let found = get(cluster, manifest).await;
-                let found = found.with_context(|| manifest.origin.locate(&["apiVersion"]))?;
-                self.objects
-                    .extend(found.map(|it| (manifest.id.clone(), it)));
+            match if is_known {
+                Ok(None)
+            } else {
+                get(cluster, &manifest).await
+            } {
+                Ok(found) => {
+                    self.objects
+                        .extend(found.map(|it| (manifest.id.clone(), it)));
+                    manifests.push(manifest);
+                }
+                Err(error) => errors.push(error.context(manifest.origin.locate(&["apiVersion"]))),
             }
         }
         let types = manifests.iter().map(|it| Type::of(&it.value)).collect();
         self.schemas.fetch(Some(cluster), &types).await;
-        Ok(())
+        errors
     }
 
     /// An edit in the wrong namespace would pass as the creation of something new.
     pub(super) fn warn_of_namesakes(&self, manifests: &[Manifest], default_namespace: &str) {
-        let ids = manifests.iter().map(|it| &it.id);
-        for id in
-            ids.filter(|id| id.namespace == default_namespace && !self.objects.contains_key(id))
-        {
-            let namesakes = self
-                .objects
-                .keys()
-                .filter(|it| it.name == id.name && it.kind == id.kind);
-            if let Some(other) = namesakes.min() {
+        let stored: BTreeSet<_> = self.objects.keys().collect();
+        let by_name = stored
+            .into_iter()
+            .rev()
+            .map(|id| ((&id.name, &id.kind), id));
+        let by_name: HashMap<_, _> = by_name.collect();
+        for id in manifests.iter().map(|it| &it.id) {
+            if id.namespace == default_namespace
+                && !self.objects.contains_key(id)
+                && let Some(other) = by_name.get(&(&id.name, &id.kind))
+            {
                 terminal::warn(format_args!(
                     "{id} is judged as new; for {other}, pass -n {}",
                     other.namespace
@@ -173,23 +186,16 @@ async fn get(cluster: &ApiClient, Manifest { id, value, .. }: &Manifest) -> Resu
         return Ok(None);
     };
     let api_version = value["apiVersion"].as_str().unwrap_or_default();
-    let client = cluster.client();
-    let served = client.list_api_group_resources(api_version);
-    let served = match cluster
-        .call(&format!("discover {api_version}"), served)
-        .await
-    {
-        Err(error) if error.is_not_found() => Vec::new(),
-        served => served?.resources,
-    };
-    if served.iter().all(|it| it.name != resource.plural) {
+    let version = GroupKind::version_of(api_version);
+    let served = cluster.discover_version(&id.kind.group, version).await?;
+    if served.iter().all(|it| it.plural != resource.plural) {
         bail!(
             "the cluster serves {} as {}, not as {api_version}",
             resource.kind,
             resource.api_version()
         );
     }
-    resource.version = GroupKind::version_of(api_version).to_owned();
+    version.clone_into(&mut resource.version);
     let cluster = cluster.clone().keeping_managed_fields();
     Ok(cluster
         .get(&resource, Some(&id.namespace), &id.name)

@@ -114,5 +114,7 @@ pub fn json(results: &[Judged]) -> Value {
 
 /// A file as a code host knows it. Text that came down a pipe is in no file.
 fn repository_path(place: &Place) -> Option<&str> {
-    (place.file != Place::STDIN).then(|| place.file.trim_start_matches("./"))
+    place
+        .is_in_file()
+        .then(|| place.file.trim_start_matches("./"))
 }

@@ -1,11 +1,19 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Judged, repository_path};
 use crate::engine::findings::Finding;
 use crate::engine::model::{Action, Rule};
 use crate::files::Place;
+
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 pub fn sarif(results: &[Judged]) -> Value {
     let findings = results.iter().flat_map(|judged| &judged.findings);
@@ -35,8 +43,8 @@ pub fn sarif(results: &[Judged]) -> Value {
 fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.id,
-        "shortDescription": {"text": rule.summary},
-        "help": {"text": rule.page, "markdown": rule.page},
+        "shortDescription": {"text": literal(rule.summary)},
+        "help": {"text": literal(rule.page), "markdown": literal(rule.page)},
         "defaultConfiguration": {"level": level(rule.default)},
     })
 }
@@ -50,7 +58,7 @@ fn result(judged: &Judged, finding: &Finding, places: &[Place]) -> Value {
     }
     let related: Value = physical.map(|it| json!({"physicalLocation": it})).collect();
     // A viewer takes `[text](target)` for a link, and the text quotes users' values.
-    let message = finding.message().replace("](", "\\](");
+    let message = literal(&finding.message()).replace("](", "\\](");
     json!({
         "ruleId": finding.rule.id,
         "level": level(finding.action),
@@ -58,6 +66,11 @@ fn result(judged: &Judged, finding: &Finding, places: &[Place]) -> Value {
         "locations": [location],
         "relatedLocations": related,
     })
+}
+
+/// In a SARIF message `{0}` is a placeholder, so a brace of the text's own is written twice.
+fn literal(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }
 
 fn physical_location(place: &Place) -> Option<Value> {
@@ -69,13 +82,7 @@ fn physical_location(place: &Place) -> Option<Value> {
 
 fn uri(path: &str) -> String {
     let scheme = if path.starts_with('/') { "file://" } else { "" };
-    let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
+    format!("{scheme}{}", utf8_percent_encode(path, ESCAPED_IN_PATH))
 }
 
 fn level(action: Action) -> &'static str {

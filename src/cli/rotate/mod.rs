@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::edits::EditArgs;
 use super::results::Subject;
 use super::{Outcome, terminal, yaml};
-use crate::client::ConnectArgs;
 use crate::engine::model::text::{printable, shell_quote};
 use plan::{Plan, Repointing};
 
@@ -32,7 +31,8 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
-    let edits = args.edits.read().await?;
+    let mut edits = args.edits.read(&[]).await?;
+    terminal::fail_with(std::mem::take(&mut edits.rest.errors))?;
     let plan = Plan::of(&edits, args.edits.source.now())?;
     for remark in plan.clones.iter().chain(&plan.cautions) {
         terminal::warn(remark);
@@ -40,7 +40,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
     if plan.templates.is_empty() && plan.clones.is_empty() {
         bail!("nothing to rotate: no manifest changes the spec of a stored template");
     }
-    let kubectl = kubectl(&args.edits.source.connect);
+    let kubectl = format!("kubectl{}", args.edits.source.connection_flags());
     match args.output {
         Format::Json => terminal::print_json(&as_json(&plan))?,
         _ if plan.templates.is_empty() => {}
@@ -86,19 +86,6 @@ fn as_script(plan: &Plan, kubectl: &str) -> Result<String> {
 fn documents(plan: &Plan) -> Result<String> {
     let documents: Result<Vec<_>> = plan.templates.iter().map(yaml::to_string).collect();
     Ok(documents?.join("---\n"))
-}
-
-/// The commands must reach the cluster that was read.
-fn kubectl(connect: &ConnectArgs) -> String {
-    let kubeconfig = connect
-        .kubeconfig
-        .iter()
-        .map(|it| format!("--kubeconfig={}", it.display()));
-    let context = connect.context.iter().map(|it| format!("--context={it}"));
-    let flags = kubeconfig.chain(context);
-    flags.fold("kubectl".to_owned(), |line, flag| {
-        line + " " + &shell_quote(&flag)
-    })
 }
 
 /// The object is named with its API version, since the patch's paths hold only in that one.

@@ -14,6 +14,7 @@ use super::{Outcome, terminal, yaml};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
 use crate::files;
+use crate::load::Provenance;
 
 /// Large, and read by no rule: a Node's images, a DaemonSet's pods, a requester's session.
 const UNREAD_EVIDENCE: [(&str, &str); 3] = [
@@ -32,13 +33,13 @@ pub struct Args {
     all_namespaces: bool,
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
-    output: Format,
+    output: SnapshotFormat,
     #[command(flatten)]
     source: SourceArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum SnapshotFormat {
     Yaml,
     Json,
 }
@@ -72,7 +73,11 @@ pub async fn run(args: Args) -> Result<Outcome> {
             .iter()
             .for_each(|it| list.add(it));
     }
-    list.print()?;
+    let taken_now = source.cluster().map(|cluster| Provenance {
+        taken_at: args.source.now(),
+        taken_from: cluster.server().to_owned(),
+    });
+    list.print(taken_now.or(loaded.provenance))?;
     Ok(Outcome::Clear)
 }
 
@@ -114,12 +119,12 @@ fn saved(kind: &KindProfile, object: &Value) -> Value {
 
 /// Items as text, which is far smaller than as values, in an order that makes snapshots comparable.
 struct List {
-    format: Format,
+    format: SnapshotFormat,
     items: BTreeMap<[String; 4], Result<String>>,
 }
 
 impl List {
-    fn new(format: Format) -> Self {
+    fn new(format: SnapshotFormat) -> Self {
         let items = BTreeMap::new();
         Self { format, items }
     }
@@ -133,25 +138,33 @@ impl List {
             &metadata["name"],
         ];
         let text = match self.format {
-            Format::Yaml => yaml::to_string(&json!([object])),
-            Format::Json => Ok(object.to_string()),
+            SnapshotFormat::Yaml => yaml::to_string(&json!([object])),
+            SnapshotFormat::Json => Ok(object.to_string()),
         };
         self.items.insert(key.map(Value::to_string), text);
     }
 
-    fn print(self) -> Result<()> {
+    fn print(self, provenance: Option<Provenance>) -> Result<()> {
+        let mut head = json!({"apiVersion": "v1", "kind": "List"});
+        if let Some(provenance) = provenance {
+            head["metadata"] = provenance.list_metadata();
+        }
         let items = self.items.into_values().collect::<Result<Vec<_>>>()?;
         let (head, joint, tail) = match self.format {
-            Format::Yaml if items.is_empty() => ("apiVersion: v1\nkind: List\nitems: []\n", "", ""),
-            Format::Yaml => ("apiVersion: v1\nkind: List\nitems:\n", "", ""),
-            Format::Json => (
-                r#"{"apiVersion":"v1","kind":"List","items":["#,
-                ",\n",
-                "]}\n",
-            ),
+            SnapshotFormat::Yaml if items.is_empty() => {
+                (yaml::to_string(&head)? + "items: []\n", "", "")
+            }
+            SnapshotFormat::Yaml => (yaml::to_string(&head)? + "items:\n", "", ""),
+            SnapshotFormat::Json => {
+                let mut head = head.to_string();
+                head.pop();
+                (head + r#","items":["#, ",\n", "]}\n")
+            }
         };
-        [head, &items.join(joint), tail]
-            .into_iter()
-            .try_for_each(terminal::print)
+        terminal::print(&head)?;
+        for (index, item) in items.iter().enumerate() {
+            terminal::print(&[if index == 0 { "" } else { joint }, item].concat())?;
+        }
+        terminal::print(tail)
     }
 }

@@ -3,9 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use super::tree::urgency;
 use crate::cli::results::Subject;
-use crate::engine::facts::Facts;
 use crate::engine::facts::evidence::{Hold, Scope};
+use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
 use crate::engine::profile::Role;
@@ -13,17 +14,17 @@ use crate::engine::rollout::{Activity, Rollout};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
-    pub clusters: Vec<Row>,
+pub struct FleetStatus {
+    pub clusters: Vec<StatusRow>,
     /// Pools and control planes whose cluster was not found.
-    pub without_cluster: Vec<Row>,
+    pub without_cluster: Vec<StatusRow>,
     pub holds: Vec<HoldRow>,
 }
 
 /// A cluster, a control plane or a pool.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct StatusRow {
     pub object: Subject,
     pub activity: Activity,
     pub from: Option<String>,
@@ -32,11 +33,16 @@ pub struct Row {
     pub total: Option<u32>,
     pub seconds_spent: Option<i64>,
     pub seconds_left: Option<i64>,
+    /// How many machines it asks for, and how many it has.
+    pub replicas: Option<u32>,
+    pub current_replicas: Option<u32>,
+    pub class: Option<String>,
+    pub seconds_old: Option<i64>,
     /// Why it waits or has stalled, and what its platform says is wrong.
     pub reasons: Vec<String>,
     pub stuck_machines: Vec<StuckMachine>,
     /// A cluster's control plane, if that is an object of its own, and its pools.
-    pub members: Vec<Row>,
+    pub members: Vec<StatusRow>,
 }
 
 #[derive(Serialize)]
@@ -55,12 +61,18 @@ pub struct HoldRow {
     pub seconds_left: i64,
 }
 
-impl Report {
-    pub fn of(view: View, namespace: Option<&str>) -> Self {
+impl FleetStatus {
+    /// A cluster that is not chosen itself is shown with those of its members that are.
+    pub fn of(view: View, namespace: Option<&str>, is_chosen: impl Fn(&Facts) -> bool) -> Self {
         let is_near = |own: &str| own.is_empty() || namespace.is_none_or(|it| it == own);
         let rows = |all: Vec<&Facts>| {
             let near = all.into_iter().filter(|facts| is_near(&facts.id.namespace));
-            near.map(|facts| Row::of(view, facts)).collect()
+            let row = |facts| {
+                let whole = is_chosen(facts);
+                let row = StatusRow::with_members(view, facts, |it| whole || is_chosen(it));
+                (whole || !row.members.is_empty()).then_some(row)
+            };
+            near.filter_map(row).collect()
         };
         let reaches_here = |hold: &&Hold| match &hold.scope {
             Scope::Everything => true,
@@ -77,16 +89,30 @@ impl Report {
                 .collect(),
         }
     }
+
+    pub fn roots(&self) -> impl Iterator<Item = &StatusRow> {
+        self.clusters.iter().chain(&self.without_cluster)
+    }
 }
 
-impl Row {
+impl StatusRow {
     /// For a cluster, with its members.
     pub fn of<'a>(view: View<'a>, facts: &'a Facts) -> Self {
+        Self::with_members(view, facts, |_| true)
+    }
+
+    fn with_members<'a>(
+        view: View<'a>,
+        facts: &'a Facts,
+        is_chosen: impl Fn(&Facts) -> bool,
+    ) -> Self {
         if facts.role() != Role::Cluster {
             return Self::alone(&view.state(facts), view.now);
         }
         let cluster = view.cluster(facts);
-        let others = cluster.members().filter(|it| it.facts.id != facts.id);
+        let others = cluster
+            .members()
+            .filter(|it| it.facts.id != facts.id && is_chosen(it.facts));
         let members: Vec<_> = others.map(|it| Self::alone(it, view.now)).collect();
         let mut row = Self::alone(&cluster.whole, view.now);
         row.reasons
@@ -136,10 +162,27 @@ impl Row {
             total: counted.map(|(_, total)| total),
             seconds_spent: spent.filter(|_| timed).map(seconds),
             seconds_left: state.time_left(now).map(seconds),
+            replicas: state.facts.group().and_then(|it| it.replicas),
+            current_replicas: state.facts.group().and_then(|it| it.current),
+            class: (state.facts.link(&Relation::Class)).map(|it| it.name.to_string()),
+            seconds_old: (state.facts.created).map(|it| seconds(now.duration_since(it))),
             reasons,
             stuck_machines: stuck.collect(),
             members: Vec::new(),
         }
+    }
+
+    /// Its own activity, or a member's if that is more pressing.
+    pub fn worst_activity(&self) -> Activity {
+        let all = self.members.iter().chain([self]).map(|it| it.activity);
+        all.min_by_key(|it| urgency(*it)).unwrap_or(self.activity)
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.activity != Activity::Settled
+            || !self.reasons.is_empty()
+            || !self.stuck_machines.is_empty()
+            || self.members.iter().any(Self::needs_attention)
     }
 
     /// `v1.32.8 -> v1.33.4`, or the one version.

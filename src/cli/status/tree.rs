@@ -1,110 +1,200 @@
-//! The report as a tree with columns.
+//! The status for a person: a summary, then a tree with columns, the worst first.
 
+use std::collections::BTreeMap;
 use std::iter::once;
 
 use jiff::SignedDuration;
 
-use super::report::{HoldRow, Report, Row};
+use super::report::{FleetStatus, HoldRow, StatusRow};
+use crate::cli::table::table;
 use crate::cli::terminal::{Palette, Tone};
-use crate::engine::model::text::{duration, printable};
+use crate::engine::model::text::{count, duration, list, printable};
 use crate::engine::rollout::Activity;
 
-const HEADINGS: [&str; 6] = ["NAME", "ACTIVITY", "VERSION", "PROGRESS", "SPENT", "LEFT"];
+const HEADINGS: [&str; 9] = [
+    "NAME", "ACTIVITY", "VERSION", "PROGRESS", "SPENT", "LEFT", "REPLICAS", "CLASS", "AGE",
+];
+const NARROW_COLUMNS: usize = 6;
 const BAR_WIDTH: usize = 10;
-const MOST_MACHINES: usize = 5;
+const MOST_MACHINES: usize = 3;
+/// With the summary and the headings, this many rows fit on a screen of 24 lines.
+const MOST_UNFOLDED_ROWS: usize = 16;
 
-struct Line {
-    cells: [String; 6],
-    tone: Tone,
-    /// Whole lines that go under it.
-    remarks: Vec<String>,
+pub struct Layout {
+    pub shows_all: bool,
+    pub is_wide: bool,
+    pub palette: Palette,
 }
 
-pub fn draw(report: &Report, namespace: Option<&str>, palette: Palette) -> String {
-    let mut lines = Vec::new();
-    for root in report.clusters.iter().chain(&report.without_cluster) {
-        let trunk = if root.members.is_empty() {
-            "   "
+struct TreeLine<'a> {
+    row: &'a StatusRow,
+    name: String,
+    /// What stands before the remarks under it.
+    trunk: &'static str,
+}
+
+impl Layout {
+    /// `when_empty` takes the place of the summary and the tree if there is nothing to show.
+    pub fn draw(&self, status: &FleetStatus, when_empty: &str) -> String {
+        let mut text = match status.roots().next() {
+            None => when_empty.to_owned(),
+            Some(_) => summary(status) + &self.tree(status),
+        };
+        if !status.holds.is_empty() {
+            text.push('\n');
+            text.extend(status.holds.iter().map(|it| self.hold(it)));
+        }
+        text
+    }
+
+    fn tree(&self, status: &FleetStatus) -> String {
+        let rows: usize = status.roots().map(|it| 1 + it.members.len()).sum();
+        let folds = !self.shows_all && rows > MOST_UNFOLDED_ROWS;
+        let is_shown = |row: &&StatusRow| !folds || row.needs_attention();
+        let mut roots: Vec<_> = status.roots().filter(is_shown).collect();
+        roots.sort_by_cached_key(|it| (urgency(it.worst_activity()), !it.needs_attention()));
+
+        let (mut lines, mut folded_members) = (Vec::new(), 0);
+        for root in roots {
+            let members: Vec<_> = root.members.iter().filter(is_shown).collect();
+            folded_members += root.members.len() - members.len();
+            lines.push(TreeLine {
+                row: root,
+                name: root.object.to_string(),
+                trunk: if members.is_empty() { "   " } else { "│  " },
+            });
+            for (index, row) in members.iter().enumerate() {
+                let (branch, trunk) = match index + 1 == members.len() {
+                    true => ("└─", "     "),
+                    false => ("├─", "│    "),
+                };
+                let name = format!("{branch} {} {}", row.object.kind, row.object.name);
+                lines.push(TreeLine { row, name, trunk });
+            }
+        }
+
+        let folded = |rows: &[StatusRow]| rows.iter().filter(|it| !is_shown(it)).count();
+        let folded = [
+            (folded(&status.clusters), "settled cluster"),
+            (
+                folded(&status.without_cluster) + folded_members,
+                "other settled object",
+            ),
+        ];
+        let folded = folded.into_iter().filter(|(number, _)| *number > 0);
+        let footer = match list(folded.map(|(number, noun)| count(number, noun)), 2).as_str() {
+            "" => String::new(),
+            folded => format!("Not shown: {folded}. --all lists them.\n"),
+        };
+        match lines.as_slice() {
+            [] => footer,
+            _ => format!("\n{}{footer}", self.columns(&lines)),
+        }
+    }
+
+    fn columns(&self, lines: &[TreeLine]) -> String {
+        let columns = if self.is_wide {
+            HEADINGS.len()
         } else {
-            "│  "
+            NARROW_COLUMNS
         };
-        lines.push(Line::of(root, root.object.to_string(), trunk));
-        for (index, member) in root.members.iter().enumerate() {
-            let is_last = index + 1 == root.members.len();
-            let (branch, trunk) = if is_last {
-                ("└─", "     ")
-            } else {
-                ("├─", "│    ")
-            };
-            let name = format!("{branch} {} {}", member.object.kind, member.object.name);
-            lines.push(Line::of(member, name, trunk));
+        let cells = lines.iter().map(|it| it.cells().into_iter().take(columns));
+        let table = table(HEADINGS.into_iter().take(columns), cells);
+        let mut printed = table.split_inclusive('\n');
+        let mut text = printed.next().unwrap_or_default().to_owned();
+        for (printed, line) in printed.zip(lines) {
+            // Colour comes last, since it takes no room.
+            let activity = line.row.activity;
+            let painted = self.palette.paint(tone(activity), activity);
+            text += &printed.replacen(&format!("  {activity}"), &format!("  {painted}"), 1);
+            for remark in remarks(line.row) {
+                text.extend([line.trunk, &printable(&remark), "\n"]);
+            }
         }
+        text
     }
-    let mut text = match (lines.as_slice(), namespace) {
-        ([], Some(name)) => format!("No clusters or pools in namespace {name}. -A looks in all.\n"),
-        ([], None) => "No clusters or pools.\n".to_owned(),
-        _ => table(&lines, palette),
-    };
-    if !report.holds.is_empty() {
-        text.push('\n');
-        text.extend(report.holds.iter().map(|it| hold(it, palette)));
+
+    fn hold(&self, hold: &HoldRow) -> String {
+        let HoldRow {
+            on, holder, reason, ..
+        } = hold;
+        let left = seconds_text(hold.seconds_left);
+        let words = format!("on {on}, by {holder}, for another {left}: {reason}");
+        let title = self.palette.paint(Tone::Caution, "Hold");
+        format!("{title} {}\n", printable(&words))
     }
-    text
 }
 
-fn table(lines: &[Line], palette: Palette) -> String {
-    let headings = Line {
-        cells: HEADINGS.map(str::to_owned),
-        tone: Tone::Plain,
-        remarks: Vec::new(),
-    };
-    let all = || once(&headings).chain(lines);
-    let width = |column: usize| all().map(|line| line.cells[column].chars().count()).max();
-    let widths: [usize; 6] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let mut text = String::new();
-    for line in all() {
-        let cell = |(column, cell): (usize, &String)| {
-            let tone = if column == 1 { line.tone } else { Tone::Plain };
-            let padding = " ".repeat(widths[column] - cell.chars().count() + 2);
-            palette.paint(tone, cell) + &padding
-        };
-        let row: String = line.cells.iter().enumerate().map(cell).collect();
-        for row in once(&row).chain(&line.remarks) {
-            text.extend([row.trim_end(), "\n"]);
+/// `207 clusters: 1 stalled, 3 upgrading, 203 settled.`
+fn summary(status: &FleetStatus) -> String {
+    let sentence = |rows: &[StatusRow], subject: String| {
+        let mut tally = BTreeMap::new();
+        for activity in rows.iter().map(StatusRow::worst_activity) {
+            tally.entry(urgency(activity)).or_insert((activity, 0)).1 += 1;
         }
-    }
-    text
+        let parts = tally.values().map(|(it, number)| format!("{number} {it}"));
+        let parts = parts.collect::<Vec<_>>().join(", ");
+        (!rows.is_empty()).then(|| format!("{subject}: {parts}.\n"))
+    };
+    let (clusters, others) = (&status.clusters, &status.without_cluster);
+    let without_cluster = count(others.len(), "object") + " with no cluster";
+    let sentences = once(sentence(clusters, count(clusters.len(), "cluster")));
+    sentences
+        .chain([sentence(others, without_cluster)])
+        .flatten()
+        .collect()
 }
 
-impl Line {
-    fn of(row: &Row, name: String, trunk: &str) -> Self {
+/// The lowest comes first.
+pub(super) fn urgency(activity: Activity) -> u8 {
+    match activity {
+        Activity::Stalled => 0,
+        Activity::Upgrading => 1,
+        Activity::Waiting => 2,
+        Activity::Rolling => 3,
+        Activity::Provisioning => 4,
+        Activity::Scaling => 5,
+        Activity::Settled => 6,
+    }
+}
+
+fn tone(activity: Activity) -> Tone {
+    match activity {
+        Activity::Stalled => Tone::Bad,
+        Activity::Waiting => Tone::Caution,
+        Activity::Settled => Tone::Good,
+        _ => Tone::Busy,
+    }
+}
+
+impl TreeLine<'_> {
+    fn cells(&self) -> [String; HEADINGS.len()] {
+        let row = self.row;
         let time = |seconds: Option<i64>| seconds.map(seconds_text).unwrap_or_default();
-        let cells = [
-            name,
+        let replicas = [row.current_replicas, row.replicas].into_iter().flatten();
+        [
+            self.name.clone(),
             row.activity.to_string(),
             row.versions(),
             row.done.zip(row.total).map(bar).unwrap_or_default(),
             time(row.seconds_spent),
             time(row.seconds_left),
-        ];
-        let machines = row.stuck_machines.iter().take(MOST_MACHINES);
-        let machines = machines.map(|it| format!("Machine {}: {}", it.name, it.reason));
-        let unnamed = row.stuck_machines.len().saturating_sub(MOST_MACHINES);
-        let rest = (unnamed > 0).then(|| format!("and {unnamed} more: -o json names them all"));
-        let remarks = row.reasons.iter().cloned().chain(machines).chain(rest);
-        Self {
-            cells: cells.map(|cell| printable(&cell).into_owned()),
-            tone: match row.activity {
-                Activity::Stalled => Tone::Bad,
-                Activity::Waiting => Tone::Caution,
-                Activity::Settled => Tone::Good,
-                _ => Tone::Busy,
-            },
-            remarks: remarks
-                .map(|it| format!("{trunk}{}", printable(&it)))
-                .collect(),
-        }
+            replicas
+                .map(|it| it.to_string())
+                .collect::<Vec<_>>()
+                .join("/"),
+            row.class.clone().unwrap_or_default(),
+            time(row.seconds_old),
+        ]
     }
+}
+
+fn remarks(row: &StatusRow) -> impl Iterator<Item = String> {
+    let machines = row.stuck_machines.iter().take(MOST_MACHINES);
+    let machines = machines.map(|it| format!("Machine {}: {}", it.name, it.reason));
+    let unnamed = row.stuck_machines.len().saturating_sub(MOST_MACHINES);
+    let rest = (unnamed > 0).then(|| format!("and {unnamed} more: -o json names them all"));
+    row.reasons.iter().cloned().chain(machines).chain(rest)
 }
 
 fn bar((done, total): (u32, u32)) -> String {
@@ -113,19 +203,6 @@ fn bar((done, total): (u32, u32)) -> String {
         .unwrap_or(0);
     let (filled, empty) = ("█".repeat(filled), "░".repeat(BAR_WIDTH - filled));
     format!("{filled}{empty} {done}/{total}")
-}
-
-fn hold(hold: &HoldRow, palette: Palette) -> String {
-    let HoldRow {
-        on, holder, reason, ..
-    } = hold;
-    let left = seconds_text(hold.seconds_left);
-    let words = format!("on {on}, by {holder}, for another {left}: {reason}");
-    format!(
-        "{} {}\n",
-        palette.paint(Tone::Caution, "Hold"),
-        printable(&words)
-    )
 }
 
 pub fn seconds_text(seconds: i64) -> String {

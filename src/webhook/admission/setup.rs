@@ -10,13 +10,13 @@ use prometheus_client::registry::Registry;
 use serde_json::Value;
 
 use super::{Guard, Live};
-use crate::client::ApiClient;
+use crate::client::{ApiClient, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
-use crate::files;
 use crate::records::{CacheHealth, Metrics, Recorder};
 use crate::webhook::cache::{Cache, Policies};
 use crate::webhook::scan::Scanner;
+use crate::{files, load};
 
 const POLICY_FILE_POLL: Duration = Duration::from_secs(1);
 
@@ -46,12 +46,13 @@ impl Guard {
         let given = setup
             .policy_file
             .as_deref()
-            .map(files::read_policies)
+            .map(load::read_policies)
             .transpose()?;
         let (fleet, policies) = match &setup.source {
             Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
             Source::Files(paths) => {
-                let state = files::read_state(paths, given.as_deref(), |_, _| {})?;
+                let state =
+                    load::read_state(paths, given.as_deref(), facts_to_cache, &mut |_, _| {})?;
                 for gap in &state.gaps {
                     tracing::warn!(gap, "the state is incomplete");
                 }
@@ -104,7 +105,7 @@ async fn reload(path: PathBuf, mut seen: Contents, policies: Arc<Policies>) {
             continue;
         }
         seen = current;
-        match files::read_policies(&path) {
+        match load::read_policies(&path) {
             Ok(read) => policies.replace(read),
             Err(error) => tracing::error!(
                 error = format!("{error:#}"),

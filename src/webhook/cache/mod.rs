@@ -24,7 +24,7 @@ use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::KindProfile;
 use follow::{Name, Sink};
-pub use policies::{Policies, Stored};
+pub use policies::Policies;
 use watches::{Subject, Wanted, Watches};
 
 pub struct Cache {

@@ -9,21 +9,13 @@ use tokio::sync::watch;
 
 use super::follow::{Name, Sink, name_of};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
-use crate::engine::profile::Invalid;
+use crate::load::StoredPolicy;
 
 pub struct Policies {
     default_mode: Mode,
-    stored: Mutex<BTreeMap<Name, Stored>>,
+    stored: Mutex<BTreeMap<Name, StoredPolicy>>,
     in_force: RwLock<Arc<PolicySet>>,
     changed: watch::Sender<()>,
-}
-
-/// One GuardPolicy object, and what was made of it.
-#[derive(Clone)]
-pub struct Stored {
-    pub object: Value,
-    pub invalid: Option<Invalid>,
-    pub in_force: Option<Arc<GuardPolicy>>,
 }
 
 impl Policies {
@@ -41,7 +33,7 @@ impl Policies {
     }
 
     /// The objects in the cluster, valid or not.
-    pub fn stored(&self) -> Vec<Stored> {
+    pub fn stored(&self) -> Vec<StoredPolicy> {
         self.stored.lock().values().cloned().collect()
     }
 
@@ -57,7 +49,7 @@ impl Policies {
         tracing::info!(policies = names.join(","), "policy changed");
     }
 
-    fn combine(&self, stored: &BTreeMap<Name, Stored>) {
+    fn combine(&self, stored: &BTreeMap<Name, StoredPolicy>) {
         self.replace(
             stored
                 .values()
@@ -80,30 +72,19 @@ impl Sink for Policies {
     fn insert(&self, object: &Value) {
         let name = name_of(object);
         let mut stored = self.stored.lock();
-        let is_same = |it: &&mut Stored| it.object["metadata"]["uid"] == object["metadata"]["uid"];
+        let is_same =
+            |it: &&mut StoredPolicy| it.object["metadata"]["uid"] == object["metadata"]["uid"];
         let last_good = match stored.get_mut(&name).filter(is_same) {
             Some(known) if known.object["spec"] == object["spec"] => {
                 return known.object.clone_from(object);
             }
             known => known.and_then(|it| it.in_force.clone()),
         };
-        let (in_force, invalid) = match GuardPolicy::read(object) {
-            Ok(policy) => (Some(Arc::new(policy)), None),
-            Err(error) => {
-                tracing::error!(policy = %name.1, %error, "a stored policy is invalid");
-                let remembered = || GuardPolicy::last_valid(object).map(Arc::new);
-                (last_good.or_else(remembered), Some(error))
-            }
-        };
-        let object = object.clone();
-        stored.insert(
-            name,
-            Stored {
-                object,
-                invalid,
-                in_force,
-            },
-        );
+        let policy = StoredPolicy::read(object, last_good);
+        if let Some(error) = &policy.invalid {
+            tracing::error!(policy = %name.1, %error, "a stored policy is invalid");
+        }
+        stored.insert(name, policy);
         self.combine(&stored);
     }
 

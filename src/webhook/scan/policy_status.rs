@@ -13,8 +13,8 @@ use crate::engine::fleet::View;
 use crate::engine::model::GroupKind;
 use crate::engine::model::text::{printable, shorten};
 use crate::engine::policy::{GuardPolicy, Mode, PolicyScope};
+use crate::load::StoredPolicy;
 use crate::webhook::cache::Cache;
-use crate::webhook::cache::Stored;
 
 const REGISTRATION: &str = "upgrade-guard";
 const LONGEST_MESSAGE: usize = 2000;
@@ -89,7 +89,7 @@ async fn fails_closed(cluster: &ApiClient) -> Result<bool, Error> {
     Ok(webhooks.any(|webhook| webhook.failure_policy.as_deref() != Some("Ignore")))
 }
 
-fn lenient_mode(policy: &Stored) -> Option<Mode> {
+fn lenient_mode(policy: &StoredPolicy) -> Option<Mode> {
     policy
         .in_force
         .as_ref()?
@@ -98,7 +98,11 @@ fn lenient_mode(policy: &Stored) -> Option<Mode> {
         .filter(|mode| *mode != Mode::Enforce)
 }
 
-fn status(policy: &Stored, fails_closed: bool, covered: &HashMap<PolicyScope, usize>) -> Value {
+fn status(
+    policy: &StoredPolicy,
+    fails_closed: bool,
+    covered: &HashMap<PolicyScope, usize>,
+) -> Value {
     let stored = &policy.object;
     let mut conditions = vec![match (&policy.invalid, &policy.in_force) {
         (None, _) => condition(stored, "Valid", true, "InForce", "This spec is in force."),

@@ -85,6 +85,9 @@ fn code_hosts_get_the_file_line_and_rule() {
     assert_eq!(result["level"], "error");
     let place = json!({"artifactLocation": {"uri": "a%2C%20b.yaml"}, "region": {"startLine": 9, "startColumn": 3}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
+
+    let braces = check("-f - -o sarif").run_with(&example(TANZU).replace("west", "a{0}"));
+    assert!(braces.stdout.contains("/a{{0}}/"), "{braces:#?}");
 }
 
 #[test]

@@ -38,10 +38,54 @@ fn a_tenant_needs_only_to_read_its_own_namespace() {
         .ok();
     let output = eventually("the role", || check().when(|it| it.code == Some(1)));
     assert!(
-        output.stderr.contains("warning: cannot list nodes"),
+        output.stderr.contains("warning: cannot list") && output.stderr.contains("nodes"),
         "{output:#?}"
     );
+    let advice = format!(" --kubeconfig={}", kubeconfig.display());
+    let pool = results(output).remove(0);
+    assert!(rules(&pool).contains("pool-upgrading"));
+    let message = pool["findings"][0]["message"].as_str().unwrap();
+    assert_eq!(message.matches(&advice).count(), 2, "{message}");
+
+    // A tenant's role seldom names the kinds of platforms that it does not use.
+    let narrow = json!({"rules": [{"apiGroups": ["hypershift.openshift.io"], "resources": ["*"], "verbs": ["get", "list"]}]});
+    ns.patch("role/reader", &narrow).ok();
+    let output = eventually("the narrower role", || {
+        check().when(|it| {
+            it.stderr
+                .contains("in namespace check-tenant, so the answer")
+        })
+    });
     assert!(rules(&results(output)[0]).contains("pool-upgrading"));
+    let run = |words: &str, input: &str| {
+        let mut command = binary();
+        command
+            .env("KUBECONFIG", &kubeconfig)
+            .args(words.split(' '));
+        command.run_with(input)
+    };
+    for words in ["status -A", "audit -A", "snapshot"] {
+        let output = run(words, "");
+        assert!(
+            output.succeeded()
+                && output.stdout.contains("check-tenant")
+                && output
+                    .stderr
+                    .contains("nodepools.hypershift.openshift.io outside namespace check-tenant"),
+            "{output:#?}"
+        );
+    }
+    let elsewhere = scaled_pool().replace("name: workers", "name: workers, namespace: other");
+    let output = run(
+        "check -f -",
+        &format!("{}\n---\n{elsewhere}", scaled_pool()),
+    );
+    assert!(
+        output.code == Some(2)
+            && output.stderr.contains("cannot get nodepools")
+            && output.stdout.contains("1 object judged: 1 denied"),
+        "{output:#?}"
+    );
 }
 
 #[test]

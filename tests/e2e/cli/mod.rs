@@ -2,6 +2,7 @@
 
 mod check;
 mod docs;
+mod folders;
 mod live;
 mod merging;
 mod parity;

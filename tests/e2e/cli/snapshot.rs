@@ -139,3 +139,39 @@ fn a_snapshot_reads_as_its_source_does() {
         "No clusters or pools.\n"
     );
 }
+
+#[test]
+fn a_snapshot_says_when_and_where_it_was_taken() {
+    let ns = Cluster::shared_unguarded().namespace("snapshot-age");
+    for format in ["yaml", "json"] {
+        let flags = [
+            "snapshot",
+            "-n",
+            "snapshot-age",
+            "--now",
+            "2026-02-27T08:00:00Z",
+            "-o",
+            format,
+        ];
+        let taken = ns.binary().args(flags).run().ok();
+        let copy = binary().args(["snapshot", "--state", "-"]).run_with(&taken);
+        let mut check = binary();
+        check.args([
+            "check",
+            "-f",
+            "examples/edits",
+            "-o",
+            "json",
+            "--state",
+            "-",
+        ]);
+        let output = check.args(&EXAMPLE[2..]).run_with(&copy.ok());
+        assert!(
+            output
+                .stderr
+                .contains("taken 3d2h ago, at 2026-02-27T08:00:00Z, from "),
+            "{output:#?}"
+        );
+        assert_eq!(output.json()["state"]["secondsOld"], 266_400);
+    }
+}

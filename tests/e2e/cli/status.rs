@@ -39,7 +39,7 @@ fn at_noon(words: &str) -> Output {
 fn a_stall_shows_its_machine_and_the_platforms_reason() {
     let text = at_noon("status -n edge").ok();
     for part in [
-        "└─ MachineDeployment general  stalled",
+        "└─ MachineDeployment general   stalled",
         "Machine general-new: InfrastructureReady: no such \\u001b[31mimage",
         "Hold on everything in namespace edge, by operator, for another 1h: firmware",
     ] {
@@ -125,4 +125,87 @@ fn wait_and_watch_follow_a_live_upgrade_through_an_outage() {
     ns.load(&fixtures::node_pool("workers", "4.15.33", "4.15.33"));
     assert!(wait.wait().success(), "{}", wait.log());
     until("a new frame", || watch.log().contains("settled"));
+}
+
+/// 200 hosted clusters. Those numbered 50, 100 and 150 are upgrading, and 199 has stalled.
+fn on_fleet(words: &str) -> Output {
+    let cluster = |number: usize| {
+        let runs = if [50, 100, 150, 199].contains(&number) {
+            "4.15.14"
+        } else {
+            "4.15.33"
+        };
+        let mut all = objects(&fixtures::hosted("4.15.33", "4.15.33", runs));
+        for object in &mut all {
+            object["metadata"]["namespace"] = format!("team-{number:03}").into();
+        }
+        all[0]["metadata"]["labels"] = json!({"wave": (number / 50).to_string()});
+        if number == 199 {
+            let failed =
+                json!({"type": "ValidReleaseImage", "status": "False", "message": "no such image"});
+            all[1]["status"]["conditions"]
+                .as_array_mut()
+                .unwrap()
+                .push(failed);
+        }
+        all
+    };
+    let fleet = json!((0..200).flat_map(cluster).collect::<Vec<_>>());
+    let mut command = binary();
+    command.args(words.split(' ')).args(["--state", "-"]);
+    command.run_with(&fleet.to_string())
+}
+
+#[test]
+fn a_fleet_fits_one_screen_with_the_stalled_cluster_first() {
+    let text = on_fleet("status -A").ok();
+    let lines: Vec<_> = text.lines().collect();
+    assert_eq!(
+        lines[0],
+        "200 clusters: 1 stalled, 3 upgrading, 196 settled."
+    );
+    assert!(
+        lines.len() < 24 && lines[3].starts_with("HostedCluster team-199/prod"),
+        "{text}"
+    );
+    assert!(
+        text.ends_with("Not shown: 196 settled clusters. --all lists them.\n"),
+        "{text}"
+    );
+    assert_eq!(
+        on_fleet("status -A --all")
+            .ok()
+            .matches("HostedCluster")
+            .count(),
+        200
+    );
+
+    let json = on_fleet("status -l wave=1 -o json").json();
+    assert_eq!(json["clusters"].as_array().unwrap().len(), 50);
+    assert_eq!(objects(&on_fleet("status -l wave=1 -o yaml").ok()), [json]);
+}
+
+#[test]
+fn status_and_wait_take_names_or_labels() {
+    let named = at_noon("status np/infra -o wide").ok();
+    assert!(
+        named.contains("REPLICAS")
+            && named.contains("NodePool infra")
+            && !named.contains("workers"),
+        "{named}"
+    );
+    assert!(failure(at_noon("status np/absent")).contains("np/absent"));
+
+    let both = at_noon("wait np/infra md/general");
+    assert!(
+        both.code == Some(1) && both.stdout.contains("infra is settled"),
+        "{both:#?}"
+    );
+    assert_eq!(on_fleet("wait -l wave=0").ok().lines().count(), 50);
+    let busy = on_fleet("wait -l wave=1");
+    assert!(
+        busy.code == Some(1) && busy.stderr.contains("team-050/prod has not settled"),
+        "{busy:#?}"
+    );
+    assert!(failure(at_noon("wait -l wave=9")).contains("has these labels"));
 }

@@ -2,20 +2,19 @@
 
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const MAX_GIB: u64 = 8;
 const MAX_BYTES: u64 = MAX_GIB << 30;
-/// How much of a file shows its encoding, or that it is not text at all.
-const SAMPLE_BYTES: u64 = 4096;
 
-pub struct Source {
+pub struct FileText {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
@@ -36,6 +35,11 @@ pub struct Place {
 impl Place {
     /// The name that stands in for a file's when the text came down a pipe.
     pub const STDIN: &str = "<stdin>";
+
+    /// Whether [`Self::file`] names a file, and not a pipe or a program's output.
+    pub fn is_in_file(&self) -> bool {
+        !self.file.starts_with('<')
+    }
 }
 
 impl Display for Place {
@@ -56,7 +60,7 @@ pub fn name_of(path: &Path) -> String {
     }
 }
 
-impl Source {
+impl FileText {
     pub fn new(name: String, mut text: String) -> Self {
         // Files that were joined with `cat` have a byte-order mark at the start of each part.
         if text.contains("\n\u{feff}") {
@@ -117,56 +121,39 @@ fn read_text(path: &Path) -> Result<String> {
         if TAKEN.swap(true, Ordering::Relaxed) {
             bail!("`-` is given twice, but standard input can be read only once");
         }
-        return decode(io::stdin().lock(), 0);
+        return read_whole(io::stdin().lock(), 0);
     }
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    decode(file, size)
+    read_whole(file, size)
 }
 
-fn decode(mut reader: impl Read, expected_size: u64) -> Result<String> {
+/// The bytes as UTF-8, without a byte-order mark. As in kubectl, a stray byte reads as U+FFFD.
+pub fn decoded(bytes: impl Read) -> impl BufRead {
+    let reader = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(bytes);
+    BufReader::new(reader)
+}
+
+fn read_whole(bytes: impl Read, expected_size: u64) -> Result<String> {
     let too_large = || anyhow!("larger than {MAX_GIB} GiB: split it into several files");
     if expected_size > MAX_BYTES {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
-    reader.by_ref().take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
-    let encoding = Encoding::of(&bytes);
-    if encoding.decode(bytes.clone()).contains('\0') {
-        bail!("not a text file: expected YAML or JSON, in UTF-8 or UTF-16");
+    let mut reader = decoded(bytes);
+    let mut text = String::new();
+    text.try_reserve_exact(usize::try_from(expected_size)?)?;
+    // Its start is enough to refuse an archive or a device.
+    let mut start = Vec::new();
+    reader.by_ref().take(4096).read_to_end(&mut start)?;
+    if start.contains(&0) {
+        bail!("not a text file: expected UTF-8, or UTF-16 with a byte-order mark");
     }
-    bytes.try_reserve_exact(usize::try_from(expected_size)?)?;
-    reader.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
+    let mut rest = start.as_slice().chain(reader).take(MAX_BYTES + 1);
+    if rest.read_to_string(&mut text)? as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    Ok(encoding.decode(bytes))
-}
-
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16(fn([u8; 2]) -> u16),
-}
-
-impl Encoding {
-    /// Without a byte-order mark, UTF-16 shows in the zero half of the first, ASCII, character.
-    fn of(start: &[u8]) -> Self {
-        match start {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Self::Utf16(u16::from_le_bytes),
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Self::Utf16(u16::from_be_bytes),
-            _ => Self::Utf8,
-        }
-    }
-
-    /// Like kubectl, this reads a byte that is not of the encoding as U+FFFD.
-    fn decode(self, bytes: Vec<u8>) -> String {
-        match self {
-            Self::Utf8 => String::from_utf8(bytes)
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-            Self::Utf16(unit) => char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit))
-                .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
-                .collect(),
-        }
-    }
+    Ok(text)
 }

@@ -1,0 +1,30 @@
+//! A GuardPolicy among the manifests, which the webhook refuses unless it is valid.
+
+use crate::cli::results::{Judged, Subject};
+use crate::engine::findings::Finding;
+use crate::engine::model::{Action, GroupKind, ObjectId, Rule};
+use crate::engine::policy::GuardPolicy;
+use crate::files::Object;
+
+/// It is in no table of rules, since no policy, mode or override has a say in it.
+static INVALID_POLICY: Rule = Rule {
+    id: "invalid-policy",
+    default: Action::Deny,
+    summary: "A GuardPolicy that the guard cannot read.",
+    page: "The message names the field at fault. Correct it, and apply the policy again.",
+};
+
+pub fn judge(Object { value, origin }: &Object) -> Judged {
+    let name = value["metadata"]["name"].as_str().unwrap_or_default();
+    let kind = GroupKind::new(GuardPolicy::GROUP, GuardPolicy::KIND);
+    let id = ObjectId::new(kind, "", name);
+    let subject = Subject::new(value["apiVersion"].as_str().unwrap_or_default(), &id);
+    let Err(invalid) = GuardPolicy::read(value) else {
+        return Judged::new(subject, Vec::new());
+    };
+    let finding = Finding::new(&INVALID_POLICY, format!("{id} is invalid: {invalid}"));
+    Judged {
+        places: vec![vec![origin.find(&invalid.field)]],
+        ..Judged::new(subject, vec![finding])
+    }
+}

@@ -1,0 +1,118 @@
+//! What `check` says about the run as a whole.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::rehearsal::{Rehearsal, Tally};
+use crate::cli::edits::Remainder;
+use crate::cli::results::Judged;
+use crate::engine::decide::Verdict;
+use crate::engine::model::text::{count, list, printable};
+use crate::files::UnreadFile;
+
+pub struct RunSummary<'a> {
+    pub results: &'a [Judged],
+    pub rehearsal: &'a Rehearsal,
+    pub rest: &'a Remainder,
+}
+
+impl RunSummary<'_> {
+    /// The skipped files that hold guarded kinds: templates, patches and encrypted files.
+    pub fn unrendered(&self) -> impl Iterator<Item = &UnreadFile> {
+        let profiles = self.rehearsal.loaded.policy.profiles();
+        let skipped = self.rest.skipped_files.iter();
+        skipped.filter(|it| it.is_guarded(profiles))
+    }
+
+    pub fn text(&self, lists_skipped: bool) -> String {
+        let Remainder {
+            unguarded,
+            skipped_files,
+            errors,
+            ..
+        } = self.rest;
+        let mut text = String::new();
+        for file in skipped_files.iter().filter(|_| lists_skipped) {
+            text += &format!("skipped {}\n", printable(&file.error().to_string()));
+        }
+        let tally = |verdict| {
+            self.results
+                .iter()
+                .filter(|it| it.verdict() == verdict)
+                .count()
+        };
+        let [denied, warned, allowed] = [Verdict::Deny, Verdict::Warn, Verdict::Allow].map(tally);
+        let Tally {
+            created, deleted, ..
+        } = self.rehearsal.tally;
+        let judged = count(self.results.len(), "object");
+        let of_those = match (created, deleted) {
+            (0, 0) => String::new(),
+            (_, 0) => format!(" ({created} new)"),
+            (0, _) => format!(" ({deleted} deleted)"),
+            _ => format!(" ({created} new, {deleted} deleted)"),
+        };
+        text += &format!(
+            "{judged} judged{of_those}: {denied} denied, {warned} with warnings, {allowed} allowed."
+        );
+        if !unguarded.is_empty() {
+            let kinds: BTreeSet<_> = unguarded.iter().map(|it| printable(it)).collect();
+            let (number, kinds) = (unguarded.len(), list(kinds, 5));
+            text += &format!(" {number} skipped as not guarded: {kinds}.");
+        }
+        if !skipped_files.is_empty() {
+            let files = count(skipped_files.len(), "file");
+            let guarded = match self.unrendered().count() {
+                0 => String::new(),
+                number => format!(", {number} of them with guarded kinds that were not judged"),
+            };
+            let hint = if lists_skipped {
+                ""
+            } else {
+                " --list-skipped says why."
+            };
+            text += &format!("\n{files} skipped as not plain manifests{guarded}.{hint}");
+        }
+        if !errors.is_empty() {
+            let number = errors.len();
+            text += &format!("\n{number} more could not be judged: see the errors.");
+        }
+        if !self.gaps().is_empty() {
+            text += "\nSome of what the rules read was missing: see the warnings.";
+        }
+        text + "\n"
+    }
+
+    /// Adds its keys to the results. All but `skipped` are left out where they would be empty.
+    pub fn add_to(&self, json: &mut Value) {
+        json["skipped"] = self.rest.unguarded.len().into();
+        let skipped = |it: &UnreadFile| json!({"file": it.file, "cause": it.error().to_string()});
+        let errors = self.rest.errors.iter().map(|it| format!("{it:#}").into());
+        let lists: [(_, Vec<Value>); 3] = [
+            (
+                "skippedFiles",
+                self.rest.skipped_files.iter().map(skipped).collect(),
+            ),
+            ("errors", errors.collect()),
+            (
+                "warnings",
+                self.gaps().iter().map(|it| it.as_str().into()).collect(),
+            ),
+        ];
+        for (key, entries) in lists.into_iter().filter(|(_, it)| !it.is_empty()) {
+            json[key] = entries.into();
+        }
+        if let Some(saved) = &self.rehearsal.loaded.provenance {
+            let age = self.rehearsal.now.duration_since(saved.taken_at).as_secs();
+            json["state"] = json!({"takenAt": saved.taken_at, "takenFrom": saved.taken_from, "secondsOld": age});
+        }
+    }
+
+    fn gaps(&self) -> &[String] {
+        match self.results {
+            [] => &[],
+            _ => &self.rehearsal.loaded.gaps,
+        }
+    }
+}

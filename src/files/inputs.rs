@@ -1,0 +1,219 @@
+//! The files that some paths name. One that is named must hold objects; a folder may hold anything.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
+
+use super::kustomize::{self, Kustomizations};
+use super::text::{FileText, is_stdin, name_of};
+use super::unread::{Obstacle, UnreadFile};
+use super::{Lists, Object, Visit, objects, parse, stream};
+
+/// Saved state larger than this is not held in memory.
+const LARGE_BYTES: u64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Inputs {
+    paths: Vec<(String, Vec<InputFile>)>,
+    pub kustomizations: Kustomizations,
+}
+
+#[derive(Default)]
+struct InputFile {
+    path: PathBuf,
+    in_folder: bool,
+    /// What came down a pipe, which cannot be read again.
+    piped: OnceCell<Arc<FileText>>,
+}
+
+/// What the files held besides objects.
+#[derive(Default)]
+pub struct Leftovers {
+    /// Each `List`, without its items.
+    pub lists: Vec<Value>,
+    pub unread: Vec<UnreadFile>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Fields will be looked up in the text, and a path must hold an object.
+    Manifests,
+    /// An empty `List` is enough: it describes an empty cluster.
+    State,
+}
+
+impl Inputs {
+    /// `-` is standard input.
+    pub fn find(paths: &[PathBuf]) -> Result<Self> {
+        let mut inputs = Self::default();
+        for path in paths {
+            let in_folder = !is_stdin(path) && path.is_dir();
+            let found = match in_folder {
+                true => walk(path)?,
+                false => vec![path.clone()],
+            };
+            let file = |path: PathBuf| {
+                if in_folder {
+                    inputs.kustomizations.offer(&path);
+                }
+                InputFile {
+                    path,
+                    in_folder,
+                    ..InputFile::default()
+                }
+            };
+            let files = found.into_iter().map(file).collect();
+            inputs.paths.push((name_of(path), files));
+        }
+        Ok(inputs)
+    }
+
+    /// Adds what kustomize builds from `folder`.
+    pub fn add_built(&mut self, folder: &Path) -> Result<()> {
+        let name = format!("<kustomize build {}>", folder.display());
+        let text = FileText::new(name.clone(), kustomize::build(folder)?);
+        let file = InputFile {
+            piped: Arc::new(text).into(),
+            ..InputFile::default()
+        };
+        self.paths.push((name, vec![file]));
+        Ok(())
+    }
+
+    /// The manifests, in order.
+    pub fn objects(&self) -> (Vec<Object>, Leftovers) {
+        let mut all = Vec::new();
+        let leftovers = self.read(Purpose::Manifests, &mut |object| {
+            all.push(object);
+            Ok(())
+        });
+        (all, leftovers)
+    }
+
+    /// Calls `visit` with each object of saved state, in order, and keeps none. An error of
+    /// `visit` ends that file. The first objects of a large file may come twice.
+    pub fn stream(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Leftovers {
+        self.read(Purpose::State, &mut visit)
+    }
+
+    fn read(&self, purpose: Purpose, visit: Visit) -> Leftovers {
+        let mut leftovers = Leftovers::default();
+        for (name, files) in &self.paths {
+            let (mut found, skipped_before) = (false, leftovers.unread.len());
+            for file in files {
+                let mut visit = |object| {
+                    found = true;
+                    visit(object)
+                };
+                match file.read(purpose, &self.kustomizations, &mut visit) {
+                    Ok(lists) => {
+                        found |= purpose == Purpose::State && !lists.is_empty();
+                        leftovers.lists.extend(lists);
+                    }
+                    Err(unread) => leftovers.unread.push(unread),
+                }
+            }
+            let skipped = &leftovers.unread[skipped_before..];
+            if !found && !skipped.iter().any(UnreadFile::is_fatal) {
+                let first = skipped.first().map(|it| {
+                    let count = skipped.len();
+                    format!(" ({count} skipped, the first being {})", it.error())
+                });
+                let error = anyhow!("{name}: no objects found{}", first.unwrap_or_default());
+                leftovers.unread.push(UnreadFile::fatal(name, &error));
+            }
+        }
+        leftovers
+    }
+}
+
+impl InputFile {
+    /// Returns the file's lists.
+    fn read(
+        &self,
+        purpose: Purpose,
+        kustomizations: &Kustomizations,
+        visit: Visit,
+    ) -> Result<Vec<Value>, UnreadFile> {
+        let fatal = |error| UnreadFile::fatal(&name_of(&self.path), &error);
+        let size = self.size();
+        // A stream knows no places, so after a fault the file is read again, whole.
+        if let Some(size) = size.filter(|size| purpose == Purpose::State && *size > LARGE_BYTES)
+            && let Ok(lists) = stream::each(&self.path, size, visit)
+        {
+            return Ok(lists);
+        }
+        let text = match self.piped.get() {
+            Some(text) => text.clone(),
+            None => match FileText::read(&self.path) {
+                Ok(text) if size.is_none() => self.piped.get_or_init(|| text.into()).clone(),
+                Ok(text) => text.into(),
+                // A file that cannot be opened may hold anything. One that is no text holds nothing.
+                Err(error) if self.in_folder && !error.is::<std::io::Error>() => {
+                    return Err(fatal(error).tolerated());
+                }
+                Err(error) => return Err(fatal(error)),
+            },
+        };
+        let each = |visit: Visit| objects::each(&text, |it| parse(&text, Lists::Split, it), visit);
+        if !self.in_folder {
+            return each(visit).map_err(|error| UnreadFile::broken(&text, &error, false));
+        }
+        let is_patch = kustomizations.is_patch(&self.path);
+        if let Some(obstacle) = Obstacle::find(&self.path, text.text(), is_patch) {
+            return Err(UnreadFile::set_aside(&text, obstacle));
+        }
+        // Nothing of a file is used until all of it has proved to be manifests.
+        let mut held = Vec::new();
+        let lists = each(&mut |object| {
+            held.push(object);
+            Ok(())
+        });
+        let lists = lists.map_err(|error| UnreadFile::broken(&text, &error, true))?;
+        held.into_iter().try_for_each(visit).map_err(fatal)?;
+        Ok(lists)
+    }
+
+    /// `None` unless it is a plain file, which can be read more than once.
+    fn size(&self) -> Option<u64> {
+        let metadata = self.path.metadata().ok()?;
+        (metadata.is_file() && !is_stdin(&self.path)).then_some(metadata.len())
+    }
+}
+
+/// The YAML and JSON files below a folder, by name.
+fn walk(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut seen = HashSet::new();
+    let is_wanted = |entry: &DirEntry| {
+        // `.git`, `.github`, editors' lock files, and the second copy in a mounted ConfigMap.
+        let is_hidden = entry.depth() > 0 && entry.is_hidden();
+        !is_hidden && (!entry.file_type().is_dir() || seen.insert(entry.path().canonicalize().ok()))
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in entries.into_iter().filter_entry(is_wanted) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_data(entry.path()) => {
+                files.push(entry.into_path());
+            }
+            // A link that leads nowhere, or back up, has nothing new behind it.
+            Err(error) if !error.path().is_some_and(Path::is_symlink) => {
+                return Err(error).with_context(|| folder.display().to_string());
+            }
+            _ => {}
+        }
+    }
+    Ok(files)
+}
+
+fn is_data(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        let mut known = ["yaml", "yml", "json"].iter();
+        known.any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}
