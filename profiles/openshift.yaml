@@ -25,7 +25,7 @@ kinds:
       asked:
         - cel: "spec.?desiredUpdate.?mode.orValue('') == 'Preflight' ? '' : spec.?desiredUpdate.?version.orValue('')"
         - cel: "spec.?desiredUpdate.?mode.orValue('') == 'Preflight' ? '' : spec.?desiredUpdate.?image.orValue('')"
-      accepted: status.desired.version
+        - status.desired.version
       running: status.history[state=Completed].version
       counts: {each: "status.history[0]", version: version}
       releases: status.{desired,history[],availableUpdates[],conditionalUpdates[].release}

@@ -9,6 +9,7 @@ mod recordings;
 mod scans;
 mod scenarios;
 mod sequences;
+mod ways_out;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};

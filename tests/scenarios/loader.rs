@@ -67,7 +67,7 @@ fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> T {
+pub fn read<T: DeserializeOwned>(path: &Path) -> T {
     let text =
         std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let value: Value =
@@ -111,7 +111,7 @@ pub fn position(objects: &[Value], target: &str) -> usize {
     found.unwrap_or_else(|| panic!("the state has no {target}"))
 }
 
-fn apply(objects: &mut Vec<Value>, changes: &Changes) {
+pub fn apply(objects: &mut Vec<Value>, changes: &Changes) {
     for (target, fields) in changes {
         let at = position(objects, target);
         match fields {

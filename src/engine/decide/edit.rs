@@ -117,8 +117,8 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
     {
         return unjudged();
     }
-    let fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
-    let view = view.with_fresh(&fresh);
+    let mut fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
+    let view = view.with_fresh(&mut fresh);
     let stored = view
         .get(&change.id)
         .filter(|_| change.operation != Operation::Create);

@@ -75,10 +75,10 @@ fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool 
     let goes_back = state.activity.is_between_versions()
         && new.partial_cmp(asked).is_none_or(Ordering::is_lt)
         && state.runs_version(new);
-    // A control plane that has run the new version may have migrated its data.
-    let still_safe = target.is_pool() || !state.runs_version(asked);
-    let is_possible = target.state.facts.kind.allows.rollback && goes_back && still_safe;
-    // No upgrade is there to be stranded, whatever the platform.
-    let undoes_mistake = state.was_turned_down() && state.runs_version(new);
-    nothing_else && (is_possible || undoes_mistake)
+    // A control plane that has run the new version may have migrated its data, unless its platform
+    // lets one patch take another's place.
+    let allows = &target.state.facts.kind.allows;
+    let swaps_patch = allows.retarget && new.minors_ahead_of(asked) == Some(0);
+    let still_safe = target.is_pool() || !state.runs_version(asked) || swaps_patch;
+    nothing_else && allows.rollback && goes_back && still_safe
 }

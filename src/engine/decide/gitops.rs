@@ -61,16 +61,17 @@ fn raised_to<'a>(edit: &'a EditContext, target: &'a EditedGroup) -> Option<Relea
 }
 
 fn leads(control_plane: &Rollout, pool: &Rollout, release: Release) -> bool {
-    let is_moving =
-        pool.is_under_way() && pool.target_on_any_machine && pool.activity != Activity::Stalled;
+    let is_moving = pool.is_under_way() && pool.target_on_any_machine && !pool.accepts_cure();
     let beyond = match release {
-        Release::Version(new) => control_plane.to.as_ref().map(|ceiling| (new, ceiling)),
+        Release::Version(new) => control_plane.ceiling().map(|ceiling| (new, ceiling)),
         Release::Digest(_) => None,
     };
     match control_plane.activity {
-        Activity::Upgrading => !is_moving && release.is_asked_by(control_plane),
+        Activity::Upgrading if !control_plane.accepts_cure() => {
+            !is_moving && release.is_asked_by(control_plane)
+        }
         // The commit that fixes a stalled control plane raises its pools once more.
-        Activity::Stalled => {
+        Activity::Upgrading | Activity::Stalled => {
             !is_moving
                 && (release.is_asked_by(control_plane)
                     || beyond.is_some_and(|(new, ceiling)| new.is_later_patch_of(ceiling)))

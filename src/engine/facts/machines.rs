@@ -16,11 +16,6 @@ pub struct MachineGroup {
     pub digest: Option<SmolStr>,
     /// When that was asked for, at the latest.
     pub asked_at: Option<Timestamp>,
-    /// Its spec asks for nothing, so it aims at what its platform has accepted.
-    #[allow(dead_code)]
-    pub keeps_accepted: bool,
-    #[allow(dead_code)]
-    pub accepted: Option<Version>,
     pub running: Option<Version>,
     /// The version that its hosted control plane has reached, which takes no nodes.
     pub hosted: Option<Version>,
@@ -125,16 +120,11 @@ impl MachineGroup {
             .stalled_after
             .iter()
             .find(|limit| reader.meets(limit.when.as_ref()));
-        let (accepted, automatic) = (
-            reader.version(&versions.accepted),
-            reader.holds(&versions.automatic),
-        );
+        let automatic = reader.holds(&versions.automatic);
         Self {
             digest: asked.as_deref().and_then(digest),
-            asked: asked.as_deref().map_or(accepted.clone(), Version::parse),
+            asked: asked.as_deref().and_then(Version::parse),
             asked_at: reader.written(&kind.edits.version),
-            keeps_accepted: asked.is_none() && !versions.accepted.is_empty(),
-            accepted,
             running: match automatic {
                 true => reader.highest_version(&versions.running),
                 false => reader.version(&versions.running),

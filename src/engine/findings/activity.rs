@@ -146,7 +146,7 @@ fn obstacles(state: &Rollout) -> Vec<Detail> {
 /// What to do about an upgrade that is in the way: wait for it, or mend it.
 pub fn next_step(state: &Rollout) -> Remedy {
     let id = state.facts.id.clone();
-    if state.activity != Activity::Stalled {
+    if !state.accepts_cure() && !state.was_turned_down() {
         return Remedy::Wait(id);
     }
     // A topology's version cannot go back once its control plane has moved.

@@ -15,7 +15,7 @@ pub struct View<'a> {
     pub fleet: &'a Fleet,
     pub policy: &'a PolicySet,
     pub now: Timestamp,
-    /// Facts that are newer than the fleet's, the newest first.
+    /// Facts that are newer than the fleet's, in order of identity.
     fresh: &'a [&'a Facts],
 }
 
@@ -29,7 +29,9 @@ impl<'a> View<'a> {
         }
     }
 
-    pub fn with_fresh(self, fresh: &'a [&'a Facts]) -> Self {
+    /// Of two with one identity, the first counts.
+    pub fn with_fresh(self, fresh: &'a mut [&'a Facts]) -> Self {
+        fresh.sort_by_key(|facts| &facts.id);
         Self { fresh, ..self }
     }
 
@@ -178,10 +180,8 @@ impl<'a> View<'a> {
     }
 
     fn fresher(&self, id: &ObjectId) -> Option<&'a Facts> {
-        self.fresh
-            .iter()
-            .copied()
-            .find(|facts| facts.id.name == id.name && facts.id == *id)
+        let at = self.fresh.partition_point(|facts| facts.id < *id);
+        self.fresh.get(at).copied().filter(|facts| facts.id == *id)
     }
 }
 

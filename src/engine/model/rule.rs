@@ -12,6 +12,7 @@ pub const RULE_IDS: &[&str] = &[
     "immutable-change",
     "migration-in-progress",
     "missing-template",
+    "not-upgradeable",
     "outside-window",
     "override-in-force",
     "pending-certificates",

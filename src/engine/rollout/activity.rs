@@ -106,14 +106,29 @@ impl Rollout<'_> {
             || self.activity == Activity::Upgrading && self.false_start
     }
 
+    /// Whether it is upgrading, and an edit could only spoil that.
+    pub fn needs_protection(&self) -> bool {
+        self.activity == Activity::Upgrading && !self.false_start
+    }
+
+    /// Whether `new` takes back or corrects a request that has failed and reached no machine, as a
+    /// mistyped one does. An upgrade that was under way before it is not taken back with it.
+    pub fn is_corrected_by(&self, asked: Option<&Version>, new: &Version) -> bool {
+        let Some(group) = self.facts.group().filter(|group| group.failure.is_some()) else {
+            return false;
+        };
+        let keeps_what_runs = self.runs.last().is_some_and(|highest| {
+            new > highest || new.is_met_by(highest) && (!group.upgrading || self.runs.len() > 1)
+        });
+        !self.target_on_any_machine && keeps_what_runs && asked.is_none_or(|asked| new < asked)
+    }
+
     /// The version that a control plane holds its pools to.
     pub fn ceiling(&self) -> Option<&Version> {
         let is_automatic = self.facts.group().is_some_and(|group| group.automatic);
         match (self.to.as_ref(), self.runs.last()) {
             (_, highest) if self.was_turned_down() => highest,
-            (Some(to), Some(highest)) if is_automatic && highest.minors_ahead_of(to) > Some(0) => {
-                Some(highest)
-            }
+            (Some(to), Some(highest)) if is_automatic && highest > to => Some(highest),
             (to, _) => to,
         }
     }

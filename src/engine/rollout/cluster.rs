@@ -6,7 +6,7 @@ use std::iter::once;
 use foldhash::HashMap;
 
 use super::{Activity, Progress, Rollout};
-use crate::engine::facts::{Facts, MachineGroup, PartName, TopologyEntry};
+use crate::engine::facts::{Facts, MachineGroup, TopologyEntry};
 use crate::engine::fleet::View;
 use crate::engine::model::{ObjectId, Version};
 use crate::engine::profile::Role;
@@ -20,8 +20,6 @@ pub struct ClusterRollout<'a> {
     /// In order of identity.
     pub pools: Vec<Rollout<'a>>,
     entries: HashMap<EntryKey<'a>, &'a TopologyEntry>,
-    /// Where in `pools` each of the topology's pools is.
-    places: HashMap<EntryKey<'a>, usize>,
 }
 
 /// A pool's kind, and its name in the topology.
@@ -45,13 +43,14 @@ impl<'a> ClusterRollout<'a> {
             .or_else(pool)
     }
 
-    /// The member that best explains the cluster's activity.
+    /// The member that best explains the cluster's activity, or the cluster where none does.
     pub fn culprit(&self) -> &Rollout<'a> {
         let alike = self
             .members()
             .find(|member| member.activity == self.whole.activity && !member.queued);
         alike
             .or_else(|| self.members().find(|member| member.queued))
+            .or(Some(&self.whole).filter(|whole| whole.activity.is_between_versions()))
             .unwrap_or(&self.control_plane)
     }
 
@@ -61,14 +60,7 @@ impl<'a> ClusterRollout<'a> {
         entries.get(&key_of(pool)?).copied()
     }
 
-    /// The pool that the topology calls `part`.
-    pub fn pool_named(&self, part: &PartName) -> Option<&Rollout<'a>> {
-        let places: &HashMap<EntryKey, usize> = &self.places;
-        self.pools.get(*places.get(&(&*part.pool, &*part.name))?)
-    }
-
     /// What the cluster and its members say would hold up an upgrade to `to`, if that is known.
-    #[allow(dead_code)]
     pub fn obstacles(&self, to: Option<&Version>) -> Vec<(&'a Facts, &'a str)> {
         let lowest = self.control_plane.runs.first();
         let same_minor = to.zip(lowest).and_then(|(to, it)| to.minors_ahead_of(it)) == Some(0);
@@ -80,10 +72,23 @@ impl<'a> ClusterRollout<'a> {
                 .filter(move |obstacle| !(obstacle.minor_only && same_minor))
                 .map(move |obstacle| (facts, &*obstacle.text))
         };
+        // A machine joins with the version that it was made for, which the cluster is about to leave.
+        let unjoined = self
+            .pools
+            .iter()
+            .filter(|pool| pool.activity == Activity::Provisioning && !pool.machines.is_empty())
+            .filter(|_| self.control_plane.activity != Activity::Provisioning)
+            .map(|pool| {
+                (
+                    pool.facts,
+                    "its first machine has not joined yet, and may then never",
+                )
+            });
         whole
             .into_iter()
             .chain(self.members())
             .flat_map(of)
+            .chain(unjoined)
             .collect()
     }
 }
@@ -109,9 +114,6 @@ impl<'a> View<'a> {
         let entries: HashMap<EntryKey, _> = entries
             .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
             .collect();
-        let places = pools.iter().enumerate().rev();
-        let places = places.filter_map(|(at, pool)| Some((key_of(pool)?, at)));
-        let places = places.collect();
         let pool_state = |pool| {
             let mut state = self.own_state(pool, Some(cluster), Some(&control_plane));
             if let Some(entry) = key_of(pool).and_then(|key| entries.get(&key)) {
@@ -131,19 +133,10 @@ impl<'a> View<'a> {
             control_plane,
             pools,
             entries,
-            places,
         };
         self.park_queue(&mut state);
         self.sum_up(&mut state, topology);
         state
-    }
-
-    /// The clusters of `class` that are waiting, stalled or upgrading.
-    pub fn between_versions(&self, class: &ObjectId) -> impl Iterator<Item = &'a Facts> + use<'a> {
-        let view = *self;
-        self.referrers(class).filter(move |cluster| {
-            !cluster.marked.deleting && view.cluster(cluster).whole.activity.is_between_versions()
-        })
     }
 
     /// The state of any cluster, control plane or pool. To see a whole cluster, use [`Self::cluster`].

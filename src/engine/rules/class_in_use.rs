@@ -4,7 +4,7 @@ use crate::engine::findings::{Detail, Finding, activity, fields};
 use crate::engine::impact::{AffectedGroup, fields_of};
 use crate::engine::model::text;
 use crate::engine::profile::Role;
-use crate::engine::rollout::{Activity, Rollout};
+use crate::engine::rollout::Rollout;
 
 pub static RULE: Rule = Rule {
     id: "class-in-use",
@@ -35,8 +35,7 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     }
     // A field that no profile knows is at most a warning.
     let is_harmed = |(rollout, groups): &(Rollout, &[AffectedGroup])| {
-        rollout.activity == Activity::Upgrading
-            && (deletion || groups.iter().any(|it| it.effect.is_some()))
+        rollout.needs_protection() && (deletion || groups.iter().any(|it| it.effect.is_some()))
     };
     reached.sort_by_key(|it| !is_harmed(it));
     let Some(worst @ (first, _)) = reached.first() else {

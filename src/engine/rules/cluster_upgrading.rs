@@ -17,6 +17,9 @@ upgrade does not block its siblings. A pool that shows no version of its own fol
 | moving | deny | deny | warn |
 | stalled | warn for a later patch, else deny | warn | warn |
 
+The second row also holds once the first new machine has had no Node for 15 minutes, and none has
+joined.
+
 A ServiceAccount that applies one commit raising the control plane and its pools gets a warning, in
 either order. So does a control plane that goes back while none of its machines runs the new version.
 
@@ -48,6 +51,8 @@ pub(super) fn in_the_way<'c>(
         Some(cluster) if !target.is_pool() || own.queued || follows_cluster(cluster, own) => {
             &cluster.whole
         }
+        // A control plane that awaits its turn has no clock but its cluster's.
+        Some(cluster) if cluster.control_plane.queued => &cluster.whole,
         Some(cluster) => &cluster.control_plane,
     };
     upgrade.activity.is_mid_upgrade().then_some(upgrade)
@@ -63,7 +68,7 @@ fn follows_cluster(cluster: &ClusterRollout, pool: &Rollout) -> bool {
 }
 
 fn finding(edit: &EditContext, target: &EditedGroup, upgrade: &Rollout) -> Option<Finding> {
-    let (own, stalled) = (&target.state, upgrade.activity == Activity::Stalled);
+    let (own, stalled) = (&target.state, upgrade.accepts_cure());
     let (action, at_fault) = target.weigh(stalled, Action::Warn)?;
     let whole = edit
         .cluster

@@ -152,13 +152,15 @@ impl<'a> EditedGroup<'a> {
     /// What the edit deserves in mid-upgrade, and the fields that deserve it. A stalled upgrade
     /// must be open to its fix: another template or config, or a later patch.
     pub fn weigh(&self, stalled: bool, scale: Action) -> Option<(Action, Vec<&'a FieldChange>)> {
-        let later_patch = self
-            .new_version
-            .as_ref()
-            .zip(self.asked.as_ref())
-            .is_some_and(|(new, old)| new.is_later_patch_of(old));
-        let fixes_version = stalled && (later_patch || self.corrects_rejected_version())
-            || later_patch && self.state.facts.kind.allows.retarget;
+        let (asked, retargets) = (self.asked.as_ref(), self.state.facts.kind.allows.retarget);
+        let fixes_version = match &self.new_version {
+            Some(new) => {
+                let later_patch = asked.is_some_and(|asked| new.is_later_patch_of(asked));
+                later_patch && (stalled || retargets) || self.state.is_corrected_by(asked, new)
+            }
+            // A disconnected cluster can name the release that mends it only by its digest.
+            None => stalled,
+        };
         let action = |field: &FieldChange| match field.meaning {
             Meaning::Version if !fixes_version => Action::Deny,
             Meaning::Rollout if !stalled => Action::Deny,
@@ -174,21 +176,5 @@ impl<'a> EditedGroup<'a> {
                 .filter(|field| action(field) == worst)
                 .collect(),
         ))
-    }
-
-    /// The platform has refused the version, as it does a mistyped one, and the edit asks for a
-    /// lower one that is still an upgrade.
-    fn corrects_rejected_version(&self) -> bool {
-        let rejected = !self.state.target_on_any_machine
-            && self
-                .state
-                .facts
-                .group()
-                .is_some_and(|group| group.failure.is_some());
-        let between = |new: &Version| {
-            self.state.runs.last().is_some_and(|running| new > running)
-                && self.asked.as_ref().is_none_or(|old| new < old)
-        };
-        rejected && self.new_version.as_ref().is_some_and(between)
     }
 }

@@ -8,6 +8,7 @@ pub mod immutable_change;
 mod local;
 pub mod migration_in_progress;
 pub mod missing_template;
+pub mod not_upgradeable;
 pub mod override_in_force;
 mod overrides;
 pub mod pace;
@@ -52,6 +53,7 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry::new(&pace::too_many_rollouts::RULE).paces(pace::too_many_rollouts::judge),
     RuleEntry::new(&pace::wide_rollout::RULE).paces(pace::wide_rollout::judge),
     RuleEntry::new(&rollout_in_progress::RULE).edits(rollout_in_progress::judge),
+    RuleEntry::new(&not_upgradeable::RULE).edits(not_upgradeable::judge),
     RuleEntry::new(&unhealthy_nodes::RULE)
         .edits(|edit| local::judge(edit, unhealthy_nodes::look))
         .scans(|seen| local::inspect(seen, unhealthy_nodes::look)),

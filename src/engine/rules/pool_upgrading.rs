@@ -17,9 +17,13 @@ a pool that never upgraded.
 | upgrading | deny | deny | deny |
 | stalled | warn for a later patch, else deny | warn | Cluster API: warn. HyperShift: deny |
 
+Once the first new machine has had no Node for 15 minutes, and none has joined, a later patch or
+another template or config passes as if the pool had stalled.
+
 Timeouts, rollout strategy, pausing and deleting a machine always pass. So does, with a warning, a
 Cluster API pool's version going back to what its machines still run, with its templates and nothing
-else, and on any platform a version that was turned down before anything began.
+else. A version that the platform turned down before anything began is no upgrade, and is left to
+`rollout-in-progress`.
 
 **What to do:** `upgrade-guard wait KIND/NAME`, then apply the edit again.",
 };
@@ -36,8 +40,8 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
 
 fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let pool = &target.state;
-    let stalled = pool.activity == Activity::Stalled;
-    let scale = if stalled && pool.facts.kind.allows.stalled_scale {
+    let stalled = pool.accepts_cure();
+    let scale = if pool.activity == Activity::Stalled && pool.facts.kind.allows.stalled_scale {
         Action::Warn
     } else {
         edit.settings.scale_during_upgrade

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "A version or template is edited while machines are being replaced, or an upgrade is parked.",
     page: "\
 Machines that were just replaced will be replaced again, or the edit will land together with a
-version that is deferred, paused or left to `OnDelete`. Neither state has a known end, so this rule
+version that is deferred, paused, turned down or left to `OnDelete`. Neither state has a known end, so this rule
 only warns. Scaling passes in silence.
 
 **What to do:** nothing, if you expected that. `upgrade-guard status` shows what is under way.",
@@ -54,6 +54,9 @@ fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let names = edit.names_for(target, &rolling);
     let is_moving = own.activity == Activity::Rolling && !culprit.paused;
     let caution = match is_moving {
+        _ if culprit.was_turned_down() => {
+            format!("the change to {names} is let through, as it may be the fix")
+        }
         false => format!("changing {names} alters what is rolled out then"),
         true => format!("changing {names} now replaces the new ones again"),
     };

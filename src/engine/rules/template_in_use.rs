@@ -5,7 +5,7 @@ use crate::engine::findings::{Detail, Finding, activity, fields};
 use crate::engine::impact::{AffectedGroup, Route, TemplateUser};
 use crate::engine::model::text;
 use crate::engine::profile::Role;
-use crate::engine::rollout::{Activity, Rollout};
+use crate::engine::rollout::Rollout;
 
 pub static RULE: Rule = Rule {
     id: "template-in-use",
@@ -126,7 +126,7 @@ pub(super) fn used_by(users: &[TemplateUser]) -> Vec<Detail> {
 
 /// The first of one cluster's `groups` that needs the template to finish its upgrade.
 fn upgrading<'a>(edit: &EditContext<'a>, groups: &[AffectedGroup<'a>]) -> Option<Rollout<'a>> {
-    let is_moving = |rollout: &Rollout| rollout.activity == Activity::Upgrading;
+    let is_moving = |rollout: &Rollout| rollout.needs_protection();
     let cluster = groups.first()?.cluster.map(|it| edit.view.cluster(it));
     // A shared class must stay open to the cure for a cluster that has stalled.
     let cluster_moves = cluster.as_ref().is_some_and(|it| is_moving(&it.whole));

@@ -7,10 +7,10 @@ pub static RULE: Rule = Rule {
     default: Action::Deny,
     summary: "An upgrade has failed, or has shown no progress for too long.",
     page: "\
-Progress is the latest of the rollout's start, a new machine and a Node joining. With none for a
-policy's `stalledAfter` (one hour by default), or with a failure that the platform reports, the
-upgrade is stalled. Only scans report this. For edits it has the opposite effect: a stalled upgrade
-is open to its fix.
+Progress is the latest of the rollout's start and a Node joining. With none for a policy's
+`stalledAfter` (one hour by default, and longer for some kinds), or with a failure that the platform
+reports, the upgrade is stalled. A version that the platform has turned down is reported too. Only
+scans report this. For edits it has the opposite effect: a stalled upgrade is open to its fix.
 
 **What to do:** start with the machines that the message names. Drain timeouts, another template and
 a later patch all pass while it is stalled.",
@@ -25,7 +25,7 @@ pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
             && !cluster.culprit().queued
     });
     let stalled = sighting.state.filter(|state| {
-        state.activity == Activity::Stalled
+        (state.activity == Activity::Stalled || state.was_turned_down())
             && !blames_member
             && !version_drift::has_drifted(sighting)
     });
