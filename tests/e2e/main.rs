@@ -5,5 +5,6 @@ mod install;
 mod operations;
 mod policy;
 mod preflight;
+mod releases;
 mod support;
 mod webhook;
