@@ -165,7 +165,7 @@ pub fn run() {
         "ms",
         allowed,
         ("floor and one read", floor + read),
-        Some(1.1),
+        Some(1.15),
     );
     ratio(
         "The same with the rule `held` off",

@@ -70,6 +70,18 @@ fn review(user: &str, resource: &str, mut old: Value, edit: &Value) -> Bytes {
     format!(r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{},"object":{new},"oldObject":{old}}}}}"#, &head[..head.len() - 1]).into()
 }
 
+/// The review of a younger object, with fewer conditions and no `managedFields`.
+fn shortened(review: &Bytes) -> Bytes {
+    let mut review: Value = serde_json::from_slice(review).unwrap();
+    for object in ["object", "oldObject"] {
+        let object = &mut review["request"][object];
+        object["metadata"]["managedFields"] = json!([]);
+        let conditions = object["status"]["conditions"].as_array_mut().unwrap();
+        conditions.drain(..conditions.len().saturating_sub(9));
+    }
+    review.to_string().into()
+}
+
 /// The same edit of the upgrading pool of every tenth cluster, so that no one cluster stays hot.
 fn pool_reviews(clusters: usize, user: &str, edit: &Value) -> Vec<Bytes> {
     let pool = |number| fleet::cluster(&fleet::namespace(number), number).swap_remove(fleet::POOL);
@@ -92,6 +104,7 @@ pub fn run() {
         "operator",
         &json!({"metadata": {"labels": {"team": "shop"}}}),
     );
+    let short: Vec<_> = refusals[1].iter().map(shortened).collect();
     let on = |served: &Served, reviews, expected| Load {
         pid: served.guard.process.pid(),
         port: served.guard.port,
@@ -111,6 +124,8 @@ pub fn run() {
         on(&medium, &cosmetic, ALLOWED),
         on(&small, &refusals[0], REFUSED),
         on(&large, &refusals[2], REFUSED),
+        on_floor(&short),
+        on(&medium, &short, REFUSED),
     ];
     // Rounds take turns, so that a noisy moment does not fall on one side alone.
     let rounds: Vec<Vec<Measured>> = (0..ROUNDS)
@@ -131,6 +146,9 @@ pub fn run() {
         ("floor", cpu(0)),
         Some(3.0),
     );
+    let size = short[0].len() as f64 / 1000.0;
+    let measure = format!("The same for a {size:.1} kB review");
+    ratio(&measure, "µs", cpu(7), ("floor", cpu(6)), Some(3.0));
     ratio(
         "CPU for a controller's write",
         "µs",
@@ -166,12 +184,11 @@ pub fn run() {
         ("floor", p99(0)),
         None,
     );
-    ratio(
-        "Peak memory at 10,000 clusters, from files",
+    amount(
+        "Peak memory at 10,000 clusters, from a file",
         "MiB",
         large.memory,
-        ("1,000", medium.memory),
-        Some(10.0),
+        300.0,
     );
     ratio(
         "Time to ready at 10,000 clusters, from files",
