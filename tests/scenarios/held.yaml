@@ -35,3 +35,15 @@
 - {name: a topology's version over a held pool, state: *topology, edit: *upgrade, verdict: deny, rules: [held]}
 - {name: a class edit that would roll a held pool, state: *topology, edit: {ClusterClass/standard: {spec.workers.machineDeployments.0.infrastructure.templateRef.name: gpu}}, verdict: deny, rules: [held]}
 - {name: a class edit that would not, state: *topology, edit: {ClusterClass/standard: {spec.workers.machineDeployments.1.infrastructure.templateRef.name: worker}}, verdict: allow}
+
+- name: an in-place edit of a template that the class of a held pool names
+  state: [topology, topology-bootstrap-template, held-md-0]
+  edit: &in-place {KubeadmConfigTemplate/worker-boot: {spec.template.spec.preKubeadmCommands: [reboot]}}
+  verdict: deny
+  rules: [held, template-in-use]
+- name: the same under a hold on the whole cluster
+  state: [topology, topology-bootstrap-template, held-prod]
+  edit: *in-place
+  verdict: deny
+  rules: [held, template-in-use]
+- {name: the same with no hold, state: [topology, topology-bootstrap-template], edit: *in-place, verdict: warn, rules: [template-in-use]}

@@ -66,3 +66,10 @@
   edit: {MachineDeployment/legacy-md-0: {spec.template.spec.infrastructureRef.name: other}}
   verdict: deny
   rules: [rollout-in-progress]
+- name: that policy, and the rollback of a paused pool
+  state: [standalone, standalone-workers-behind]
+  given: {MachineDeployment/workers: {spec.paused: true, spec.template.spec.version: v1.34.1}}
+  policy: {rules: {rollout-in-progress: deny}}
+  edit: {MachineDeployment/workers: {spec.template.spec.version: v1.33.4}}
+  verdict: warn
+  rules: [rollout-in-progress]

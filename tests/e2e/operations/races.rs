@@ -9,13 +9,13 @@ use crate::support::{CONTROLLER, Cluster, Generation, Kubectl, eventually, fixtu
 
 #[test]
 fn no_edit_slips_in_behind_the_start_of_an_upgrade() {
-    run(80);
+    run(120);
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn long_races() {
-    run(1000);
+    run(1200);
 }
 
 /// A patch to the one object of a kind, or to its subresource.
@@ -54,7 +54,7 @@ fn release(version: &str) -> Value {
 }
 
 /// In none of these does the second review hold the write that started the upgrade.
-fn races() -> [Race; 4] {
+fn races() -> [Race; 6] {
     let (openshift, kubernetes) = (("4.15.14", "4.15.33"), ("v1.33.1", "v1.33.2"));
     let settled = (kubernetes.0, kubernetes.0);
     [
@@ -97,7 +97,48 @@ fn races() -> [Race; 4] {
             follow: scale("MachineDeployment"),
             denied_by: "pool-upgrading",
         },
+        class_race(1, kubernetes),
+        // So many are read with one list.
+        class_race(20, kubernetes),
     ]
+}
+
+fn class_race(clusters: usize, versions: (&'static str, &'static str)) -> Race {
+    let version = versions.0;
+    let class = |template: &str| {
+        let reference = json!({"apiVersion": "controlplane.cluster.x-k8s.io/v1beta2", "kind": "KubeadmControlPlaneTemplate", "name": template});
+        json!({"controlPlane": {"templateRef": reference}})
+    };
+    let mut fleet = format!(
+        "---\n{}",
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": {"name": "standard"}, "spec": class("old")})
+    );
+    for number in 0..clusters {
+        fleet += &format!(
+            "
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata: {{name: c{number}}}
+spec:
+  controlPlaneRef: {{apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: c{number}}}
+  topology: {{classRef: {{name: standard}}, version: {version}}}
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata: {{name: c{number}}}
+spec: {{version: {version}, replicas: 1}}
+status: {{version: {version}, replicas: 1, initialization: {{controlPlaneInitialized: true}}}}
+"
+        );
+    }
+    Race {
+        fleet,
+        start: |version| edit("Cluster", json!({"topology": {"version": version}})),
+        versions,
+        follow: edit("ClusterClass", class("new")),
+        denied_by: "class-in-use",
+    }
 }
 
 fn run(pairs: usize) {
@@ -114,7 +155,7 @@ fn run(pairs: usize) {
         thread::scope(|scope| {
             for (index, race) in races().into_iter().enumerate() {
                 let ns = cluster.namespace(&format!("race-{for_spec}-{index}"));
-                scope.spawn(move || race.run(&ns, pairs / 8));
+                scope.spawn(move || race.run(&ns, pairs / 12));
             }
         });
     }
