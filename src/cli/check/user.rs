@@ -4,7 +4,7 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::api::{Api, PostParams};
 
 use crate::client::ApiClient;
-use crate::engine::change::User;
+use crate::engine::model::User;
 
 #[derive(clap::Args)]
 pub struct UserArgs {

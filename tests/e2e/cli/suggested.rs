@@ -51,6 +51,16 @@ fn the_override_and_the_wait_work() {
         ns.load(&pool("4.15.14"));
         let denial = scale().denied("pool-upgrading");
         run(command(&denial, "kubectl annotate"));
+        // Flux strips the fields of every manager whose name starts with `kubectl`.
+        let stored = ns.get(&format!(
+            "nodepool.hypershift.openshift.io/{name} --show-managed-fields"
+        ));
+        let mut writers = stored["metadata"]["managedFields"]
+            .as_array()
+            .unwrap()
+            .iter();
+        let writer = writers.find(|it| it["fieldsV1"].to_string().contains("override-until"));
+        assert_eq!(writer.unwrap()["manager"], "upgrade-guard-override");
         assert!(scale().warned("pool-upgrading").contains("Overridden"));
 
         ns.load(&pool("4.15.33"));
@@ -93,6 +103,19 @@ fn the_wait_for_a_migration_ends_where_none_is_left() {
     let (cluster, messages) = (Cluster::shared_unguarded(), scenario_messages());
     let wait = command(&messages, "upgrade-guard preflight");
     shell(wait, &repository(""), &cluster.kubeconfig).run().ok();
+}
+
+#[test]
+fn the_uncordon_works() {
+    let (cluster, messages) = (Cluster::builder().no_crds().start(), scenario_messages());
+    let uncordon = command(&messages, "kubectl uncordon");
+    let name = uncordon.rsplit(' ').next().unwrap();
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": {"unschedulable": true}});
+    cluster.kubectl_with("create -f -", &node.to_string()).ok();
+    shell(uncordon, &repository(""), &cluster.kubeconfig)
+        .run()
+        .ok();
+    assert!(cluster.get(&format!("node/{name}"))["spec"]["unschedulable"].is_null());
 }
 
 fn scenario_messages() -> String {
@@ -158,6 +181,7 @@ fn no_denial_suggests_a_command_that_is_not_run_here() {
     let suggested: BTreeSet<_> = commands(&messages).into_iter().map(verb).collect();
     let run_here = [
         "kubectl annotate",
+        "kubectl uncordon",
         "upgrade-guard preflight",
         "upgrade-guard release",
         "upgrade-guard rotate",
