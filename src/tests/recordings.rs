@@ -29,7 +29,7 @@ const RECORDINGS: [&str; 4] = [
 const PERSON: &str = "alice";
 
 fn traces() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/traces")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces")
 }
 
 /// The latest moment that `object` records.
@@ -122,7 +122,6 @@ impl Replay {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn no_controller_is_refused_or_warned_even_under_another_name() {
     let mut judged = 0;
     for name in RECORDINGS {
@@ -155,7 +154,6 @@ fn no_controller_is_refused_or_warned_even_under_another_name() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn the_person_gets_the_verdicts_of_the_design() {
     let expected: [&[&str]; 4] = [
         &["Update Cluster spec.topology.version: allow"],
@@ -275,7 +273,6 @@ fn expectation(replay: &Replay, pool: &Value) -> Option<(Verdict, Verdict)> {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn every_pool_is_guarded_throughout_an_upgrade_and_at_no_other_time() {
     for name in RECORDINGS {
         let (mut denials, mut tried, mut story) = (0, 0, String::new());
@@ -323,7 +320,6 @@ fn every_pool_is_guarded_throughout_an_upgrade_and_at_no_other_time() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn each_snapshot_is_read_as_it_is_named() {
     use Activity::{Provisioning, Rolling, Scaling, Settled, Upgrading};
     let expected = BTreeMap::from([
@@ -386,7 +382,6 @@ fn each_snapshot_is_read_as_it_is_named() {
 
 /// Replays under a window that is closed throughout, as if it had been open for each refused edit.
 #[test]
-#[ignore = "needs ../shared"]
 fn an_upgrade_that_began_in_a_window_finishes_after_it_has_closed() {
     let closed = json!({"windows": [{"schedule": "0 0 29 2 *", "duration": "1s"}]});
     let closed = json!({"apiVersion": GuardPolicy::API_VERSION, "spec": closed});

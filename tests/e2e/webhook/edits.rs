@@ -168,10 +168,9 @@ fn an_annotation_that_rolls_nodes_is_judged() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn a_recorded_topology_upgrade_freezes_its_cluster_and_class() {
     let ns = Cluster::shared().namespace("edits-recorded");
-    let path = shared("traces/snapshots/topology-workers-upgrading.yaml");
+    let path = repository("tests/traces/snapshots/topology-workers-upgrading.yaml");
     let recorded = objects(&std::fs::read_to_string(path).unwrap());
     let stored = recorded.into_iter().map(|mut object| {
         object["metadata"]["namespace"] = json!(ns.namespace);

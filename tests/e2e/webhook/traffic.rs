@@ -10,7 +10,7 @@ use cel::{Context, Env, Program};
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use crate::support::{kustomize, shared};
+use crate::support::{kustomize, repository};
 
 const RECORDINGS: [&str; 4] = [
     "topology-upgrade",
@@ -72,7 +72,7 @@ fn entries(env: &Env) -> Vec<Entry> {
 
 fn requests() -> impl Iterator<Item = Value> {
     let lines = RECORDINGS.into_iter().flat_map(|name| {
-        let file = File::open(shared(&format!("traces/{name}.jsonl.gz"))).unwrap();
+        let file = File::open(repository(&format!("tests/traces/{name}.jsonl.gz"))).unwrap();
         BufReader::new(GzDecoder::new(file))
             .lines()
             .map(Result::unwrap)
@@ -102,7 +102,6 @@ struct Tally {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn controllers_do_not_depend_on_the_guard() {
     let env = Arc::new(Env::stdlib());
     let entries = entries(&env);
