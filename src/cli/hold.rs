@@ -126,7 +126,7 @@ fn may_hold_everything(agreed: bool) -> Result<bool> {
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
-    let mut lease = args.scope.lease().await?;
+    let lease = args.scope.lease().await?;
     if let Some(seconds) = args.extend {
         return extend(&lease, seconds).await;
     }

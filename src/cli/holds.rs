@@ -1,7 +1,6 @@
 //! `holds`: list the holds in force.
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::table::table;
@@ -45,7 +44,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
             Err(error) => return Err(error.into()),
         }
     }
-    let now = Timestamp::now();
+    let now = cluster.now();
     holds.retain(|hold| hold.is_in_force(now));
     let object = |hold: &Hold| {
         json!({

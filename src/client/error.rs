@@ -46,7 +46,7 @@ impl Error {
         match self.code {
             Some(403) => format!("it lacks the permission to {action}"),
             Some(code) => format!("cannot {action}: HTTP {code}"),
-            None => "the API server cannot be reached".to_owned(),
+            None => format!("cannot {action}: no answer"),
         }
     }
 
@@ -63,15 +63,8 @@ impl Error {
         self.code == Some(409)
     }
 
-    /// The API server is up and knows who we are, so the fault lies with this one call.
-    pub fn is_specific(&self) -> bool {
-        self.code.is_some_and(|code| code != 401)
-    }
-
-    /// A watch's resource version was compacted away (410), is from before a restore of etcd and
-    /// so lies in the future (504), or leads to an event that cannot be served (500).
-    pub fn needs_relist(&self) -> bool {
-        matches!(self.code, Some(410 | 500 | 504))
+    pub fn is_throttled(&self) -> bool {
+        self.code == Some(429)
     }
 }
 

@@ -4,6 +4,7 @@ mod clock;
 mod connect;
 pub mod discovery;
 mod error;
+pub mod flags;
 pub mod object;
 pub mod read;
 

@@ -3,7 +3,7 @@
 mod command;
 
 use anyhow::{Context, Result, bail};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -18,8 +18,6 @@ use crate::engine::model::{GroupKind, ObjectId};
 
 /// A race is lost only to somebody who wins it, so a few rounds settle any.
 const ROUNDS: usize = 5;
-/// Creation times are whole seconds, so a smaller difference between clocks cannot be measured.
-const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(3);
 
 /// Who wants a hold, why, and for how long.
 pub struct Claim {
@@ -62,8 +60,6 @@ pub struct HoldLease {
     leases: Api<Lease>,
     pub scope: Scope,
     id: ObjectId,
-    /// How far the API server's clock is ahead of this machine's.
-    clock_offset: SignedDuration,
 }
 
 impl HoldLease {
@@ -74,14 +70,11 @@ impl HoldLease {
             cluster,
             scope,
             id,
-            clock_offset: SignedDuration::ZERO,
         }
     }
 
-    /// The time on the API server, once [`Self::take`] has measured it.
     pub fn now(&self) -> Timestamp {
-        let here = Timestamp::now();
-        here.checked_add(self.clock_offset).unwrap_or(here)
+        self.cluster.now()
     }
 
     /// The name under which the cluster knows the caller, or else this machine does.
@@ -99,8 +92,9 @@ impl HoldLease {
     }
 
     /// Takes the hold, unless one is in force. A lapsed one is replaced.
-    pub async fn take(&mut self, claim: &Claim) -> Result<Attempt> {
-        self.measure_clock(claim).await?;
+    pub async fn take(&self, claim: &Claim) -> Result<Attempt> {
+        // A hold written by a slow clock would lapse before it began. Any answer tells the time.
+        self.get().await?;
         for _ in 0..ROUNDS {
             let lease = self.lease_for(claim)?;
             match self.create(&lease, &PostParams::default()).await {
@@ -162,27 +156,6 @@ impl HoldLease {
             }
         }
         bail!("{} keeps changing; try again", self.id)
-    }
-
-    /// A hold written by a clock that is minutes slow would lapse before it began. A dry run gets
-    /// the API server's time as its creation time.
-    async fn measure_clock(&mut self, claim: &Claim) -> Result<()> {
-        let mut probe = self.lease_for(claim)?;
-        probe.metadata.generate_name = probe.metadata.name.take();
-        let dry_run = PostParams {
-            dry_run: true,
-            ..PostParams::default()
-        };
-        let before = Timestamp::now();
-        let created = self.create(&probe, &dry_run).await?.metadata;
-        if let Some(there) = created.creation_timestamp {
-            let here = there.0.max(before).min(Timestamp::now());
-            let offset = there.0.duration_since(here);
-            if offset.abs() > CLOCK_TOLERANCE {
-                self.clock_offset = offset;
-            }
-        }
-        Ok(())
     }
 
     fn lease_for(&self, claim: &Claim) -> Result<Lease> {

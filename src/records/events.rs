@@ -80,7 +80,12 @@ impl Events {
             Fate::Warned => "Warned",
             Fate::Overridden => "Overridden",
         };
-        let note = format!("{} (asked by {})", entry.headline, entry.user);
+        let (headline, user) = (entry.headline, entry.user);
+        let note = match entry.overridden {
+            // The end of a long note is cut, so the reason goes first.
+            Some(reason) => format!("{user} gave the reason: {reason}. {headline}"),
+            None => format!("{headline} (asked by {user})"),
+        };
         let namespace = entry.object.namespace.as_deref().unwrap_or("default");
         Event {
             metadata: ObjectMeta {
@@ -135,9 +140,13 @@ impl Recent {
     fn is_news(&mut self, entry: &Entry, now: Instant) -> bool {
         let object = entry.object;
         let about = (&object.kind, &object.namespace, &object.name);
-        let key = self
-            .hasher
-            .hash_one((about, entry.user, entry.fate, entry.headline));
+        let key = self.hasher.hash_one((
+            about,
+            entry.user,
+            entry.fate,
+            entry.headline,
+            entry.overridden,
+        ));
         if self
             .written
             .get(&key)

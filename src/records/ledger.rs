@@ -198,6 +198,7 @@ mod tests {
             rule: "pool-upgrading",
             fate,
             headline: user,
+            overridden: None,
             time,
         });
     }

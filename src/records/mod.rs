@@ -4,8 +4,6 @@
 //! server costs records, never answers.
 
 mod events;
-mod exposition;
-mod health;
 mod ledger;
 mod metrics;
 mod store;
@@ -16,8 +14,6 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 
 use crate::client::ApiClient;
-pub use exposition::exposition;
-pub use health::CacheHealth;
 pub use ledger::{Counts, RETENTION_DAYS, Row};
 pub use metrics::{DecisionLabels, Metrics, register};
 pub use store::read_ledger;
@@ -39,6 +35,8 @@ pub struct Entry<'a> {
     pub rule: &'a str,
     pub fate: Fate,
     pub headline: &'a str,
+    /// The reason that the override gives, and when it lapses.
+    pub overridden: Option<&'a str>,
     pub time: Timestamp,
 }
 

@@ -42,6 +42,18 @@ pub enum Phase {
     Validating,
 }
 
+/// Why a review gets no verdict.
+#[derive(Debug, thiserror::Error)]
+pub enum Unjudged {
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+    #[error(
+        "upgrade-guard cannot judge this edit, as it has not been able to read the Machines ({0}). \
+         Repair that, or set mode: warn in a GuardPolicy to edit without the guard"
+    )]
+    NoMachines(String),
+}
+
 pub struct Guard {
     cache: Arc<Cache>,
     metrics: Metrics,
@@ -86,7 +98,7 @@ impl Guard {
         phase: Phase,
         body: &[u8],
         deadline: Instant,
-    ) -> Result<Vec<u8>, Malformed> {
+    ) -> Result<Vec<u8>, Unjudged> {
         let began = Instant::now();
         let request = Request::parse(body)?;
         let policy = self.policy();
@@ -109,7 +121,7 @@ impl Guard {
         request: &Request<'_>,
         policy: &PolicySet,
         deadline: Instant,
-    ) -> Result<Answer, Malformed> {
+    ) -> Result<Answer, Unjudged> {
         let Some(mut change) = request.change(policy, &self.cache)? else {
             let decision = Decision {
                 mode: policy.settings_in(request.namespace()).mode,
@@ -126,6 +138,15 @@ impl Guard {
                 decision = self.decide(&change, policy);
             }
             doubt = staleness::of(&self.cache, policy, &change).or(reads.failure());
+            let would_pass_on_trust = decision.mode == Mode::Enforce
+                && decision.overridden.is_none()
+                && !decision.confirm.is_empty();
+            if would_pass_on_trust
+                && doubt.is_some()
+                && let Some(cause) = staleness::unread_machines(&self.cache, policy, &change)
+            {
+                return Err(Unjudged::NoMachines(cause));
+            }
         }
         Ok(self.conclude(request, Some(&change), decision, doubt))
     }
@@ -146,7 +167,8 @@ impl Guard {
     }
 
     fn decide(&self, change: &Change, policy: &PolicySet) -> Decision {
-        let now = self.now.unwrap_or_else(Timestamp::now);
+        let of_server = || self.live.as_ref().map(|live| live.cluster.now());
+        let now = self.now.or_else(of_server).unwrap_or_else(Timestamp::now);
         decide(change, &self.cache.fleet(), policy, now)
     }
 

@@ -102,6 +102,7 @@ impl<'a> DecisionRecord<'a> {
             uid: self.request.metadata("uid").map(str::to_owned),
             ..ObjectReference::default()
         };
+        let overridden = self.overridden();
         for (finding, headline) in &self.findings {
             if let Some(fate) = self.fate(finding) {
                 let (user, rule, time) = (&change.user.username, finding.rule.id, Timestamp::now());
@@ -111,6 +112,7 @@ impl<'a> DecisionRecord<'a> {
                     rule,
                     fate,
                     headline,
+                    overridden: overridden.as_deref().filter(|_| fate == Fate::Overridden),
                     time,
                 });
             }

@@ -13,8 +13,8 @@ use super::{Guard, Live};
 use crate::client::{ApiClient, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
-use crate::records::{CacheHealth, Metrics, Recorder};
-use crate::webhook::cache::{Cache, Policies};
+use crate::records::{Metrics, Recorder};
+use crate::webhook::cache::{Cache, CacheMetrics, Policies};
 use crate::webhook::scan::Scanner;
 use crate::{files, load};
 
@@ -61,7 +61,7 @@ impl Guard {
         };
         let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
         let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
-        registry.register_collector(Box::new(CacheHealth(cache.clone())));
+        registry.register_collector(Box::new(CacheMetrics(cache.clone())));
 
         let live = match setup.source {
             Source::Live { cluster, namespace } => {

@@ -24,29 +24,49 @@ pub fn of(cache: &Cache, policy: &PolicySet, change: &Change) -> Option<String> 
             change.id.kind.kind
         ));
     }
-    let matters = |resource: &Resource| {
+    let mut stale = cache.watches.stale();
+    stale.retain(|(resource, stale)| {
         let kind = GroupKind::new(&resource.group, &resource.kind);
         let was_read = || cache.fleet().has_listed(&kind);
         match policy.profiles().kind(&kind.group, &kind.kind) {
             None => true, // the policies themselves
-            Some(profile) if profile.role == Role::Template => false,
+            Some(profile) if profile.role == Role::Template => stale.unread && names(change, &kind),
             // An installation may do without these, by not granting them.
-            Some(profile) if profile.role == Role::Evidence || profile.local => was_read(),
-            Some(profile) if profile.is_open_ended() && !was_read() => false,
+            Some(profile) if profile.role == Role::Evidence || profile.local => {
+                was_read() || stale.unread && !stale.forbidden
+            }
+            Some(profile) if profile.is_open_ended() && stale.forbidden && !was_read() => false,
             Some(_) => domain(&kind.group) == domain(&change.id.kind.group),
         }
+    });
+    let (resource, worst) = stale.iter().max_by_key(|(_, it)| (it.unread, it.age))?;
+    if worst.unread {
+        return Some(format!(
+            "it has had to do without {resource} ({})",
+            worst.cause
+        ));
+    }
+    let age = duration(SignedDuration::try_from(worst.age).unwrap_or(SignedDuration::MAX));
+    Some(format!("no news of {resource} for {age} ({})", worst.cause))
+}
+
+/// Why the machines that would show an upgrade of the edited object are not known, if they never
+/// were. Without them a pool in mid-upgrade looks like one that is settled.
+pub fn unread_machines(cache: &Cache, policy: &PolicySet, change: &Change) -> Option<String> {
+    let holds_its_machines = |resource: &Resource| {
+        let profile = policy.profiles().kind(&resource.group, &resource.kind);
+        profile.is_some_and(|it| it.role == Role::Machine)
+            && change.id.kind.group.ends_with(&resource.group)
     };
-    let stale = cache
-        .watches
-        .stale()
-        .into_iter()
-        .filter(|(resource, _)| matters(resource));
-    let (resource, oldest) = stale.max_by_key(|(_, stale)| stale.age)?;
-    let age = duration(SignedDuration::try_from(oldest.age).unwrap_or(SignedDuration::MAX));
-    Some(format!(
-        "no news of {resource} for {age} ({})",
-        oldest.cause
-    ))
+    let mut stale = cache.watches.stale().into_iter();
+    let (_, unread) = stale.find(|(resource, it)| it.unread && holds_its_machines(resource))?;
+    Some(unread.cause)
+}
+
+/// Whether the edited object refers to an object of this kind.
+fn names(change: &Change, kind: &GroupKind) -> bool {
+    let mut links = change.after.iter().flat_map(|facts| facts.links.iter());
+    links.any(|(_, target)| target.kind == *kind)
 }
 
 fn rests_on_fleet(change: &Change) -> bool {

@@ -8,6 +8,7 @@
 
 mod follow;
 mod health;
+mod metrics;
 mod policies;
 mod watches;
 
@@ -24,6 +25,7 @@ use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::KindProfile;
 use follow::{Name, Sink};
+pub use metrics::CacheMetrics;
 pub use policies::Policies;
 use watches::{Subject, Wanted, Watches};
 

@@ -1,12 +1,12 @@
 //! The `caBundle` of each entry in the two webhook configurations.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use data_encoding::BASE64;
 use k8s_openapi::api::admissionregistration::v1::{
     MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
 };
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
+use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 use tracing::info;
@@ -95,7 +95,7 @@ impl Configuration {
 impl Trust<'_> {
     /// The bundle to store in place of `bundle`, or None if that one will do. Both are in base64.
     fn corrected(&self, bundle: &str) -> Option<String> {
-        let pem = BASE64_STANDARD.decode(bundle).unwrap_or_default();
+        let pem = BASE64.decode(bundle.as_bytes()).unwrap_or_default();
         let readable = Certificate::pem_slice_iter(&pem)
             .map_while(Result::ok)
             .filter(|ca| Validity::of(ca).is_ok());
@@ -112,15 +112,11 @@ impl Trust<'_> {
 
 /// A `caBundle` value.
 pub fn encode<'a>(certificates: impl Iterator<Item = &'a Certificate>) -> String {
-    // PEM lines are 64 characters, which is 48 bytes.
-    let pem = certificates.map(|der| {
-        let lines: String = der
-            .chunks(48)
-            .map(|line| BASE64_STANDARD.encode(line) + "\n")
-            .collect();
-        format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
-    });
-    BASE64_STANDARD.encode(pem.collect::<String>())
+    let blocks: Vec<_> = certificates
+        .map(|der| Pem::new("CERTIFICATE", der.to_vec()))
+        .collect();
+    let unix = EncodeConfig::new().set_line_ending(LineEnding::LF);
+    BASE64.encode(pem::encode_many_config(&blocks, unix).as_bytes())
 }
 
 #[cfg(test)]

@@ -171,9 +171,7 @@ fn watch<K>(api: &Api<K>, name: &str) -> BoxStream<'static, ()>
 where
     K: Resource + Clone + serde::de::DeserializeOwned + std::fmt::Debug + Send + 'static,
 {
-    let config = watcher::Config::default()
-        .fields(&format!("metadata.name={name}"))
-        .timeout(60);
+    let config = watcher::Config::default().fields(&format!("metadata.name={name}"));
     watcher(api.clone(), config)
         .filter_map(async |event| match event {
             Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => None,

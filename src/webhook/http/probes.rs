@@ -8,9 +8,8 @@ use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
+use prometheus_client::encoding::prometheus_text;
 use prometheus_client::registry::Registry;
-
-use crate::records::exposition;
 
 const METRICS_FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -41,8 +40,9 @@ pub fn probes(
 }
 
 fn render(metrics: &Registry) -> Response {
-    match exposition(metrics) {
-        Ok(text) => ([(CONTENT_TYPE, METRICS_FORMAT)], text).into_response(),
+    let mut text = String::new();
+    match prometheus_text::encode(&mut text, metrics) {
+        Ok(()) => ([(CONTENT_TYPE, METRICS_FORMAT)], text).into_response(),
         Err(_) => (
             StatusCode::INTERNAL_SERVER_ERROR,
             "cannot encode the metrics\n",

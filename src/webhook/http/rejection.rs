@@ -28,10 +28,12 @@ pub enum Rejection {
     Panic,
     #[error("upgrade-guard is not ready: it is still reading the cluster")]
     Unready,
+    #[error("{0}")]
+    Unread(String),
 }
 
 impl Rejection {
-    const REASONS: [&str; 7] = [
+    const REASONS: [&str; 8] = [
         "malformed",
         "too_large",
         "busy",
@@ -39,6 +41,7 @@ impl Rejection {
         "timeout",
         "panic",
         "unready",
+        "unread_kind",
     ];
 
     fn status_and_reason(&self) -> (StatusCode, &'static str) {
@@ -50,6 +53,8 @@ impl Rejection {
             Self::Timeout => (StatusCode::GATEWAY_TIMEOUT, "timeout"),
             Self::Panic => (StatusCode::INTERNAL_SERVER_ERROR, "panic"),
             Self::Unready => (StatusCode::SERVICE_UNAVAILABLE, "unready"),
+            // The API server would put its own words in place of a 503's.
+            Self::Unread(_) => (StatusCode::INTERNAL_SERVER_ERROR, "unread_kind"),
         }
     }
 }

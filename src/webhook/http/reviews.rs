@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout_at};
 use super::body::Budget;
 use super::limits::{DEFAULT_TIMEOUT, MAX_TIMEOUT};
 use super::rejection::{Rejection, Rejections};
-use crate::webhook::admission::{Guard, Phase};
+use crate::webhook::admission::{Guard, Phase, Unjudged};
 
 /// The time kept back from the handler, so that it can still answer when its fresh read times out.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(200);
@@ -35,7 +35,10 @@ pub fn reviews(guard: Arc<Guard>, metrics: &mut Registry) -> Router {
                     return Err(Rejection::Unready);
                 }
                 let answer = guard.review(phase, &body, deadline).await;
-                answer.map_err(|cause| Rejection::Malformed(cause.to_string()))
+                answer.map_err(|cause| match cause {
+                    Unjudged::Malformed(_) => Rejection::Malformed(cause.to_string()),
+                    Unjudged::NoMachines(_) => Rejection::Unread(cause.to_string()),
+                })
             };
             intake.answer(request, judge).await
         })

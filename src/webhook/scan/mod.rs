@@ -56,7 +56,8 @@ impl Scanner {
         let mut written: Option<(Reports, Instant)> = None;
         loop {
             let (began, cache) = (Instant::now(), self.cache.clone());
-            let Ok((tally, reports)) = tokio::task::spawn_blocking(move || scan(&cache)).await
+            let now = self.cluster.now();
+            let Ok((tally, reports)) = tokio::task::spawn_blocking(move || scan(&cache, now)).await
             else {
                 // The panic is in the log, and the fleet may change so that the next scan works.
                 sleep(RECHECK).await;
@@ -86,20 +87,15 @@ impl Scanner {
                 tracing::warn!(%error, "cannot write a policy's status");
             }
             // The webhook configuration is not watched, so it is looked at again in any case.
-            let pause = if written.is_ok() {
-                SHORTEST_PAUSE * 2
-            } else {
-                RECHECK
-            };
-            let _ = timeout(pause, changes.changed()).await;
+            let _ = timeout(RECHECK / 2, changes.changed()).await;
         }
     }
 }
 
-fn scan(cache: &Cache) -> (Tally, Reports) {
+fn scan(cache: &Cache, now: Timestamp) -> (Tally, Reports) {
     // The copy shares the facts, and frees the watches and the reviews at once.
     let fleet = cache.fleet().clone();
-    let (policy, now) = (cache.policies.in_force(), Timestamp::now());
+    let policy = cache.policies.in_force();
     let results = inspect(&fleet, &policy, now);
     (
         Tally::of(View::new(&fleet, &policy, now), &results),

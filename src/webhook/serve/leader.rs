@@ -14,7 +14,7 @@ use tracing::{info, warn};
 use crate::webhook::admission::Guard;
 
 const LEASE: &str = "upgrade-guard-leader";
-const TERM_SECONDS: u64 = 15;
+const TERM_SECONDS: u64 = 30;
 const RENEW_SECONDS_BEFORE_END: u64 = 5;
 const RETRY: Duration = Duration::from_secs(5);
 const RESIGNING: Duration = Duration::from_secs(2);

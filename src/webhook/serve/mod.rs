@@ -28,7 +28,6 @@ use crate::webhook::certs::{self, Authority, Files, Keeper, OwnSecret, Serving};
 
 use crate::webhook::http::{self, Listener, Stage};
 use leader::Candidate;
-use logging::Log;
 pub use options::Options;
 use registration::Registration;
 use signals::Signals;
@@ -41,7 +40,7 @@ const READY_POLL: Duration = Duration::from_millis(20);
 /// Serves until SIGTERM or SIGINT.
 pub async fn run(options: Options) -> Result<()> {
     let mut metrics = Registry::with_prefix("upgrade_guard");
-    let _log = Log::start(&mut metrics)?;
+    let _log = logging::start(&mut metrics)?;
     let cluster = match options.state.is_empty() {
         true => Some(options.connect.connect().await?),
         false => None,
@@ -190,7 +189,7 @@ impl Readiness {
         } else if self.serving.current().is_none() {
             Some("it has no trusted certificate yet; the log says why")
         } else if !self.guard.is_ready() {
-            Some("it is still reading the cluster")
+            Some("it is still reading the cluster; the log names what it cannot read")
         } else {
             None
         }

@@ -8,8 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 
 use super::registration::Url;
-use crate::cli::flags;
-use crate::client::ConnectArgs;
+use crate::client::{ConnectArgs, flags};
 use crate::engine::policy::Mode;
 use crate::webhook::certs::Rotation;
 

@@ -40,6 +40,10 @@ fn events_show_a_relay_s_refusal_once_and_no_person_s_dry_run() {
     });
     events.sort();
     assert_eq!(events.len(), 2, "{events:#?}");
+    assert_holds(
+        &events[0].1,
+        &["operator gave the reason: traffic spike (until "],
+    );
     assert_eq!(events[1].0, "Refused");
     assert_holds(
         &events[1].1,

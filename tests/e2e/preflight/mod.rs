@@ -79,7 +79,6 @@ fn calico_in(namespace: &str) -> Value {
 
 /// A kubelet's request for a serving certificate, not yet approved.
 fn certificate_request(name: &str, node: &str) -> Value {
-    use base64::Engine;
     let user = format!("system:node:{node}");
     let mut params = rcgen::CertificateParams::default();
     params
@@ -93,7 +92,7 @@ fn certificate_request(name: &str, node: &str) -> Value {
         "spec": {
             "signerName": "kubernetes.io/kubelet-serving", "username": user,
             "usages": ["digital signature", "server auth"],
-            "request": base64::prelude::BASE64_STANDARD.encode(pem),
+            "request": data_encoding::BASE64.encode(pem.as_bytes()),
         },
     })
 }

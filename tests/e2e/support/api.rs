@@ -11,9 +11,21 @@ use tokio::runtime::Runtime;
 
 use super::eventually;
 
-fn block_on<F: Future>(future: F) -> F::Output {
+pub(super) fn block_on<F: Future>(future: F) -> F::Output {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
     RUNTIME.block_on(future)
+}
+
+pub(super) fn client(kubeconfig: &Path) -> kube::Client {
+    block_on(async {
+        let file = Kubeconfig::read_from(kubeconfig).unwrap();
+        let options = KubeConfigOptions::default();
+        let config = kube::Config::from_custom_kubeconfig(file, &options).await;
+        let mut config = config.unwrap();
+        config.default_retry = false;
+        config.proxy_url = None;
+        kube::Client::try_from(config).unwrap()
+    })
 }
 
 #[derive(Debug)]
@@ -54,15 +66,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(kubeconfig: &Path) -> Self {
-        let client = block_on(async {
-            let file = Kubeconfig::read_from(kubeconfig).unwrap();
-            let options = KubeConfigOptions::default();
-            let config = kube::Config::from_custom_kubeconfig(file, &options).await;
-            let mut config = config.unwrap();
-            config.default_retry = false;
-            config.proxy_url = None;
-            kube::Client::try_from(config).unwrap()
-        });
+        let client = client(kubeconfig);
         let resources = Mutex::default();
         Self { client, resources }
     }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
+use nix::sys::signal::Signal;
 use parking_lot::{Condvar, Mutex};
 use serde_json::{Value, json};
 
-use super::api::Api;
 use super::control_plane::ControlPlane;
 use super::service::Service;
-use super::{Generation, Guard, Kubectl, Process, binary, kustomize, until};
+use super::{Generation, Guard, Kubectl, Process, Run, Scratch, binary, kustomize, until};
 
 const REGISTRATIONS: [&str; 2] = [
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/upgrade-guard",
@@ -24,7 +24,8 @@ pub struct Cluster {
     operator: Kubectl,
     api_server_flags: String,
     api_server: Mutex<Option<Process>>,
-    _others: Vec<Process>,
+    etcd: Mutex<Option<Process>>,
+    _controller_manager: Option<Process>,
     service: Arc<Service>,
     pub plane: ControlPlane,
     _slot: Option<Slot>,
@@ -77,15 +78,11 @@ impl Builder {
         let plane = ControlPlane::new();
         let mut cluster = Cluster {
             generation: self.generation,
-            operator: Kubectl {
-                kubeconfig: plane.kubeconfig.clone(),
-                namespace: "default".to_owned(),
-                user: None,
-                api: Arc::new(Api::new(&plane.kubeconfig)),
-            },
+            operator: Kubectl::new(plane.kubeconfig.clone()),
             api_server_flags: self.api_server_flags,
             api_server: Mutex::default(),
-            _others: vec![plane.start_etcd()],
+            etcd: Mutex::new(Some(plane.start_etcd())),
+            _controller_manager: None,
             service: Service::start(),
             plane,
             _slot: slot,
@@ -95,8 +92,7 @@ impl Builder {
             cluster.install_crds(self.generation, part);
         }
         if self.controller_manager {
-            let manager = cluster.plane.start_controller_manager();
-            cluster._others.push(manager);
+            cluster._controller_manager = Some(cluster.plane.start_controller_manager());
         }
         cluster
     }
@@ -156,6 +152,24 @@ impl Cluster {
         let ready = || answers("/readyz") && answers("/api/v1/namespaces/default");
         process.wait_until("the API server was ready", ready);
         *self.api_server.lock() = Some(process);
+    }
+
+    /// A copy of etcd's files, taken while it is suspended.
+    pub fn snapshot_etcd(&self) -> Scratch {
+        let (snapshot, mut etcd) = (Scratch::new(), self.etcd.lock());
+        let etcd = etcd.as_mut().unwrap();
+        etcd.signal(Signal::SIGSTOP);
+        copy_etcd(&self.plane.scratch, &snapshot);
+        etcd.signal(Signal::SIGCONT);
+        snapshot
+    }
+
+    pub fn restore_etcd(&self, snapshot: &Scratch) {
+        let mut etcd = self.etcd.lock();
+        *etcd = None;
+        std::fs::remove_dir_all(self.plane.scratch.path("etcd")).unwrap();
+        copy_etcd(snapshot, &self.plane.scratch);
+        *etcd = Some(self.plane.start_etcd());
     }
 
     pub fn audit_log(&self) -> Vec<Value> {
@@ -247,6 +261,14 @@ impl Cluster {
         // The API server follows by a watch of its own, and gives no sign when it has.
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
+}
+
+fn copy_etcd(from: &Scratch, to: &Scratch) {
+    let mut copy = Command::new("cp");
+    copy.arg("-R")
+        .args([from.path("etcd"), to.path("")])
+        .run()
+        .ok();
 }
 
 impl Deref for Cluster {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::api::{Api, Reply};
-use super::{Output, Run, binary, objects, tool};
+use super::{Output, Run, binary, objects, repository, tool};
 
 /// Cluster API's own controller, which the guard never judges.
 pub const CONTROLLER: &str = "system:serviceaccount:capi-system:capi-manager";
@@ -24,6 +24,16 @@ pub struct Kubectl {
 }
 
 impl Kubectl {
+    /// In the namespace `default`.
+    pub fn new(kubeconfig: PathBuf) -> Self {
+        Self {
+            api: Arc::new(Api::new(&kubeconfig)),
+            kubeconfig,
+            namespace: "default".to_owned(),
+            user: None,
+        }
+    }
+
     /// The same, under another name and still with every permission.
     pub fn as_user(&self, user: &str) -> Self {
         let mut other = self.clone();
@@ -53,6 +63,27 @@ impl Kubectl {
             command.args(["--as", user, "--as-group", "system:masters"]);
         }
         command
+    }
+
+    /// Runs `helm` in the repository, for the namespace `upgrade-guard`.
+    pub fn helm(&self, line: &str) -> Output {
+        let mut helm = Command::new(tool("helm"));
+        helm.env("KUBECONFIG", &self.kubeconfig)
+            .current_dir(repository(""));
+        helm.args(["--namespace", "upgrade-guard"])
+            .args(words(line))
+            .run()
+    }
+
+    /// Calls of webhooks that failed where the failure policy hides it from the client.
+    pub fn calls_failed_open(&self) -> usize {
+        let metrics = self.request("GET", "/metrics", &Value::Null).ok();
+        let lines = metrics.as_str().unwrap().lines();
+        let counts =
+            lines.filter(|line| line.starts_with("apiserver_admission_webhook_fail_open_count{"));
+        counts
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap())
+            .sum()
     }
 
     /// Runs `kubectl` with these words; single quotes keep one together.

@@ -18,6 +18,7 @@ mod guard;
 mod kubectl;
 mod output;
 mod process;
+mod relay;
 mod service;
 
 use std::fmt::Debug;
@@ -35,6 +36,7 @@ pub use guard::{Guard, http_get};
 pub use kubectl::{CONTROLLER, FLUX, Kubectl};
 pub use output::{Output, Run};
 pub use process::{Process, Scratch, free_port, tool};
+pub use relay::Relay;
 
 /// The built binary.
 pub fn binary() -> Command {

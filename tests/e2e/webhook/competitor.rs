@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use data_encoding::BASE64;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ fn register_provider(ns: &Kubectl) {
             "name": "provider.example.com",
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
-            "clientConfig": {"url": url, "caBundle": BASE64_STANDARD.encode(identity.cert.pem())},
+            "clientConfig": {"url": url, "caBundle": BASE64.encode(identity.cert.pem().as_bytes())},
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns.namespace}},
             "rules": [{
                 "apiGroups": ["infrastructure.cluster.x-k8s.io"],

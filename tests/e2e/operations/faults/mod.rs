@@ -1,11 +1,13 @@
-//! The fault suite. `docs/operations.md` has the table that its long form prints.
-//! Each fault returns its own description, for that table.
+//! The fault suite. Each fault that runs under traffic returns its own description, for the table
+//! that the test prints.
 
 mod certificates;
+mod kinds;
 mod load;
 mod outages;
 mod rig;
-mod traffic;
+mod time;
+pub mod traffic;
 
 use certificates::*;
 use load::*;

@@ -74,18 +74,12 @@ pub fn compact_etcd(rig: &mut Rig) -> String {
     };
     compact();
     rig.await_recovery();
-    let expiries = || {
-        rig.replicas[0]
-            .process
-            .log()
-            .matches("too old resource version")
-            .count()
-    };
-    let before = expiries();
+    let lists = || rig.replicas[0].metric("upgrade_guard_cache_lists_total", &["nodepools"]);
+    let before = lists();
     rig.cluster.stop_api_server();
     compact();
     rig.cluster.start_api_server();
-    until("a resource version to have expired", || expiries() > before);
+    until("a new list", || lists() > before);
     "etcd compacted, under open watches and again during a restart".into()
 }
 

@@ -1,7 +1,6 @@
 //! Two replicas behind the balancer of a real API server, under traffic, and what a fault costs.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use data_encoding::BASE64;
 use nix::sys::signal::Signal;
 use serde_json::Value;
 
@@ -61,11 +60,11 @@ impl Rig {
     /// `fault` returns its own description.
     pub fn measure(&mut self, bar: Bar, fault: impl FnOnce(&mut Self) -> String) {
         self.traffic.take();
-        let failed_open_before = self.failed_open();
+        let failed_open_before = self.cluster.calls_failed_open();
         let fault = fault(self);
         self.await_recovery();
         // A restarted API server counts from zero again.
-        let failed_open = self.failed_open();
+        let failed_open = self.cluster.calls_failed_open();
         let failed_open = failed_open
             .checked_sub(failed_open_before)
             .unwrap_or(failed_open);
@@ -200,17 +199,6 @@ impl Rig {
                 .ok_or((tally.flagged, last))
         });
     }
-
-    /// Calls that failed where the failure policy hides it from the client.
-    fn failed_open(&self) -> usize {
-        let metrics = self.get("/metrics");
-        let counts = metrics.as_str().unwrap().lines();
-        let counts =
-            counts.filter(|line| line.starts_with("apiserver_admission_webhook_fail_open_count{"));
-        counts
-            .map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap())
-            .sum()
-    }
 }
 
 /// The delay is shorter than the manifest's, as this balancer follows readiness at once.
@@ -224,8 +212,8 @@ fn spawn(cluster: &Cluster, flags: &[&str]) -> Guard {
 }
 
 fn decode(base64: &Value) -> String {
-    let bytes = BASE64_STANDARD
-        .decode(base64.as_str().unwrap_or_default())
+    let bytes = BASE64
+        .decode(base64.as_str().unwrap_or_default().as_bytes())
         .unwrap();
     String::from_utf8_lossy(&bytes).into_owned()
 }

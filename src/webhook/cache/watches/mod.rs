@@ -1,5 +1,7 @@
 //! Following a changing set of kinds, whose CRDs may come and go.
 
+mod rewind;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,13 +12,14 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::follow::{Follower, Sink};
+use super::follow::{Crew, Follower, Sink};
 use super::health::{Health, Stale};
 use crate::client::{ApiClient, Error, Resource, Selection};
 use crate::engine::model::GroupKind;
+use crate::engine::policy::GuardPolicy;
 
 /// How often discovery is asked about the kinds that are not served. It needs no grant on CRDs.
-const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
+const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);
 /// The least time between rounds, however often they are asked for.
 const PACE: Duration = Duration::from_millis(100);
 /// A starting API server can deny, for a moment, a CRD that it has.
@@ -37,6 +40,9 @@ pub struct Watches {
     feeds: RwLock<BTreeMap<Subject, Feed>>,
     ready: AtomicBool,
     nudge: Notify,
+    crew: Arc<Crew>,
+    /// Since when etcd is behind the cache.
+    rewound: Mutex<Option<Instant>>,
 }
 
 struct Feed {
@@ -55,7 +61,7 @@ pub struct Followed {
 }
 
 impl Watches {
-    /// Whether every kind has been read, found absent or refused. It never goes back to false:
+    /// Whether every kind has been read, found absent or given up on. It never goes back to false:
     /// an old cache that says so is of more use than no webhook.
     pub fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Relaxed)
@@ -74,41 +80,65 @@ impl Watches {
     }
 
     pub fn followed(&self) -> Vec<Followed> {
-        self.feeds
-            .read()
-            .values()
-            .filter_map(Feed::followed)
-            .collect()
+        let rewound = self.rewound();
+        let followed = |feed: &Feed| {
+            let health = feed.health.lock();
+            Some(Followed {
+                resource: feed.served.as_ref()?.0.clone(),
+                stale: health.stale().or_else(|| rewound.clone()),
+                lists: health.lists,
+            })
+        };
+        self.feeds.read().values().filter_map(followed).collect()
     }
 
     /// The served kinds whose caches may be out of date.
     pub fn stale(&self) -> Vec<(Resource, Stale)> {
+        let rewound = self.rewound();
         let stale = |feed: &Feed| {
-            let stale = feed.health.lock().stale()?;
-            Some((feed.served.as_ref()?.0.clone(), stale))
+            let (resource, _) = feed.served.as_ref()?;
+            let stale = feed.health.lock().stale().or_else(|| rewound.clone())?;
+            Some((resource.clone(), stale))
         };
         self.feeds.read().values().filter_map(stale).collect()
     }
 
     /// Follows whatever `wanted` returns, for ever.
-    pub async fn run(&self, cluster: ApiClient, mut wanted: impl FnMut() -> Wanted) {
-        let mut next_discovery = Instant::now();
+    pub async fn run(&self, cluster: ApiClient, wanted: impl FnMut() -> Wanted) {
+        tokio::join!(
+            self.keep_up(&cluster, wanted),
+            self.notice_rewinds(&cluster)
+        );
+    }
+
+    async fn keep_up(&self, cluster: &ApiClient, mut wanted: impl FnMut() -> Wanted) {
+        let (mut next_discovery, mut up_since) = (Instant::now(), None);
         loop {
             // Looked at first: what has been read may add to what is wanted.
-            let answered = self.all_answered();
+            let settled = self.all_settled(up_since);
             let grew = self.adopt(wanted());
-            if answered && !grew && !self.ready.swap(true, Ordering::Relaxed) {
+            if settled && !grew && !self.ready.swap(true, Ordering::Relaxed) {
                 tracing::info!(kinds = self.followed().len(), "cache is filled");
             }
-            let due = Instant::now() >= next_discovery;
-            let reached = self.discover(&cluster, due).await;
-            if due {
-                let pause = if reached {
-                    DISCOVERY_INTERVAL
-                } else {
-                    PACE * 10
+            if Instant::now() >= next_discovery {
+                let listed = listed_kinds(cluster).await;
+                let is_up = listed.is_ok();
+                up_since = is_up.then(|| up_since.unwrap_or_else(Instant::now));
+                let listed = listed.unwrap_or_default();
+                // Only a kind's own group can say for sure that it is gone.
+                let is_due = |kind: &GroupKind, feed: &Feed| {
+                    listed.contains(kind) || !feed.is_known_absent()
                 };
-                next_discovery = Instant::now() + pause;
+                self.discover(cluster, is_due).await;
+                let is_calm = is_up && self.is_ready();
+                next_discovery = Instant::now()
+                    + if is_calm {
+                        DISCOVERY_INTERVAL
+                    } else {
+                        PACE * 10
+                    };
+            } else {
+                self.discover(cluster, |_, feed| !feed.looked_up).await;
             }
             sleep(PACE).await;
             let rest = next_discovery.saturating_duration_since(Instant::now());
@@ -118,11 +148,12 @@ impl Watches {
         }
     }
 
-    fn all_answered(&self) -> bool {
-        self.feeds
-            .read()
-            .values()
-            .all(|feed| feed.health.lock().is_answered())
+    /// Without the policies, not even the mode is known.
+    fn all_settled(&self, up_since: Option<Instant>) -> bool {
+        self.feeds.read().iter().all(|(subject, feed)| {
+            let essential = subject.kind.group == GuardPolicy::GROUP;
+            feed.health.lock().is_settled(up_since, essential)
+        })
     }
 
     /// Returns whether there is something new to read.
@@ -147,29 +178,40 @@ impl Watches {
         feeds.len() > kept
     }
 
-    /// Looks up the kinds that nothing follows: the new ones, and when `due` all of them.
-    /// Returns whether the API server answered.
-    async fn discover(&self, cluster: &ApiClient, due: bool) -> bool {
-        let is_pending = |feed: &Feed| !feed.is_running() && (due || !feed.looked_up);
-        let groups: BTreeSet<_> = {
-            let feeds = self.feeds.read();
-            let pending = feeds.iter().filter(|(_, feed)| is_pending(feed));
-            pending
-                .map(|(subject, _)| subject.kind.group.clone())
-                .collect()
-        };
-        let mut reached = true;
+    /// Looks up those of the kinds that nothing follows for which `is_due` holds.
+    async fn discover(&self, cluster: &ApiClient, is_due: impl Fn(&GroupKind, &Feed) -> bool) {
+        let is_pending = |it: &Subject, feed: &Feed| !feed.is_running() && is_due(&it.kind, feed);
+        let groups: BTreeSet<_> = (self.feeds.read().iter())
+            .filter(|(subject, feed)| is_pending(subject, feed))
+            .map(|(subject, _)| subject.kind.group.clone())
+            .collect();
         for group in groups {
             let served = cluster.discover_group(&group).await;
-            reached &= served.is_ok();
             for (subject, feed) in self.feeds.write().iter_mut() {
-                if subject.kind.group == group && is_pending(feed) {
-                    feed.discovered(cluster, subject, served.as_deref());
+                if subject.kind.group == group && is_pending(subject, feed) {
+                    feed.discovered(cluster, &self.crew, subject, served.as_deref());
                 }
             }
         }
-        reached
     }
+}
+
+/// Every kind outside the core group, in one request.
+async fn listed_kinds(cluster: &ApiClient) -> Result<HashSet<GroupKind>, Error> {
+    let client = cluster.client();
+    let listing = client.list_api_groups_aggregated();
+    let mut kinds = HashSet::new();
+    for group in cluster
+        .call("discover the API groups", listing)
+        .await?
+        .items
+    {
+        let name = group.metadata.and_then(|it| it.name).unwrap_or_default();
+        let resources = group.versions.into_iter().flat_map(|it| it.resources);
+        let served = resources.filter_map(|it| it.response_kind?.kind);
+        kinds.extend(served.map(|kind| GroupKind::new(&name, &kind)));
+    }
+    Ok(kinds)
 }
 
 impl Feed {
@@ -179,24 +221,20 @@ impl Feed {
             .is_some_and(|(_, task)| !task.is_finished())
     }
 
-    fn followed(&self) -> Option<Followed> {
-        let health = self.health.lock();
-        Some(Followed {
-            resource: self.served.as_ref()?.0.clone(),
-            stale: health.stale(),
-            lists: health.lists,
-        })
+    fn is_known_absent(&self) -> bool {
+        self.looked_up && self.served.is_none() && self.health.lock().stale().is_none()
     }
 
     fn discovered(
         &mut self,
         cluster: &ApiClient,
+        crew: &Arc<Crew>,
         subject: &Subject,
         served: Result<&[Resource], &Error>,
     ) {
         self.looked_up = true;
         match served.map(|served| served.iter().find(|it| it.kind == subject.kind.kind)) {
-            Ok(Some(resource)) => self.follow(cluster, subject, resource),
+            Ok(Some(resource)) => self.follow(cluster, crew, subject, resource),
             Ok(None) => self.absent(),
             Err(error) => {
                 if self.health.lock().failed(error) {
@@ -206,15 +244,22 @@ impl Feed {
         }
     }
 
-    fn follow(&mut self, cluster: &ApiClient, subject: &Subject, resource: &Resource) {
+    fn follow(
+        &mut self,
+        cluster: &ApiClient,
+        crew: &Arc<Crew>,
+        subject: &Subject,
+        resource: &Resource,
+    ) {
         tracing::info!(%resource, version = resource.version, "following");
-        self.health.lock().loading();
+        self.health.lock().loading("it is still being read");
         let follower = Follower {
             cluster: cluster.clone(),
             resource: resource.clone(),
             selection: subject.selection.clone(),
             sink: self.sink.clone(),
             health: self.health.clone(),
+            crew: crew.clone(),
         };
         self.served = Some((resource.clone(), tokio::spawn(follower.run())));
     }

@@ -7,11 +7,11 @@ use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 
-use crate::webhook::cache::Cache;
+use super::Cache;
 
-pub struct CacheHealth(pub Arc<Cache>);
+pub struct CacheMetrics(pub Arc<Cache>);
 
-impl Collector for CacheHealth {
+impl Collector for CacheMetrics {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let followed = self.0.watches.followed();
         let help = "How long a kind's watch has been broken";
@@ -21,6 +21,17 @@ impl Collector for CacheHealth {
             let seconds = kind.stale.as_ref().map_or(0.0, |it| it.age.as_secs_f64());
             let labels = [("resource", kind.resource.to_string())];
             stale.encode_family(&labels)?.encode_gauge(&seconds)?;
+        }
+
+        let help = "1 for a kind that has never been listed, though that was tried";
+        let mut unread =
+            encoder.encode_descriptor("cache_unread", help, None, MetricType::Gauge)?;
+        for kind in &followed {
+            let is_unread = kind.stale.as_ref().is_some_and(|it| it.unread);
+            let labels = [("resource", kind.resource.to_string())];
+            unread
+                .encode_family(&labels)?
+                .encode_gauge(&i64::from(is_unread))?;
         }
 
         let help = "Whole lists read, at the start and after a watch could not resume";
@@ -56,8 +67,8 @@ impl Collector for CacheHealth {
     }
 }
 
-impl fmt::Debug for CacheHealth {
+impl fmt::Debug for CacheMetrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("CacheHealth")
+        f.write_str("CacheMetrics")
     }
 }

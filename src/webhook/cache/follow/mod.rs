@@ -3,26 +3,29 @@
 //! A list is laid over what the sink holds, and only a complete one removes anything, so no
 //! failure can empty the cache and a relist needs no second copy of it.
 
+mod rota;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::AsyncBufReadExt;
-use kube::api::WatchParams;
+use kube::api::ListParams;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::health::Health;
 use crate::client::read::Position;
 use crate::client::{ApiClient, Error, Resource, Selection};
+use rota::Rota;
 
-/// Silence does not tell a quiet watch from a dead one, so each is ended early and reopened.
-const WATCH_SECONDS: u32 = 30;
-const LONGEST_SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
+/// How long past its end a watch may stay silent before it counts as dead.
+const OVERDUE: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(10);
 
@@ -42,12 +45,27 @@ pub trait Sink: Send + Sync {
     fn retain(&self, existing: &HashSet<Name>);
 }
 
+/// What the followers of all kinds have in common.
+#[derive(Default)]
+pub(super) struct Crew {
+    rota: Rota,
+    distrust: Notify,
+}
+
+impl Crew {
+    /// Makes every follower that is watching start over with a list.
+    pub fn list_again(&self) {
+        self.distrust.notify_waiters();
+    }
+}
+
 pub(super) struct Follower {
     pub cluster: ApiClient,
     pub resource: Resource,
     pub selection: Selection,
     pub sink: Arc<dyn Sink>,
     pub health: Arc<Mutex<Health>>,
+    pub crew: Arc<Crew>,
 }
 
 #[derive(Deserialize)]
@@ -80,7 +98,9 @@ impl Follower {
                     if error.is_not_found() {
                         return;
                     }
-                    if error.needs_relist() {
+                    // While the API server was away, etcd may have been restored. A watch from
+                    // the lost future would be accepted, and would never undo it.
+                    if !error.is_throttled() {
                         position = None;
                     }
                 }
@@ -96,11 +116,18 @@ impl Follower {
     }
 
     async fn list_and_watch(&self, position: &mut Option<String>) -> Result<(), Error> {
-        let position = match position {
+        let reached = match position {
             Some(position) => position,
             None => position.insert(self.list().await?),
         };
-        self.watch(position).await
+        tokio::select! {
+            ended = self.watch(reached) => ended,
+            () = self.crew.distrust.notified() => {
+                *position = None;
+                self.health.lock().loading("it is being read again");
+                Ok(())
+            }
+        }
     }
 
     async fn list(&self) -> Result<String, Error> {
@@ -121,34 +148,52 @@ impl Follower {
         Ok(position)
     }
 
+    /// Returns `Ok` when the watch has ended in a way that lets it be resumed.
     async fn watch(&self, position: &mut String) -> Result<(), Error> {
         let action = format!("watch {}", self.resource);
-        let params = WatchParams {
-            label_selector: self.selection.labels.clone(),
-            field_selector: self.selection.fields.clone(),
-            timeout: Some(WATCH_SECONDS),
-            ..WatchParams::default()
-        };
+        let turn = self.crew.rota.take(Instant::now());
         let open = async {
-            let requests = self.resource.requests(self.selection.namespace.as_deref());
-            let request = requests.watch(&params, position);
-            let request = request.map_err(kube::Error::BuildRequest)?;
+            let request = self.watch_request(position, turn.length)?;
             self.cluster.client().request_stream(request).await
         };
         let mut events = std::pin::pin!(self.cluster.call(&action, open).await?);
+        let end = Instant::now() + turn.length;
         if self.health.lock().current() {
             tracing::info!(resource = %self.resource, "cache is current");
         }
         let failed = |error| self.cluster.explain(&action, error);
         loop {
+            self.health.lock().revision = position.parse().ok();
             let mut line = String::new();
-            let read = timeout(LONGEST_SILENCE, events.read_line(&mut line)).await;
-            let read = read.unwrap_or_else(|silence| Err(silence.into()));
-            if read.map_err(kube::Error::ReadEvents).map_err(failed)? == 0 {
-                return Ok(());
+            let overdue = end.max(Instant::now()) + OVERDUE;
+            match timeout_at(overdue, events.read_line(&mut line)).await {
+                Ok(Ok(_)) if line.ends_with('\n') => {
+                    *position = self.apply(&line).map_err(failed)?
+                }
+                // Load balancers cut quiet connections, which loses nothing.
+                Ok(_) => return Ok(()),
+                Err(silence) => {
+                    // What has silenced this connection has most likely silenced the others.
+                    self.crew.list_again();
+                    return Err(failed(kube::Error::ReadEvents(silence.into())));
+                }
             }
-            *position = self.apply(&line).map_err(failed)?;
         }
+    }
+
+    /// The client's own builder allows no watch of over five minutes.
+    fn watch_request(&self, from: &str, length: Duration) -> kube::Result<http::Request<Vec<u8>>> {
+        let params = ListParams {
+            label_selector: self.selection.labels.clone(),
+            field_selector: self.selection.fields.clone(),
+            resource_version: Some(from.to_owned()),
+            ..ListParams::default()
+        };
+        let requests = self.resource.requests(self.selection.namespace.as_deref());
+        let list = requests.list(&params).map_err(kube::Error::BuildRequest)?;
+        let (list, seconds) = (list.uri(), length.as_secs());
+        let watch = format!("{list}&watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}");
+        (http::Request::get(watch).body(Vec::new())).map_err(kube::Error::HttpError)
     }
 
     /// Returns the resource version that the event brings the sink to.
