@@ -16,6 +16,9 @@ jobs:
       UPGRADE_GUARD_KUBERNETES: ${{ matrix.kubernetes }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          # One test builds the previous release.
+          fetch-depth: 0
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run

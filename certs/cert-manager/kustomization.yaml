@@ -3,17 +3,5 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../manifests
-  - certificates.yaml
-labels:
-  - pairs:
-      app.kubernetes.io/name: upgrade-guard
 components:
-  - ../mounted
-patches:
-  - target: {group: admissionregistration.k8s.io}
-    patch: |
-      kind: ValidatingWebhookConfiguration
-      metadata:
-        name: upgrade-guard
-        annotations:
-          cert-manager.io/inject-ca-from: upgrade-guard/upgrade-guard
+  - ../../manifests/components/cert-manager

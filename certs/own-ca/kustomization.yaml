@@ -5,7 +5,7 @@ kind: Kustomization
 resources:
   - ../../manifests
 components:
-  - ../mounted
+  - ../../manifests/components/mounted-certificate
 secretGenerator:
   - name: upgrade-guard-serving
     namespace: upgrade-guard

@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: upgrade-guard
 resources:
-  - alerts.yaml
+  - ../chart/alerts
 configMapGenerator:
   - name: upgrade-guard-dashboard
     files:

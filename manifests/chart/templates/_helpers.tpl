@@ -5,8 +5,24 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{ include "upgrade-guard.labels" . }}
 {{- end }}
 
-{{- define "upgrade-guard.labels" -}}
+{{- define "upgrade-guard.selector" -}}
 {app.kubernetes.io/name: upgrade-guard}
+{{- end }}
+
+{{- define "upgrade-guard.labels" -}}
+{{ include "upgrade-guard.labelsWith" (list . dict) }}
+{{- end }}
+
+{{/* The selector wins over an object's own labels, and those over the common ones. Takes (list ROOT LABELS). */}}
+{{- define "upgrade-guard.labelsWith" -}}
+{{- $selector := include "upgrade-guard.selector" . | fromYaml }}
+{{- merge $selector (last . | default dict) ((first .).Values.commonLabels | default dict) | toJson }}
+{{- end }}
+
+{{/* Adds annotations to an object. Takes (list OBJECT ANNOTATIONS). */}}
+{{- define "upgrade-guard.annotate" -}}
+{{- $metadata := (first .).metadata }}
+{{- with last . }}{{ $_ := set $metadata "annotations" (merge dict . ($metadata.annotations | default dict)) }}{{ end }}
 {{- end }}
 
 {{/* Adapts one webhook configuration to the release. Takes (list ROOT OBJECT). */}}
@@ -14,13 +30,11 @@ labels: {{ include "upgrade-guard.labels" . }}
 {{- $values := (first .).Values }}
 {{- $namespace := (first .).Release.Namespace }}
 {{- $object := last . }}
-{{- $annotations := $object.metadata.annotations | default dict }}
 {{- if eq $values.certificate.source "cert-manager" }}
-  {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/upgrade-guard" $namespace) }}
+  {{- include "upgrade-guard.annotate" (list $object (dict "cert-manager.io/inject-ca-from" (printf "%s/upgrade-guard" $namespace))) }}
 {{- else if eq $values.certificate.source "openshift" }}
-  {{- $_ := set $annotations "service.beta.openshift.io/inject-cabundle" "true" }}
+  {{- include "upgrade-guard.annotate" (list $object (dict "service.beta.openshift.io/inject-cabundle" "true")) }}
 {{- end }}
-{{- with $annotations }}{{ $_ := set $object.metadata "annotations" . }}{{ end }}
 {{- range $object.webhooks }}
   {{- $_ := set .clientConfig.service "namespace" $namespace }}
   {{- if or (ne $values.mode "enforce") (eq $values.failurePolicy "Ignore") }}

@@ -11,6 +11,13 @@
   {{- $_ := set $object.metadata "labels" (include "upgrade-guard.labels" $ | fromYaml) }}
   {{- if $object.metadata.namespace }}{{ $_ := set $object.metadata "namespace" $.Release.Namespace }}{{ end }}
   {{- range $object.subjects }}{{ $_ := set . "namespace" $.Release.Namespace }}{{ end }}
+  {{- if eq $object.kind "ServiceAccount" }}
+    {{- include "upgrade-guard.annotate" (list $object ($.Values.serviceAccount).annotations) }}
+  {{- else if eq $object.kind "CustomResourceDefinition" }}
+    {{- /* Deleting the CRD would delete every policy, so no tool that installs it may prune it. */}}
+    {{- $keep := dict "helm.sh/resource-policy" "keep" "kustomize.toolkit.fluxcd.io/prune" "disabled" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
+    {{- include "upgrade-guard.annotate" (list $object $keep) }}
+  {{- end }}
   {{- if $object.webhooks }}{{ include "upgrade-guard.register" (list $ $object) }}{{ end }}
 ---
 {{ toYaml $object }}

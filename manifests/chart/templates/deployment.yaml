@@ -1,4 +1,4 @@
-{{- $labels := include "upgrade-guard.labels" . }}
+{{- $selector := include "upgrade-guard.selector" . }}
 {{- $mounted := ne .Values.certificate.source "self" }}
 {{- if and .Values.hostNetwork (eq (int .Values.port) 10250) }}
   {{- fail "on the host network port 10250 is the kubelet's: set port to another" }}
@@ -12,31 +12,39 @@ spec:
     type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
-    matchLabels: {{ $labels }}
+    matchLabels: {{ $selector }}
   template:
     metadata:
-      labels: {{ $labels }}
+      labels: {{ include "upgrade-guard.labelsWith" (list . .Values.podLabels) }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
     spec:
       serviceAccountName: upgrade-guard
-      {{- range list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "hostNetwork" }}
+      {{- range list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "hostNetwork" }}
       {{- if get $.Values . }}
       {{ . }}: {{ get $.Values . | toJson }}
       {{- end }}
       {{- end }}
+      {{- if not .Values.topologySpreadConstraints }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {{ $labels }}
+            matchLabels: {{ $selector }}
         {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+      {{- end }}
+      {{- $pod := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+      securityContext: {{ mergeOverwrite $pod (.Values.podSecurityContext | default dict) | toJson }}
       containers:
         - name: upgrade-guard
+          {{- with .Values.image.digest }}
+          image: {{ printf "%s@%s" $.Values.image.repository . | quote }}
+          {{- else }}
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          {{- end }}
           args:
             - serve
             - --shutdown-delay=10s
@@ -53,6 +61,9 @@ spec:
             - --tls-cert=/tls/tls.crt
             - --tls-key=/tls/tls.key
             {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
           env:
             - name: POD_NAME
               valueFrom:
@@ -60,6 +71,9 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             - {name: https, containerPort: {{ .Values.port }}}
             - {name: probes, containerPort: {{ .Values.probePort }}}
@@ -72,11 +86,8 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- $container := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+          securityContext: {{ mergeOverwrite $container (.Values.securityContext | default dict) | toJson }}
       {{- if $mounted }}
           volumeMounts:
             - {name: tls, mountPath: /tls, readOnly: true}
@@ -92,4 +103,4 @@ spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
-    matchLabels: {{ $labels }}
+    matchLabels: {{ $selector }}

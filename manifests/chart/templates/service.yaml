@@ -1,4 +1,4 @@
-{{- $labels := include "upgrade-guard.labels" . }}
+{{- $selector := include "upgrade-guard.selector" . }}
 apiVersion: v1
 kind: Service
 metadata: {{- include "upgrade-guard.metadata" . | nindent 2 }}
@@ -7,24 +7,10 @@ metadata: {{- include "upgrade-guard.metadata" . | nindent 2 }}
     service.beta.openshift.io/serving-cert-secret-name: upgrade-guard-serving
   {{- end }}
 spec:
-  selector: {{ $labels }}
+  selector: {{ $selector }}
   ports:
     - {name: https, port: 443, targetPort: https}
     - {name: metrics, port: 8080, targetPort: probes}
-{{- if .Values.serviceMonitor.enabled }}
----
-apiVersion: monitoring.coreos.com/v1
-kind: ServiceMonitor
-metadata:
-  name: upgrade-guard
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{ merge (fromYaml $labels) .Values.serviceMonitor.labels | toJson }}
-spec:
-  selector:
-    matchLabels: {{ $labels }}
-  endpoints:
-    - port: metrics
-{{- end }}
 {{- if .Values.networkPolicy.enabled }}
 ---
 # Ingress only: the address of the API server, the one thing that the guard calls, differs by cluster.
@@ -33,7 +19,7 @@ kind: NetworkPolicy
 metadata: {{- include "upgrade-guard.metadata" . | nindent 2 }}
 spec:
   podSelector:
-    matchLabels: {{ $labels }}
+    matchLabels: {{ $selector }}
   policyTypes: [Ingress]
   ingress:
     - ports: [{port: https}]

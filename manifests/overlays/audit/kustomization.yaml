@@ -2,8 +2,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - ../fail-open
-patches:
-  - target: {kind: Deployment, name: upgrade-guard}
-    patch: |
-      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --mode=audit}
+  - ../../base
+components:
+  - ../../components/audit

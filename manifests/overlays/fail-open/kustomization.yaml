@@ -3,12 +3,5 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../base
-patches:
-  - patch: |
-      apiVersion: admissionregistration.k8s.io/v1
-      kind: ValidatingWebhookConfiguration
-      metadata:
-        name: upgrade-guard
-      webhooks:
-        - name: spec.upgrade-guard.dev
-          failurePolicy: Ignore
+components:
+  - ../../components/fail-open

@@ -50,8 +50,17 @@ fn the_chart_equals_the_kustomizations() {
         ("manifests/overlays/audit", "mode=audit"),
         ("manifests/overlays/fail-open", "failurePolicy=Ignore"),
         ("certs/cert-manager", "certificate.source=cert-manager"),
+        (
+            "tests/e2e/install/composed",
+            "mode=audit,certificate.source=cert-manager,networkPolicy.enabled=true,\
+             serviceMonitor.enabled=true,alerts.enabled=true",
+        ),
     ] {
         let (mut chart, mut base) = (chart("upgrade-guard", values), by_name(kustomize(folder)));
+        base.remove("ConfigMap/upgrade-guard-dashboard");
+        if let Some(alerts) = base.get_mut("PrometheusRule/upgrade-guard") {
+            alerts["metadata"]["labels"] = json!({"app.kubernetes.io/name": "upgrade-guard"});
+        }
         assert!(chart.keys().eq(base.keys()), "{folder}: {:?}", chart.keys());
         for (name, object) in &mut chart {
             let base = base.get_mut(name).unwrap();
@@ -154,11 +163,129 @@ fn a_certificate_from_elsewhere_needs_no_secret_rights() {
 }
 
 #[test]
+fn what_production_adds_reaches_its_place_and_leaves_the_selectors_alone() {
+    let digest = format!("sha256:{}", "a".repeat(64));
+    let values = format!(
+        "image.digest={digest},commonLabels.team=infra,podLabels.tier=admission,\
+         podLabels.app\\.kubernetes\\.io/name=other,podAnnotations.note=pod,\
+         serviceAccount.annotations.role=guard,affinity.podAntiAffinity.x=y,\
+         topologySpreadConstraints[0].topologyKey=rack,podSecurityContext.runAsUser=1234,\
+         securityContext.readOnlyRootFilesystem=false,extraArgs[0]=--cert-rotation=24h,\
+         extraEnv[0].name=TZ,extraEnv[0].value=UTC,certificate.source=cert-manager,\
+         serviceMonitor.enabled=true,serviceMonitor.interval=15s,alerts.enabled=true,\
+         alerts.labels.release=prometheus,networkPolicy.enabled=true,\
+         networkPolicy.webhookFrom[0].ipBlock.cidr=10.0.0.0/28"
+    );
+    let rendered = chart("upgrade-guard", &values);
+    for (name, object) in &rendered {
+        assert_eq!(object["metadata"]["labels"]["team"], "infra", "{name}");
+    }
+    let selector = json!({"app.kubernetes.io/name": "upgrade-guard"});
+    let labels =
+        json!({"app.kubernetes.io/name": "upgrade-guard", "team": "infra", "tier": "admission"});
+    let (pod, container) = ("/spec/template/spec", "/spec/template/spec/containers/0");
+    for (kind, parent, field, expected) in [
+        ("Service", "/spec", "selector", selector.clone()),
+        ("Deployment", "/spec", "selector/matchLabels", selector),
+        ("Deployment", "/spec/template", "metadata/labels", labels),
+        (
+            "Deployment",
+            "/spec/template",
+            "metadata/annotations/note",
+            json!("pod"),
+        ),
+        ("Deployment", pod, "affinity/podAntiAffinity/x", json!("y")),
+        (
+            "Deployment",
+            pod,
+            "topologySpreadConstraints",
+            json!([{"topologyKey": "rack"}]),
+        ),
+        ("Deployment", pod, "securityContext/runAsUser", json!(1234)),
+        (
+            "Deployment",
+            pod,
+            "securityContext/runAsNonRoot",
+            json!(true),
+        ),
+        (
+            "Deployment",
+            container,
+            "securityContext/readOnlyRootFilesystem",
+            json!(false),
+        ),
+        (
+            "Deployment",
+            container,
+            "securityContext/capabilities/drop",
+            json!(["ALL"]),
+        ),
+        (
+            "Deployment",
+            container,
+            "image",
+            json!(format!("upgrade-guard@{digest}")),
+        ),
+        (
+            "Deployment",
+            container,
+            "args/4",
+            json!("--cert-rotation=24h"),
+        ),
+        (
+            "Deployment",
+            container,
+            "env/2",
+            json!({"name": "TZ", "value": "UTC"}),
+        ),
+        (
+            "ServiceAccount",
+            "/metadata",
+            "annotations/role",
+            json!("guard"),
+        ),
+        (
+            "ServiceMonitor",
+            "/spec",
+            "endpoints/0/interval",
+            json!("15s"),
+        ),
+        (
+            "PrometheusRule",
+            "/metadata",
+            "labels/release",
+            json!("prometheus"),
+        ),
+        (
+            "NetworkPolicy",
+            "/spec/ingress/0",
+            "from/0/ipBlock/cidr",
+            json!("10.0.0.0/28"),
+        ),
+        (
+            "NetworkPolicy",
+            "/spec/ingress/1",
+            "from/0/podSelector/matchLabels/app.kubernetes.io~1name",
+            json!("prometheus"),
+        ),
+    ] {
+        let found =
+            rendered[&format!("{kind}/upgrade-guard")].pointer(&format!("{parent}/{field}"));
+        assert_eq!(found, Some(&expected), "{kind} {field}");
+    }
+    assert!(
+        !chart("upgrade-guard", "priorityClassName=high")
+            .contains_key("ResourceQuota/upgrade-guard")
+    );
+}
+
+#[test]
 fn bad_values_are_refused_by_name() {
     for (values, cause) in [
         ("mode=enforcing", "mode"),
         ("replica=3", "replica"),
         ("port=443", "port"),
+        ("image.digest=latest", "digest"),
         ("hostNetwork=true", "port 10250 is the kubelet's"),
         ("certificate.source=secret", "certificate.ca must hold"),
     ] {

@@ -8,15 +8,6 @@ use crate::support::*;
 
 const SCALE: &str = "scale nodepool.hypershift.openshift.io/workers --replicas=4 --dry-run=server";
 
-fn helm(cluster: &Cluster, arguments: &str) -> Output {
-    let mut helm = Command::new(tool("helm"));
-    helm.env("KUBECONFIG", &cluster.kubeconfig)
-        .current_dir(repository(""));
-    helm.args(["--namespace", "upgrade-guard"])
-        .args(arguments.split(' '))
-        .run()
-}
-
 fn await_refusal(pool: &Kubectl) {
     eventually("a refusal", || {
         pool.kubectl(SCALE)
@@ -46,11 +37,9 @@ fn each_way_of_installing_works_and_leaves_no_webhook_behind() {
 }
 
 fn with_helm(cluster: &Cluster, pool: &Kubectl) {
-    helm(
-        cluster,
-        "install guard manifests/chart --create-namespace --set mode=warn",
-    )
-    .ok();
+    cluster
+        .helm("install guard manifests/chart --create-namespace --set mode=warn")
+        .ok();
     let registration = "validatingwebhookconfiguration/upgrade-guard";
     let warning = cluster.spawn_guard(&mut cluster.serve_command()).ready();
     cluster.await_webhooks();
@@ -59,7 +48,9 @@ fn with_helm(cluster: &Cluster, pool: &Kubectl) {
     drop(warning);
 
     // The upgrade neither conflicts with the guard's caBundle nor wipes it.
-    helm(cluster, "upgrade guard manifests/chart --set mode=enforce").ok();
+    cluster
+        .helm("upgrade guard manifests/chart --set mode=enforce")
+        .ok();
     assert_eq!(entry()["clientConfig"], before["clientConfig"]);
     assert_eq!(
         (&before["failurePolicy"], &entry()["failurePolicy"]),
@@ -69,7 +60,7 @@ fn with_helm(cluster: &Cluster, pool: &Kubectl) {
     let _guard = cluster.guard(&[]);
     await_refusal(pool);
 
-    helm(cluster, "uninstall guard").ok();
+    cluster.helm("uninstall guard").ok();
     assert_unregistered(cluster, pool);
     let left = cluster.kubectl("get -n upgrade-guard all,secrets,roles,serviceaccounts -o name");
     assert_eq!(left.ok(), "secret/upgrade-guard-tls\n");
@@ -156,6 +147,8 @@ fn with_kustomize(cluster: &Cluster, pool: &Kubectl) {
     let mut deployment = cluster.get("-n upgrade-guard deployment/upgrade-guard");
     let mut pod = deployment["spec"]["template"].take();
     pod["metadata"]["name"] = json!("replica");
+    // No controller counts a quota's use here, and an uncounted one admits nothing.
+    kubectl("delete -n upgrade-guard resourcequota/upgrade-guard").ok();
     let pods = "/api/v1/namespaces/upgrade-guard/pods?dryRun=All";
     cluster.request("POST", pods, &pod).ok();
     pod["spec"]["securityContext"].take();
@@ -165,6 +158,8 @@ fn with_kustomize(cluster: &Cluster, pool: &Kubectl) {
             .message()
             .contains("restricted")
     );
+
+    kubectl("apply -k manifests").ok();
 
     // Once the guard has added its caBundle, a GitOps tool sees no drift.
     let _guard = cluster.spawn_guard(&mut cluster.serve_command()).ready();

@@ -3,5 +3,6 @@
 mod chart;
 mod generated;
 mod lifecycle;
+mod pod;
 mod rbac;
 mod tool;

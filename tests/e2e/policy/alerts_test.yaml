@@ -117,6 +117,18 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: An upgrade has stalled. Run upgrade-guard status -A.}
 
+  - name: a kind that stays unread, not one that is late
+    interval: 1m
+    input_series:
+      - {series: 'upgrade_guard_cache_unread{resource="machines.cluster.x-k8s.io"}', values: 1x10}
+      - {series: 'upgrade_guard_cache_unread{resource="nodes"}', values: 0x3 1 0x5}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: UpgradeGuardKindUnread
+        exp_alerts:
+          - exp_labels: {severity: warning, resource: machines.cluster.x-k8s.io}
+            exp_annotations: {summary: A replica of upgrade-guard has never been able to list machines.cluster.x-k8s.io.}
+
   - name: one use of an override
     interval: 1m
     input_series:

@@ -27,6 +27,7 @@ fn fleet() -> String {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_thousand_clusters_sort_and_filter_and_markup_stays_text() {
     let page = binary()
         .args(["audit", "--state=-", "-o", "html", &audit::later()])

@@ -1,0 +1,9 @@
+# Refuses nothing: what would be denied passes with a warning.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components:
+  - ../fail-open
+patches:
+  - target: {kind: Deployment, name: upgrade-guard}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --mode=warn}

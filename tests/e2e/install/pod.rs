@@ -1,0 +1,239 @@
+//! The guard in real pods, on the one-node cluster of `tests/node`.
+
+use std::fs::{self, File};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::operations::faults::traffic::Traffic;
+use crate::support::*;
+
+const IMAGE: &str = concat!("upgrade-guard:", env!("CARGO_PKG_VERSION"));
+const POLICY: &str =
+    "{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: ours}, spec: {}}";
+
+/// The cluster stops when the script's input is closed, so also when this process is killed.
+struct Node {
+    script: Child,
+    folder: Scratch,
+}
+
+impl Node {
+    /// It has the image of the built binary, and each of `more_images`, given as `TAG=BINARY`.
+    fn start(more_images: &[String]) -> (Self, Kubectl) {
+        let folder = Scratch::new();
+        let log = File::create(folder.path("start.log")).unwrap();
+        let built = concat!(
+            env!("CARGO_PKG_VERSION"),
+            "=",
+            env!("CARGO_BIN_EXE_upgrade-guard")
+        );
+        let mut start = Command::new(repository("tests/node/start"));
+        start.arg(folder.path("")).arg(built).args(more_images);
+        start
+            .stdin(Stdio::piped())
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
+        let mut node = Self {
+            script: start.spawn().unwrap(),
+            folder,
+        };
+        let kubeconfig = node.folder.path("kubeconfig");
+        // The script gives up by itself.
+        while !kubeconfig.exists() {
+            assert_eq!(
+                node.script.try_wait().unwrap(),
+                None,
+                "the node did not start"
+            );
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        let cluster = Kubectl::new(kubeconfig);
+        cluster.install_crds(Generation::V1beta2, "hypershift");
+        (node, cluster)
+    }
+
+    /// Runs a shell script on the node, in the `/proc` folder of a pod's process.
+    fn inspect(&self, pod: &Value, script: &str) -> Output {
+        let id = pod["status"]["containerStatuses"][0]["containerID"]
+            .as_str()
+            .unwrap();
+        let id = id.trim_start_matches("containerd://");
+        let pid = format!("/run/containerd/io.containerd.runtime.v2.task/k8s.io/{id}/init.pid");
+        let container = fs::read_to_string(self.folder.path("container")).unwrap();
+        let mut exec = Command::new("docker");
+        exec.args(["exec", container.trim(), "sh", "-c"]);
+        exec.arg(format!("cd /proc/$(cat {pid}) && {script}")).run()
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        drop(self.script.stdin.take());
+        self.script.wait().ok();
+        for log in ["start.log", "kubelet.log"]
+            .iter()
+            .filter(|_| std::thread::panicking())
+        {
+            let log = fs::read_to_string(self.folder.path(log)).unwrap_or_default();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!("{}", lines[lines.len().saturating_sub(40)..].join("\n"));
+        }
+    }
+}
+
+/// Waits until the only pods are two ready ones of this image, which have never restarted.
+fn await_pods(cluster: &Kubectl, image: &str) -> Vec<Value> {
+    let path = "/api/v1/namespaces/upgrade-guard/pods";
+    eventually(&format!("two ready pods of {image}"), || {
+        let pods = cluster.request("GET", path, &Value::Null).ok()["items"].take();
+        let is_up = |pod: &Value| {
+            let status = &pod["status"]["containerStatuses"][0];
+            pod["spec"]["containers"][0]["image"] == image
+                && (&status["ready"], &status["restartCount"]) == (&json!(true), &json!(0))
+        };
+        match pods.as_array().unwrap() {
+            pods if pods.len() == 2 && pods.iter().all(is_up) => Ok(pods.clone()),
+            pods => Err(pods
+                .iter()
+                .map(|pod| pod["status"].to_string())
+                .collect::<Vec<_>>()),
+        }
+    })
+}
+
+/// Scales a pool in mid-upgrade, as a dry run.
+fn harmful_edit(cluster: &Kubectl) -> Output {
+    let scale = json!({"spec": {"replicas": 4}});
+    cluster.patch(
+        "nodepool.hypershift.openshift.io/workers --dry-run=server",
+        &scale,
+    )
+}
+
+fn await_refusal(cluster: &Kubectl) {
+    cluster.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
+    eventually("a refusal", || {
+        harmful_edit(cluster).when(|it| it.is_denied("pool-upgrading"))
+    });
+}
+
+fn assert_gone_but_for_the_policies(cluster: &Kubectl) {
+    until("the pods to be gone", || {
+        cluster.get("pods -A")["items"] == json!([])
+    });
+    harmful_edit(cluster).allowed();
+    assert_eq!(cluster.get("guardpolicy/ours")["metadata"]["name"], "ours");
+}
+
+#[test]
+#[ignore = "needs Docker"]
+fn the_chart_runs_confined_bootstraps_one_certificate_and_uninstalls() {
+    let (node, cluster) = Node::start(&[]);
+    cluster
+        .helm("install guard manifests/chart --create-namespace")
+        .ok();
+    let pods = await_pods(&cluster, IMAGE);
+    await_refusal(&cluster);
+
+    let mut logs = String::new();
+    for pod in &pods {
+        let status = node.inspect(pod, "cat status").ok();
+        for line in [
+            "Uid:\t65532\t65532",
+            "CapEff:\t0000000000000000",
+            "NoNewPrivs:\t1",
+            "Seccomp:\t2",
+        ] {
+            assert!(status.contains(line), "{line} in {status}");
+        }
+        let written = node.inspect(pod, "touch root/file");
+        assert!(
+            written.stderr.contains("Read-only file system"),
+            "{written:#?}"
+        );
+        let limit =
+            "cd root/sys/fs/cgroup && { cat memory.max || cat memory/memory.limit_in_bytes; }";
+        assert_eq!(
+            node.inspect(pod, limit).ok().trim(),
+            (256 << 20).to_string()
+        );
+
+        let name = pod["metadata"]["name"].as_str().unwrap();
+        let liveness = &pod["spec"]["containers"][0]["livenessProbe"]["httpGet"]["path"];
+        let proxy = format!("/api/v1/namespaces/upgrade-guard/pods/{name}:8080/proxy");
+        cluster
+            .request("GET", &(proxy + liveness.as_str().unwrap()), &Value::Null)
+            .ok();
+        logs += &cluster
+            .kubectl(&format!("logs -n upgrade-guard {name}"))
+            .ok();
+    }
+    // The pods' own token is all that they have, and of the two only one made the Secret.
+    assert_eq!(logs.matches("there was no Secret").count(), 1, "{logs}");
+    assert!(!logs.contains("grant that permission"), "{logs}");
+
+    cluster.load(POLICY);
+    cluster.helm("uninstall guard").ok();
+    assert_gone_but_for_the_policies(&cluster);
+}
+
+#[test]
+#[ignore = "needs Docker and the git history"]
+fn a_rolling_update_from_the_previous_release_fails_no_call() {
+    let previous = |part: &str| {
+        let mut script = Command::new(repository("tests/node/previous-release"));
+        script.arg(part).run().ok().trim_end().to_owned()
+    };
+    let (_node, cluster) = Node::start(&[format!("previous={}", previous("binary"))]);
+    let kubectl = |line: &str| {
+        let mut kubectl = cluster.command();
+        kubectl
+            .current_dir(repository(""))
+            .args(line.split(' '))
+            .run()
+            .ok()
+    };
+    let old = cluster
+        .command()
+        .arg("kustomize")
+        .arg(previous("manifests"))
+        .run()
+        .ok();
+    // That release ships no quota, and this cluster asks for one.
+    kubectl("apply -f manifests/base/namespace.yaml -f manifests/base/quota.yaml");
+    cluster
+        .apply(
+            "",
+            &old.replace("upgrade-guard:0.1.0", "upgrade-guard:previous"),
+        )
+        .ok();
+    await_pods(&cluster, "upgrade-guard:previous");
+    await_refusal(&cluster);
+    cluster.load(POLICY);
+    let certificate = || cluster.get("-n upgrade-guard secret/upgrade-guard-tls")["data"].take();
+    let first_certificate = certificate();
+
+    let traffic = Traffic::start(&cluster);
+    until("traffic", || traffic.tally().clean_upgrades >= 3);
+    let (_, failed_open) = (traffic.take(), cluster.calls_failed_open());
+    kubectl("apply -k manifests");
+    await_pods(&cluster, IMAGE);
+    let during = traffic.tally().right;
+    until("verdicts of the new pods", || {
+        traffic.tally().right > during + 20
+    });
+    let tally = traffic.take();
+    drop(traffic);
+    eprintln!("{} edits during the update", tally.edits());
+    assert_eq!(
+        (tally.edits(), tally.unserved.len()),
+        (tally.right, 0),
+        "{tally:#?}"
+    );
+    assert_eq!(cluster.calls_failed_open(), failed_open);
+    assert!(certificate() == first_certificate);
+
+    kubectl("delete -k manifests/uninstall --wait=false");
+    assert_gone_but_for_the_policies(&cluster);
+}
