@@ -3,7 +3,7 @@
 mod manifest;
 mod stored;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Error, Result};
@@ -111,6 +111,7 @@ impl EditArgs {
         if cluster.is_none() {
             stored.warn_of_namesakes(&manifests, namespace);
         }
+        warn_of_repeats(&manifests);
         warn_of_kustomizations(&inputs, &manifests, &rest, loaded.policy.profiles());
         Ok(Edits {
             manifests,
@@ -170,6 +171,23 @@ impl EditArgs {
             _ => 1,
         });
         (manifests, rest)
+    }
+}
+
+/// A repository may hold alternatives, or the manifests of several clusters.
+fn warn_of_repeats(manifests: &[Manifest]) {
+    let mut files = HashMap::new();
+    let repeats = manifests.iter().filter_map(|Manifest { id, origin, .. }| {
+        let file = origin.file_name();
+        let earlier = files.insert(id, file).filter(|it| *it != file)?;
+        Some(format!("{id} in {earlier} and {file}"))
+    });
+    match list(repeats, 1).as_str() {
+        "" => {}
+        repeats => terminal::warn(format_args!(
+            "an object that is in two files is judged as an edit of the first by the second: \
+             {repeats}. If they are not applied together, check them apart"
+        )),
     }
 }
 

@@ -1,8 +1,10 @@
 //! Merging a manifest into a live object. `Null` stands for an absent value throughout.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Map, Value};
 
-use super::owners::{Owners, Writer};
+use super::owners::{NAMED, Owners, Writer};
 
 pub struct Merge {
     /// If so, a schema default that a merge drops is put back afterwards.
@@ -20,6 +22,11 @@ impl Merge {
         owners: &Owners,
     ) -> Value {
         let Value::Object(wanted) = wanted else {
+            let applied = if *applied == NAMED {
+                &Value::Null
+            } else {
+                applied
+            };
             return self.replace(wanted, live, applied, owners);
         };
         let mut merged = fields(live);
@@ -50,19 +57,25 @@ impl Merge {
                 Value::Object(merged)
             }
             (Value::Array(wanted), Value::Array(live)) if owners.own_entries() => {
-                let same = |a: &Value, b: &Value| owners.same_entry(a, b);
-                let named = wanted.iter().map(|entry| {
-                    let old = live.iter().find(|old| same(old, entry));
-                    self.server_side(entry, old.unwrap_or(&Value::Null), &owners.entry(entry))
+                let owners = owners.entries();
+                let stored: HashMap<_, _> =
+                    live.iter().rev().map(|it| (owners.key(it), it)).collect();
+                let wanted_keys: HashSet<_> = wanted.iter().map(|it| owners.key(it)).collect();
+                let mut named = wanted.iter().map(|entry| {
+                    let old = stored.get(&owners.key(entry)).copied();
+                    self.server_side(entry, old.unwrap_or(&Value::Null), &owners.of(entry))
                 });
-                let mut merged: Vec<_> = named.collect();
+                // What others keep in the list stays in its place.
+                let mut merged = Vec::new();
                 for (index, old) in live.iter().enumerate() {
-                    if !wanted.iter().any(|entry| same(old, entry))
-                        && let Some(kept) = self.release(old, &owners.entry(old))
+                    if !wanted_keys.contains(&owners.key(old))
+                        && let Some(kept) = self.release(old, &owners.of(old))
                     {
-                        merged.insert(index.min(merged.len()), kept);
+                        merged.extend(named.by_ref().take(index - merged.len()));
+                        merged.push(kept);
                     }
                 }
+                merged.extend(named);
                 Value::Array(merged)
             }
             _ => self.replace(wanted, live, &Value::Null, owners),
@@ -108,17 +121,19 @@ impl Merge {
                 Value::Object(merged)
             }
             Value::Array(entries) => {
+                let owners = owners.entries();
+                let [wanted, live, applied_list] = [wanted, live, applied].map(NamedEntries::of);
                 let replaced = entries.iter().enumerate().map(|(index, entry)| {
-                    let old = counterpart(live, entry, index, entries.len());
-                    let applied = counterpart(applied, entry, index, entries.len());
-                    self.replace(entry, old, applied, &owners.entry(old))
+                    let [old, applied] = [&live, &applied_list]
+                        .map(|it| it.counterpart(entry, index, entries.len()));
+                    self.replace(entry, old, applied, &owners.of(old))
                 });
-                let defaulted = items(live).iter().filter(|old| {
-                    let unknown_to = |list| named(list, &old["name"]).is_none();
-                    old["name"].is_string()
-                        && unknown_to(wanted)
-                        && unknown_to(applied)
-                        && nobody_wrote(applied, &owners.entry(old))
+                let defaulted = live.all.iter().filter(|old| {
+                    old["name"].as_str().is_some_and(|name| {
+                        !wanted.by_name.contains_key(name)
+                            && !applied_list.by_name.contains_key(name)
+                            && nobody_wrote(applied, &owners.of(old))
+                    })
                 });
                 replaced.chain(defaulted.cloned()).collect()
             }
@@ -136,23 +151,34 @@ fn nobody_wrote(applied: &Value, owners: &Owners) -> bool {
     }
 }
 
-/// The entry of `list` that stands for `entry`: the one of its name, or else the one in its place.
-fn counterpart<'a>(list: &'a Value, entry: &Value, index: usize, length: usize) -> &'a Value {
-    let found = match &entry["name"] {
-        name @ Value::String(_) if list[index]["name"] == *name => list.get(index),
-        name @ Value::String(_) => named(list, name),
-        // After an insertion or a removal, places no longer match.
-        _ => list.get(index).filter(|_| items(list).len() == length),
-    };
-    found.unwrap_or(&Value::Null)
+struct NamedEntries<'a> {
+    all: &'a [Value],
+    /// The first of each name.
+    by_name: HashMap<&'a str, &'a Value>,
 }
 
-fn named<'a>(list: &'a Value, name: &Value) -> Option<&'a Value> {
-    items(list).iter().find(|entry| entry["name"] == *name)
-}
+impl<'a> NamedEntries<'a> {
+    fn of(list: &'a Value) -> Self {
+        let all = list.as_array().map_or(&[][..], Vec::as_slice);
+        let named = all
+            .iter()
+            .rev()
+            .filter_map(|it| Some((it["name"].as_str()?, it)));
+        let by_name = named.collect();
+        Self { all, by_name }
+    }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+    /// The entry that stands for `entry`: the one of its name, or else the one in its place.
+    fn counterpart(&self, entry: &Value, index: usize, length: usize) -> &'a Value {
+        let in_place = self.all.get(index);
+        let found = match entry["name"].as_str() {
+            Some(name) if in_place.is_some_and(|it| it["name"] == name) => in_place,
+            Some(name) => self.by_name.get(name).copied(),
+            // After an insertion or a removal, places no longer match.
+            None => in_place.filter(|_| self.all.len() == length),
+        };
+        found.unwrap_or(&Value::Null)
+    }
 }
 
 fn fields(mapping: &Value) -> Map<String, Value> {

@@ -1,7 +1,7 @@
 //! What applying a manifest would store, worked out without writing to a cluster.
 //!
 //! The manifest is merged the way the object was last applied: by kubectl's three-way merge,
-//! or server-side, by field ownership. Then the schema, if known, prunes and fills in defaults.
+//! by Helm's patch, or server-side, by field ownership. Then the schema, if known, prunes and fills in defaults.
 
 mod merge;
 mod owners;
@@ -42,6 +42,9 @@ pub fn stored(
     let manifest = writable(manifest);
     let live = live.unwrap_or(&Value::Null);
     let applier = field_manager.or_else(|| owners::server_side_applier(live, &manifest));
+    if !live.is_null() && owners::is_left_alone(applier, &manifest) {
+        return live.clone();
+    }
     let owners = Owners::of(live, applier);
     let merge = Merge {
         schema_known: schema.is_some(),
@@ -49,7 +52,10 @@ pub fn stored(
     let mut stored = if applier.is_some() {
         merge.server_side(&manifest, live, &owners)
     } else {
-        let applied = last_applied(live).map_or(Value::Null, |applied| writable(&applied));
+        // Helm owns the schema's defaults too, so only the schema can tell what would come back.
+        let by_helm = || schema.and_then(|_| owners::applied_by_helm(live));
+        let applied = last_applied(live).map(|applied| writable(&applied));
+        let applied = applied.or_else(by_helm).unwrap_or_default();
         let mut stored = merge.client_side(&manifest, live, &applied, &owners);
         if let Some(metadata) = stored["metadata"].as_object_mut()
             && let Value::Object(annotations) = metadata.entry("annotations").or_insert(json!({}))

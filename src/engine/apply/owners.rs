@@ -1,10 +1,18 @@
 //! Who wrote a field, according to `metadata.managedFields`.
 
-use serde_json::{Map, Value};
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::{Map, Value, json};
 
 const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
 /// Cluster API's controllers apply server-side too, but never from a person's manifest.
 const CONTROLLER_PREFIX: &str = "capi-";
+const FLUX: &str = "kustomize-controller";
+const FLUX_PREFIX: &str = "kustomize.toolkit.fluxcd.io/";
+/// Helm's names when it patches client-side, as Helm 3 always does.
+const HELM: [&str; 2] = ["helm", "helm-controller"];
+/// In an outline, stands for a list or a scalar that was named, with contents that are not known.
+pub const NAMED: bool = true;
 
 /// The manager that applies this manifest server-side, if there is one: of those that apply, it
 /// owns the most of the manifest's spec.
@@ -13,6 +21,10 @@ pub fn server_side_applier<'a>(live: &'a Value, manifest: &Value) -> Option<&'a 
     let manager = |entry: &'a Value| entry["manager"].as_str().unwrap_or_default();
     let appliers = entries(live)
         .filter(|it| it["operation"] == "Apply" && !manager(it).starts_with(CONTROLLER_PREFIX));
+    let is_synced = live["metadata"]["labels"][format!("{FLUX_PREFIX}name")].is_string();
+    if is_synced && entries(live).any(|it| it["manager"] == FLUX) {
+        return Some(FLUX);
+    }
     let applier = appliers.max_by_key(|entry| (share(entry), entry["time"].as_str()))?;
     // One that set a field or two of somebody else's object does not hold its manifest.
     let outweighs = |other: &'a Value| match manager(other) {
@@ -20,6 +32,45 @@ pub fn server_side_applier<'a>(live: &'a Value, manifest: &Value) -> Option<&'a 
         _ => share(other) > 2 * share(applier),
     };
     (share(applier) > 0 && !entries(live).any(outweighs)).then(|| manager(applier))
+}
+
+/// Whether `applier` is Flux, and an annotation tells it to leave the stored object as it is.
+pub fn is_left_alone(applier: Option<&str>, manifest: &Value) -> bool {
+    let settings = [
+        ("ssa", "Ignore"),
+        ("ssa", "IfNotPresent"),
+        ("reconcile", "disabled"),
+    ];
+    applier == Some(FLUX)
+        && settings
+            .iter()
+            .any(|(key, value)| flux_is_told(manifest, key, value))
+}
+
+fn flux_is_told(object: &Value, key: &str, value: &str) -> bool {
+    let told = object["metadata"]["annotations"][format!("{FLUX_PREFIX}{key}")].as_str();
+    told.is_some_and(|it| it.eq_ignore_ascii_case(value))
+}
+
+/// The outline of the spec that Helm last applied. Helm removes what its last manifest had and the
+/// next lacks. That manifest is in a Secret, but its fields are the ones that Helm owns.
+pub fn applied_by_helm(live: &Value) -> Option<Value> {
+    fn outline(set: &Value) -> Value {
+        let fields = set.as_object().into_iter().flatten();
+        let field = |(key, set): (&String, _)| Some((key.strip_prefix("f:")?.into(), outline(set)));
+        let fields: Map<_, _> = fields.filter_map(field).collect();
+        if fields.is_empty() {
+            NAMED.into()
+        } else {
+            fields.into()
+        }
+    }
+    let is_helm =
+        |it: &&Value| HELM.iter().any(|name| it["manager"] == *name) && it["operation"] == "Update";
+    let entry = entries(live)
+        .filter(is_helm)
+        .max_by_key(|it| it["time"].as_str())?;
+    Some(json!({"spec": outline(entry["fieldsV1"].get("f:spec")?)}))
 }
 
 fn entries(live: &Value) -> impl Iterator<Item = &Value> {
@@ -61,6 +112,11 @@ impl<'a> Owners<'a> {
         let is_applier = |entry: &Value| match server_side_applier {
             // At its first server-side apply, kubectl takes over its client-side fields.
             Some("kubectl") if entry["manager"] == CLIENT_SIDE_MANAGER => true,
+            // Flux takes over what kubectl wrote, so as to undo it.
+            Some(FLUX) if !flux_is_told(live, "ssa", "merge") => {
+                let manager = entry["manager"].as_str().unwrap_or_default();
+                manager.starts_with("kubectl") || [FLUX, "before-first-apply"].contains(&manager)
+            }
             Some(manager) => entry["manager"] == manager && entry["operation"] == "Apply",
             None => entry["manager"] == CLIENT_SIDE_MANAGER,
         };
@@ -80,11 +136,34 @@ impl<'a> Owners<'a> {
         self.descend(|fields| fields.get(&key))
     }
 
-    pub fn entry(&self, entry: &Value) -> Self {
-        self.descend(|fields| {
-            let mut sets = fields.iter();
-            sets.find_map(|(key, set)| selects(key, entry).then_some(set))
-        })
+    /// The owners of a list's entries.
+    pub fn entries(&self) -> EntryOwners<'a> {
+        let selectors = self.sets.iter().flat_map(|owner| {
+            owner.fields.iter().filter_map(move |(selector, fields)| {
+                // `k:{"name":"a"}` selects an entry by its key fields, `v:"a"` by its value.
+                let (tag @ ("k" | "v"), text) = selector.split_once(':')? else {
+                    return None;
+                };
+                let entry: Value = serde_json::from_str(text).ok()?;
+                let fields = fields.as_object()?;
+                Some((tag == "k", entry, Owner { fields, ..*owner }))
+            })
+        });
+        let selectors: Vec<_> = selectors.collect();
+        let keys = selectors.iter().filter(|(is_keyed, ..)| *is_keyed);
+        let keys = keys
+            .filter_map(|(_, key, _)| key.as_object())
+            .flat_map(Map::keys);
+        let mut entries = EntryOwners {
+            key_fields: keys.cloned().collect(),
+            of_all: self.descend(|_| None),
+            by_key: HashMap::new(),
+        };
+        for (_, entry, owner) in &selectors {
+            let key = entries.key(entry);
+            entries.by_key.entry(key).or_default().push(*owner);
+        }
+        entries
     }
 
     /// A set with nothing below it covers all that is there.
@@ -125,28 +204,40 @@ impl<'a> Owners<'a> {
         self.keys().any(|key| key.starts_with(['k', 'v']))
     }
 
-    /// Whether two entries of such a list have the same key.
-    pub fn same_entry(&self, a: &Value, b: &Value) -> bool {
-        match self.keys().find_map(key_fields) {
-            Some(key) => key.keys().all(|field| a[field] == b[field]),
-            None => a == b,
-        }
-    }
-
     fn keys(&self) -> impl Iterator<Item = &str> {
         let keys = self.sets.iter().flat_map(|owner| owner.fields.keys());
         keys.map(String::as_str)
     }
 }
 
-/// `k:{"name":"a"}` selects an entry by its key fields, `v:"a"` by its value.
-fn selects(key: &str, entry: &Value) -> bool {
-    match key.strip_prefix("v:") {
-        Some(value) => serde_json::from_str::<Value>(value).is_ok_and(|value| value == *entry),
-        None => key_fields(key).is_some_and(|key| key.iter().all(|(k, v)| entry[k] == *v)),
-    }
+pub struct EntryOwners<'a> {
+    /// Empty where an entry is its own key.
+    key_fields: BTreeSet<String>,
+    of_all: Owners<'a>,
+    by_key: HashMap<String, Vec<Owner<'a>>>,
 }
 
-fn key_fields(key: &str) -> Option<Map<String, Value>> {
-    serde_json::from_str(key.strip_prefix("k:")?).ok()
+impl<'a> EntryOwners<'a> {
+    /// What makes an entry the same one in two versions of the list.
+    pub fn key(&self, entry: &Value) -> String {
+        match self.key_fields.is_empty() {
+            true => entry.to_string(),
+            false => {
+                Value::from_iter(self.key_fields.iter().map(|it| entry[it].clone())).to_string()
+            }
+        }
+    }
+
+    pub fn of(&self, entry: &Value) -> Owners<'a> {
+        let own = (!self.by_key.is_empty()).then(|| self.by_key.get(&self.key(entry)));
+        let sets = self
+            .of_all
+            .sets
+            .iter()
+            .chain(own.flatten().into_iter().flatten());
+        Owners {
+            recorded: self.of_all.recorded,
+            sets: sets.copied().collect(),
+        }
+    }
 }

@@ -128,3 +128,32 @@ fn status_and_server_metadata_come_from_the_live_object() {
     assert_eq!(stored["metadata"]["annotations"]["other"], "x");
     assert_eq!(last_applied(&stored).unwrap()["spec"], manifest["spec"]);
 }
+
+#[test]
+fn flux_undoes_what_kubectl_wrote_unless_it_is_told_otherwise() {
+    let synced = |setting: &str| {
+        let mut live = Live::new("{a: 1, edited: 2, scaled: 3}")
+            .owned("kustomize-controller", "Apply", "{'f:a': {}}")
+            .owned("kubectl-edit", "Update", "{'f:edited': {}}")
+            .owned("autoscaler", "Update", "{'f:scaled': {}}")
+            .0;
+        let annotations = json!({"kustomize.toolkit.fluxcd.io/ssa": setting});
+        live["metadata"]["annotations"] = annotations.clone();
+        let manifest = json!({"metadata": {"annotations": annotations}, "spec": {"a": 5}});
+        stored(&manifest, Some(&live), None, None)["spec"].take()
+    };
+    assert_eq!(synced("Override"), yaml("{a: 5, scaled: 3}"));
+    assert_eq!(synced("Merge"), yaml("{a: 5, edited: 2, scaled: 3}"));
+    assert_eq!(synced("IfNotPresent"), yaml("{a: 1, edited: 2, scaled: 3}"));
+}
+
+#[test]
+fn helm_removes_what_it_wrote_if_a_schema_tells_that_from_a_default() {
+    let live = Live::new("{size: 1, disks: [{name: a, mode: thin}]}").owned(
+        "helm",
+        "Update",
+        "{'f:size': {}, 'f:disks': {}}",
+    );
+    live.stores(Some(&schema()), "{}", "{size: 1}");
+    live.stores(None, "{}", "{size: 1, disks: [{name: a, mode: thin}]}");
+}

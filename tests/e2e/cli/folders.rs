@@ -369,3 +369,15 @@ fn must_gather_folders_and_joined_dumps_serve_as_the_state() {
     );
     assert_eq!(run("joined.yaml"), "");
 }
+
+#[test]
+fn an_object_in_two_files_does_not_pass_unremarked() {
+    let scratch = Scratch::new();
+    scratch.write("repo/a.yaml", idle_pool());
+    scratch.write("repo/b.yaml", idle_pool());
+    let warning = check(&scratch, "-f repo").stderr;
+    assert!(
+        warning.contains("NodePool clusters/infra in repo/a.yaml and repo/b.yaml"),
+        "{warning}"
+    );
+}

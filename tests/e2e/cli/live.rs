@@ -1,5 +1,9 @@
 //! `check` against a cluster that has no guard, with little access or none.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 
 use super::{failure, results, rules};
@@ -139,4 +143,77 @@ fn a_class_edit_is_judged_against_clusters_in_other_namespaces() {
         .standalone(("v1.34.1", "v1.33.4"), ("v1.33.4", "v1.33.4"));
     tenant.load(&upgrading.replace("spec: {controlPlaneRef:", topology));
     assert_eq!(verdict(), "deny");
+}
+
+/// A relay holds the request for a list's second page until etcd has compacted the first away.
+#[test]
+fn a_list_goes_on_after_its_continue_token_has_expired() {
+    let flags = "--etcd-compaction-interval=1s --watch-cache=false";
+    let cluster = Cluster::builder()
+        .crds("nodepools.hypershift")
+        .api_server_flags(flags)
+        .start();
+    let pool = |number: usize| {
+        let pool = objects(&fixtures::node_pool(
+            &format!("p{number}"),
+            "4.15.33",
+            "4.15.33",
+        ))
+        .remove(0);
+        cluster
+            .request("POST", &cluster.collection(&pool), &pool)
+            .ok();
+    };
+    (0..101).for_each(pool);
+    let (relay, scratch) = (TcpListener::bind("127.0.0.1:0").unwrap(), Scratch::new());
+    let address = relay.local_addr().unwrap();
+    let kubeconfig = json!({
+        "current-context": "a",
+        "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": format!("http://{address}")}}],
+    });
+    let expired = AtomicBool::new(false);
+    let get = |path: &str| cluster.request("GET", path, &Value::Null);
+    let output = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for mut stream in relay.incoming().map(Result::unwrap) {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|it| !it.is_empty()).collect();
+                let Some(path) = head.first().and_then(|it| it.split(' ').nth(1)) else {
+                    continue;
+                };
+                if path == "/end" {
+                    return;
+                }
+                if path.contains("continue=") && !expired.swap(true, Ordering::Relaxed) {
+                    pool(999);
+                    until("the token to expire", || get(path).code == 410);
+                }
+                let reply = get(path);
+                let (code, body) = (reply.code, reply.body.to_string());
+                let head = format!(
+                    "HTTP/1.1 {code} -\r\nConnection: close\r\nContent-Length: {}",
+                    body.len()
+                );
+                let _ = write!(stream, "{head}\r\n\r\n{body}");
+            }
+        });
+        let mut status = binary();
+        status.env(
+            "KUBECONFIG",
+            scratch.write("kubeconfig", kubeconfig.to_string()),
+        );
+        let output = status.args(["status", "-o", "json"]).run();
+        write!(
+            std::net::TcpStream::connect(address).unwrap(),
+            "GET /end\r\n\r\n"
+        )
+        .unwrap();
+        output
+    });
+    assert!(expired.into_inner());
+    assert_eq!(
+        output.json()["withoutCluster"].as_array().unwrap().len(),
+        102
+    );
 }

@@ -1,4 +1,4 @@
-//! `check` finds the very fields that a real `kubectl apply` would change.
+//! `check` finds the very fields that a real `kubectl apply` or `helm upgrade` would change.
 
 use std::collections::BTreeSet;
 
@@ -149,6 +149,38 @@ fn the_fields_reported_are_those_that_kubectl_would_change() {
         seen.len() > 5 && seen.contains(&BTreeSet::new()),
         "{seen:?}"
     );
+
+    // Helm 3 patches client-side, and Helm 4 does for a release that began that way.
+    scratch.write(
+        "chart/Chart.yaml",
+        "{apiVersion: v2, name: a, version: 1.0.0}",
+    );
+    for (release, server_side) in [("patched", "false"), ("helm-applied", "true")] {
+        let upgrade = |spec: &str| {
+            scratch.write("chart/templates/a.yaml", manifest(release, spec));
+            let mut helm = std::process::Command::new(tool("helm"));
+            helm.env("KUBECONFIG", &cluster.kubeconfig)
+                .env("HOME", scratch.path(""));
+            helm.args([
+                "upgrade",
+                "--install",
+                release,
+                &format!("--server-side={server_side}"),
+            ]);
+            helm.arg(scratch.path("chart")).run().ok();
+            let object = &objects(&manifest(release, "{}"))[0];
+            cluster
+                .request("GET", &cluster.path(object), &Value::Null)
+                .ok()
+        };
+        let mut before = upgrade(FIRST);
+        for edit in &EDITS[2..] {
+            let predicted = reported(check(&[], &manifest(release, edit)));
+            let after = upgrade(edit);
+            assert_eq!(predicted, changed(&before, &after), "{release}: {edit}");
+            before = after;
+        }
+    }
 
     let in_version = |version| {
         manifest("applied", &FIRST.replace("zone: a", "zone: b")).replace("v1beta1", version)
