@@ -14,6 +14,7 @@ mod rotate;
 mod serve;
 mod snapshot;
 mod status;
+mod version;
 mod wait;
 
 mod edits;
@@ -73,6 +74,8 @@ enum Command {
     Manifests(manifests::Args),
     /// Print a rule's page
     Explain(explain::Args),
+    /// Print the versions of this program and of the installed guard
+    Version(version::Args),
     /// Print a shell completion script
     Completions(completions::Args),
 }
@@ -137,6 +140,7 @@ impl Command {
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Manifests(args) => manifests::run(args).await,
             Self::Explain(args) => explain::run(&args),
+            Self::Version(args) => version::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -44,6 +44,8 @@ pub struct Kustomizations {
     users: HashMap<PathBuf, Vec<PathBuf>>,
     /// The folders whose kustomization changes what it includes, each as it was named.
     transforming: HashMap<PathBuf, PathBuf>,
+    /// The folders whose kustomization is broken, and so might do anything to the files in them.
+    unreadable: HashSet<PathBuf>,
 }
 
 impl Kustomizations {
@@ -52,11 +54,13 @@ impl Kustomizations {
         if file.file_stem().is_none_or(|it| it != "kustomization") {
             return;
         }
-        let (Some(shown), Ok(Value::Object(fields))) = (file.parent(), super::read_value(file))
-        else {
+        let shown = file.parent().unwrap_or(file);
+        let Ok(folder) = shown.canonicalize() else {
             return;
         };
-        let Ok(folder) = shown.canonicalize() else {
+        let Ok(Value::Object(fields)) = super::read_value(file) else {
+            self.transforming.insert(folder.clone(), shown.to_owned());
+            self.unreadable.insert(folder);
             return;
         };
         for (key, value) in &fields {
@@ -92,7 +96,8 @@ impl Kustomizations {
             .collect();
         let mut reached = HashSet::new();
         while let Some(path) = queue.pop() {
-            let users = self.users.get(&path).into_iter().flatten();
+            let above = path.ancestors().filter_map(|it| self.unreadable.get(it));
+            let users = self.users.get(&path).into_iter().flatten().chain(above);
             queue.extend(users.filter(|it| reached.insert(*it)).cloned());
         }
         let folders = reached

@@ -28,6 +28,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use crate::engine::profile::{Profiles, Role};
 pub use inputs::Inputs;
 use text::FileText;
 pub use text::Place;
@@ -44,6 +45,45 @@ pub struct Object {
 }
 
 impl Object {
+    /// For an object that has no profile: fails if only a slip of case or punctuation stands
+    /// between it and a guarded kind, since it would be passed over in silence.
+    pub fn expect_no_near_miss(&self, profiles: &Profiles) -> Result<()> {
+        // Full-width letters count as their ASCII twins.
+        fn letters(text: &str) -> impl Iterator<Item = u8> {
+            let narrow = |code| {
+                if (0xff01..0xff5f).contains(&code) {
+                    code - 0xfee0
+                } else {
+                    code
+                }
+            };
+            let bytes = text
+                .chars()
+                .filter_map(move |it| u8::try_from(narrow(u32::from(it))).ok());
+            bytes
+                .filter(u8::is_ascii_alphanumeric)
+                .map(|it| it.to_ascii_lowercase())
+        }
+        let text = |key| self.value[key].as_str().unwrap_or_default();
+        let (kind, api_version) = (text("kind"), text("apiVersion"));
+        let group = api_version.split('/').next().unwrap_or_default();
+        let mut guarded = profiles
+            .kinds()
+            .iter()
+            .filter(|it| it.role != Role::Evidence);
+        match guarded
+            .find(|it| letters(&it.kind).eq(letters(kind)) && letters(&it.group).eq(letters(group)))
+        {
+            Some(meant) => bail!(
+                "{}: no cluster serves the kind {kind} in {api_version}: did you mean {} in {}/VERSION?",
+                self.origin.locate(&["kind"]),
+                meant.kind,
+                meant.group
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// Fails unless its values are those that a cluster would get.
     pub fn expect_rendered(&self) -> Result<()> {
         if self.value["sops"].get("mac").is_some() {

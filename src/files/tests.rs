@@ -240,3 +240,10 @@ fn a_large_state_is_streamed_to_the_same_objects_and_errors() {
     let error = inputs.stream(|_| Ok(())).unread[0].error().to_string();
     assert!(error.contains("f.yaml:3:3: not valid JSON"), "{error}");
 }
+
+#[test]
+fn columns_do_not_depend_on_the_order_of_asking() {
+    let file = FileText::new("f".into(), "éa é\né é".into());
+    let columns = [4, 2, 6, 10, 7, 3].map(|at| file.place(at..at).column);
+    assert_eq!(columns, [4, 2, 5, 3, 1, 3]);
+}

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use parking_lot::Mutex;
 
 const MAX_GIB: u64 = 8;
 const MAX_BYTES: u64 = MAX_GIB << 30;
@@ -18,6 +19,9 @@ pub struct FileText {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The offset and the column of the last place. Minified JSON is one line, too long to count
+    /// from its start for every finding.
+    last_place: Mutex<(usize, usize)>,
 }
 
 /// A stretch of one line of a file. It prints as `file:line:column`.
@@ -71,6 +75,7 @@ impl FileText {
             name,
             text,
             line_starts,
+            last_place: Mutex::new((0, 1)),
         }
     }
 
@@ -96,10 +101,18 @@ impl FileText {
         let line_starts = self.line_starts.get_or_init(|| line_starts(text));
         let line = line_starts.partition_point(|&line_start| line_start <= start);
         let first_line = text[start..end].split(['\r', '\n']).next();
+        let this_line = line_starts[line - 1]..line_starts.get(line).copied().unwrap_or(usize::MAX);
+        let mut last = self.last_place.lock();
+        let column = match *last {
+            (at, _) if !this_line.contains(&at) => 1 + text[this_line.start..start].chars().count(),
+            (at, column) if at <= start => column + text[at..start].chars().count(),
+            (at, column) => column - text[start..at].chars().count(),
+        };
+        *last = (start, column);
         Place {
             file: self.name.clone(),
             line,
-            column: text[line_starts[line - 1]..start].chars().count() + 1,
+            column,
             text: first_line.unwrap_or_default().trim_end().to_owned(),
         }
     }

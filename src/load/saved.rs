@@ -33,10 +33,15 @@ pub fn read_state(
         reduce,
         each,
     };
-    let known = policies.combined();
+    let (known, mut is_empty) = (policies.combined(), true);
     let mut leftovers = inputs.stream(|object| {
         policies.offer(&object.value);
-        state.add(known.profiles().kind_of(&object.value), object)
+        let kind = known.profiles().kind_of(&object.value);
+        if kind.is_none() {
+            object.expect_no_near_miss(known.profiles())?;
+        }
+        is_empty = false;
+        state.add(kind, object)
     });
 
     // A policy's profiles say how to read objects that may have come before it.
@@ -62,6 +67,10 @@ pub fn read_state(
     let status_gap = state.status_gap();
     let mut loaded = Loaded::new(state.fleet, policies);
     loaded.gaps.extend(status_gap);
+    if is_empty {
+        let gap = "the state is an empty List, which kubectl also prints when it fails";
+        loaded.gaps.push(gap.to_owned());
+    }
     let unrendered = unread().filter(|it| it.is_guarded(all.profiles()));
     match list(unrendered.map(|it| &it.file), 3).as_str() {
         "" => {}

@@ -142,6 +142,10 @@ impl EditArgs {
         for (object, is_deleted) in applied.chain(deleted.into_iter().map(|it| (it, true))) {
             let kind = profiles.kind_of(&object.value);
             let Some(kind) = kind.filter(|it| it.role != Role::Evidence) else {
+                if let Err(error) = object.expect_no_near_miss(profiles) {
+                    rest.errors.push(error);
+                    continue;
+                }
                 match object.value["kind"].as_str() {
                     _ if is_deleted => {}
                     _ if GuardPolicy::is(&object.value) => rest.policies.push(object),

@@ -93,7 +93,9 @@ impl Registration {
     pub async fn add(&self, policy: &PolicySet, ca_bundle: &str) -> Result<()> {
         let wanted =
             install::webhook_configurations(policy.profiles(), &Address::Url(&self.url.base));
-        for (configuration, wanted) in self.configurations.iter().zip(wanted) {
+        for (configuration, mut wanted) in self.configurations.iter().zip(wanted) {
+            wanted["metadata"]["annotations"][install::VERSION_ANNOTATION] =
+                env!("CARGO_PKG_VERSION").into();
             let mut wanted: DynamicObject = serde_json::from_value(wanted)?;
             for entry in wanted.data["webhooks"].as_array_mut().into_iter().flatten() {
                 entry["clientConfig"]["caBundle"] = ca_bundle.into();

@@ -106,6 +106,9 @@ fn a_broken_guarded_manifest_is_an_error_and_the_rest_is_still_judged() {
     for broken in [
         POOL.replace("  replicas", "\treplicas: 1\n  replicas"),
         POOL.replace("kind:", "knd:"),
+        POOL.replace("NodePool", "Nodepool."),
+        POOL.replace("NodePool", "ＮodePool"),
+        POOL.replace("/v1beta1", ""),
         POOL.replace("apiVersion:", "apiversion:"),
         POOL.replace("name: workers", "name: Workers"),
         format!("{POOL}  template: '{{{{ .builtin }}}}'\n   indented: 1\n"),
@@ -190,6 +193,14 @@ fn an_overlay_is_built_with_k_and_its_patches_are_never_judged_alone() {
     );
     assert!(failure(check(&scratch, "-k repo")).contains("`kustomize build repo` failed"));
 
+    scratch.write("broken/kustomization.yaml", "patches:\n\t- path: more.yaml");
+    scratch.write("broken/more.yaml", POOL);
+    assert!(
+        check(&scratch, "-f broken")
+            .stderr
+            .contains("pass -k broken")
+    );
+
     let only = |program: Option<&str>| {
         let mut command = binary();
         let folder = Scratch::new();
@@ -268,6 +279,10 @@ fn an_error_that_was_saved_as_the_state_is_no_empty_cluster() {
     let scratch = Scratch::new();
     scratch.write("pool.yaml", idle_pool());
     let status = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 403, "message": "nodepools is forbidden"});
+    let mut on_empty = binary();
+    on_empty.args(["check", "-f", "examples/edits", "--state", "-"]);
+    let warning = on_empty.run_with("{kind: List, items: []}").stderr;
+    assert!(warning.contains("the state is an empty List"), "{warning}");
     let kubectl = "Error from server (Forbidden): nodepools is forbidden: User \"a\" cannot list\n";
     let with_list = format!("apiVersion: v1\nitems: []\nkind: List\n{kubectl}");
     for saved in [status.to_string(), kubectl.into(), with_list] {

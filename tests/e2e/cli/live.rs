@@ -217,3 +217,29 @@ fn a_list_goes_on_after_its_continue_token_has_expired() {
         102
     );
 }
+
+#[test]
+fn version_names_the_client_and_the_installed_guard() {
+    let own = env!("CARGO_PKG_VERSION");
+    let version = |cluster: &Cluster| {
+        cluster
+            .binary()
+            .args(["version", "-o", "json"])
+            .run()
+            .json()
+    };
+    assert_eq!(version(Cluster::shared())["installed"]["version"], own);
+    assert_eq!(
+        version(Cluster::shared_unguarded()),
+        json!({"client": {"version": own}, "installed": null})
+    );
+    let alone = binary().arg("version").run();
+    assert!(
+        alone.code == Some(2) && alone.stdout.contains(own),
+        "{alone:#?}"
+    );
+    assert_eq!(
+        binary().args(["version", "--client"]).run().ok(),
+        alone.stdout
+    );
+}
