@@ -14,7 +14,7 @@ use crate::client::{ApiClient, ConnectArgs, Selection};
 use crate::engine::model::User;
 use crate::engine::model::text::{duration, list};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
-use crate::records::{Counts, RETENTION_DAYS, Row, read_ledger};
+use crate::records::{RETENTION_DAYS, RefusalCounts, RefusalRow, read_ledger};
 
 /// Endings of the accounts that GitOps tools run as. They carry people's edits, so exempting one
 /// would switch the guard off.
@@ -80,8 +80,8 @@ pub async fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Clear)
 }
 
-fn row_json(row: &Row) -> Value {
-    let Counts {
+fn row_json(row: &RefusalRow) -> Value {
+    let RefusalCounts {
         refused,
         would_refuse,
     } = row.total();
@@ -96,16 +96,18 @@ fn row_json(row: &Row) -> Value {
     })
 }
 
-fn by_rule(rows: &[&Row]) -> String {
-    let mut rules = BTreeMap::<&str, (Counts, &Row)>::new();
+fn by_rule(rows: &[&RefusalRow]) -> String {
+    let mut rules = BTreeMap::<&str, (RefusalCounts, &RefusalRow)>::new();
     for row in rows {
-        let (sum, latest) = rules.entry(&row.rule).or_insert((Counts::default(), row));
+        let (sum, latest) = rules
+            .entry(&row.rule)
+            .or_insert((RefusalCounts::default(), row));
         *sum = sum.plus(row.total());
         *latest = std::cmp::max_by_key(*latest, *row, |it| it.last_time);
     }
     let mut rules: Vec<_> = rules.into_values().collect();
     rules.sort_by_key(|(sum, _)| Reverse(sum.all()));
-    let line = |(sum, latest): (Counts, &Row)| {
+    let line = |(sum, latest): (RefusalCounts, &RefusalRow)| {
         let example = latest
             .last_message
             .trim_start_matches(&format!("[{}] ", latest.rule));
@@ -122,8 +124,8 @@ fn by_rule(rows: &[&Row]) -> String {
     )
 }
 
-fn by_asker(rows: &[&Row], now: Timestamp) -> String {
-    let line = |row: &&Row| {
+fn by_asker(rows: &[&RefusalRow], now: Timestamp) -> String {
+    let line = |row: &&RefusalRow| {
         [
             row.user.clone(),
             row.rule.clone(),

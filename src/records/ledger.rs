@@ -23,16 +23,16 @@ const LONGEST_TEXT: usize = 350;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
-    rows: Vec<Row>,
+    rows: Vec<RefusalRow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct RefusalRow {
     pub rule: String,
     pub user: String,
     /// By UTC date.
-    days: BTreeMap<Date, Counts>,
+    days: BTreeMap<Date, RefusalCounts>,
     /// The first few in which this happened.
     pub namespaces: BTreeSet<String>,
     pub last_time: Timestamp,
@@ -41,19 +41,19 @@ pub struct Row {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Counts {
+pub struct RefusalCounts {
     pub refused: u64,
     pub would_refuse: u64,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<Rows> {
+struct StoredLedger<Rows> {
     format: u32,
     rows: Rows,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unreadable {
+pub enum UnreadableLedger {
     #[error("it is in format {0}, which a newer upgrade-guard wrote")]
     Newer(u32),
     #[error("it is damaged: {0}")]
@@ -61,38 +61,38 @@ pub enum Unreadable {
 }
 
 impl Ledger {
-    pub fn parse(json: &str) -> Result<Self, Unreadable> {
-        let stored: Stored<Option<serde::de::IgnoredAny>> = serde_json::from_str(json)?;
+    pub fn parse(json: &str) -> Result<Self, UnreadableLedger> {
+        let stored: StoredLedger<Option<serde::de::IgnoredAny>> = serde_json::from_str(json)?;
         if stored.format > FORMAT {
-            return Err(Unreadable::Newer(stored.format));
+            return Err(UnreadableLedger::Newer(stored.format));
         }
-        let Stored { rows, .. } = serde_json::from_str(json)?;
+        let StoredLedger { rows, .. } = serde_json::from_str(json)?;
         Ok(Self { rows })
     }
 
     pub fn to_json(&self) -> String {
-        let stored = Stored {
+        let stored = StoredLedger {
             format: FORMAT,
             rows: &self.rows,
         };
         serde_json::json!(stored).to_string()
     }
 
-    pub fn rows(&self) -> &[Row] {
+    pub fn rows(&self) -> &[RefusalRow] {
         &self.rows
     }
 
     /// Counts the entry if it is a refusal, made or not.
     pub fn add(&mut self, entry: &Entry) {
-        let counts = Counts {
+        let counts = RefusalCounts {
             refused: (entry.fate == Fate::Refused).into(),
             would_refuse: (entry.fate == Fate::WouldRefuse).into(),
         };
-        if counts == Counts::default() {
+        if counts == RefusalCounts::default() {
             return;
         }
         let text = |text| clip(text, LONGEST_TEXT).replace(char::is_control, " ");
-        self.add_row(Row {
+        self.add_row(RefusalRow {
             rule: entry.rule.to_owned(),
             user: text(entry.user),
             days: [(date(entry.time), counts)].into(),
@@ -121,7 +121,7 @@ impl Ledger {
         });
     }
 
-    fn add_row(&mut self, mut new: Row) {
+    fn add_row(&mut self, mut new: RefusalRow) {
         if self.rows.len() >= MOST_ROWS && !self.rows.iter().any(|row| row.is_about(&new)) {
             OTHERS.clone_into(&mut new.user);
         }
@@ -132,11 +132,11 @@ impl Ledger {
     }
 }
 
-impl Row {
-    pub fn total(&self) -> Counts {
+impl RefusalRow {
+    pub fn total(&self) -> RefusalCounts {
         self.days
             .values()
-            .fold(Counts::default(), |sum, day| sum.plus(*day))
+            .fold(RefusalCounts::default(), |sum, day| sum.plus(*day))
     }
 
     fn is_about(&self, other: &Self) -> bool {
@@ -159,7 +159,7 @@ impl Row {
     }
 }
 
-impl Counts {
+impl RefusalCounts {
     pub fn all(self) -> u64 {
         self.refused.saturating_add(self.would_refuse)
     }
@@ -258,11 +258,11 @@ mod tests {
     fn a_newer_format_is_told_from_damage() {
         assert!(matches!(
             Ledger::parse(r#"{"format": 2}"#),
-            Err(Unreadable::Newer(2))
+            Err(UnreadableLedger::Newer(2))
         ));
         assert!(matches!(
             Ledger::parse(r#"{"format": 1}"#),
-            Err(Unreadable::Damaged(_))
+            Err(UnreadableLedger::Damaged(_))
         ));
     }
 }

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 
 use crate::client::ApiClient;
-pub use ledger::{Counts, RETENTION_DAYS, Row};
+pub use ledger::{RETENTION_DAYS, RefusalCounts, RefusalRow};
 pub use metrics::{DecisionLabels, Metrics, register};
 pub use store::read_ledger;
 

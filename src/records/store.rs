@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::time::sleep;
 
 use super::Entry;
-use super::ledger::{Ledger, RETENTION_DAYS, Unreadable};
+use super::ledger::{Ledger, RETENTION_DAYS, UnreadableLedger};
 use crate::client::{self, ApiClient};
 
 const NAME: &str = "upgrade-guard-refusals";
@@ -40,7 +40,7 @@ pub async fn read_ledger(cluster: &ApiClient, namespace: &str) -> anyhow::Result
     ledger.with_context(|| format!("cannot read ConfigMap {namespace}/{NAME}"))
 }
 
-fn ledger_in(stored: &ConfigMap) -> Result<Ledger, Unreadable> {
+fn ledger_in(stored: &ConfigMap) -> Result<Ledger, UnreadableLedger> {
     let json = stored.data.as_ref().and_then(|data| data.get(KEY));
     json.map_or_else(|| Ok(Ledger::default()), |json| Ledger::parse(json))
 }
@@ -95,7 +95,7 @@ impl Store {
         for _ in 0..ATTEMPTS {
             let mut stored = self.get().await?.unwrap_or_default();
             let mut ledger = match ledger_in(&stored) {
-                Err(error @ Unreadable::Damaged(_)) => {
+                Err(error @ UnreadableLedger::Damaged(_)) => {
                     tracing::warn!(%error, "starting the record of refusals anew");
                     Ledger::default()
                 }

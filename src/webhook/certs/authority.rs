@@ -13,7 +13,7 @@ use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::pki_types::{ServerName, UnixTime};
 
-use super::identity::{Identity, Validity, certificates, provider};
+use super::identity::{ServerIdentity, Validity, certificates, provider};
 
 /// How far the API server's clock may be from ours. Validity is padded by it at both ends.
 const CLOCK_SKEW: Duration = Duration::from_secs(3600);
@@ -103,8 +103,8 @@ impl Authority {
     }
 
     /// The leaf, if a client that trusts the CA would accept it now under each of `names`.
-    pub fn identity(&self, names: &[String], now: Timestamp) -> anyhow::Result<Identity> {
-        let leaf = Identity::from_pem(self.cert.as_bytes(), self.key.as_bytes())?;
+    pub fn identity(&self, names: &[String], now: Timestamp) -> anyhow::Result<ServerIdentity> {
+        let leaf = ServerIdentity::from_pem(self.cert.as_bytes(), self.key.as_bytes())?;
         let anchor = certificates(self.ca_cert.as_bytes())?.swap_remove(0);
         ensure!(Validity::of(&anchor)?.until > now, "the CA has expired");
         let mut roots = RootCertStore::empty();
@@ -124,14 +124,14 @@ impl Authority {
                 now,
             )?;
         }
-        Ok(Identity { anchor, ..leaf })
+        Ok(ServerIdentity { anchor, ..leaf })
     }
 
     /// What is due or damaged, if anything.
     pub fn need(&self, names: &[String], rotation: Rotation, now: Timestamp) -> Option<Need> {
         let ca = certificates(self.ca_cert.as_bytes()).and_then(|found| Validity::of(&found[0]));
         let ca_key_fits =
-            Identity::from_pem(self.ca_cert.as_bytes(), self.ca_key.as_bytes()).is_ok();
+            ServerIdentity::from_pem(self.ca_cert.as_bytes(), self.ca_key.as_bytes()).is_ok();
         let ca_is_good = ca.is_ok_and(|ca| !is_due(ca, rotation.ca_period(), now));
         match self.identity(names, now) {
             // A missing CA key matters only once there is something to sign.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
-use super::identity::Identity;
+use super::identity::ServerIdentity;
 
 pub struct Files {
     pub cert: PathBuf,
@@ -15,7 +15,7 @@ pub struct Files {
 impl Files {
     /// The pair as it is on disk now. It is read by path each time, because the kubelet replaces
     /// a mounted Secret by swapping a symbolic link.
-    pub fn current(&self) -> anyhow::Result<Identity> {
+    pub fn current(&self) -> anyhow::Result<ServerIdentity> {
         let (cert, key) = (
             read(&self.cert, "--tls-cert")?,
             read(&self.key, "--tls-key")?,
@@ -27,7 +27,7 @@ impl Files {
                 self.key.display()
             )
         };
-        let identity = Identity::from_pem(&cert, &key).with_context(pair)?;
+        let identity = ServerIdentity::from_pem(&cert, &key).with_context(pair)?;
         let until = identity.validity.until;
         ensure!(
             until > Timestamp::now(),

@@ -12,7 +12,7 @@ use rustls::sign::CertifiedKey;
 pub type Certificate = CertificateDer<'static>;
 
 #[derive(Clone, Debug)]
-pub struct Identity {
+pub struct ServerIdentity {
     pub key: Arc<CertifiedKey>,
     /// What a client must trust to accept this certificate.
     pub anchor: Certificate,
@@ -25,7 +25,7 @@ pub struct Validity {
     pub until: Timestamp,
 }
 
-impl Identity {
+impl ServerIdentity {
     /// The anchor is the last certificate of the chain. No error quotes the key.
     pub fn from_pem(chain: &[u8], key: &[u8]) -> anyhow::Result<Self> {
         let chain = certificates(chain)?;

@@ -16,7 +16,7 @@ use tracing::{info, warn};
 use super::authority::Rotation;
 use super::bundle::{self, Configuration, Trust};
 use super::files::Files;
-use super::identity::{Certificate, Identity};
+use super::identity::{Certificate, ServerIdentity};
 use super::secret::{self, OwnSecret};
 use super::serving::Serving;
 use crate::client::{self, ApiClient};
@@ -26,13 +26,13 @@ const FILE_POLL: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
-pub enum Source {
+pub enum CertificateSource {
     Secret(Box<OwnSecret>),
     Files(Files),
 }
 
 pub struct Keeper {
-    source: Source,
+    source: CertificateSource,
     configurations: Vec<Configuration>,
     serving: Arc<Serving>,
     rotation: Rotation,
@@ -43,7 +43,7 @@ pub struct Keeper {
 impl Keeper {
     /// With no `cluster`, `caBundle` is left to whoever issues the certificate.
     pub fn new(
-        source: Source,
+        source: CertificateSource,
         cluster: Option<&ApiClient>,
         serving: Arc<Serving>,
         rotation: Rotation,
@@ -102,8 +102,8 @@ impl Keeper {
             );
         }
         let (wanted, tick) = match &self.source {
-            Source::Secret(secret) => (secret.current().await?, self.rotation.tick()),
-            Source::Files(files) => (files.current()?, FILE_POLL),
+            CertificateSource::Secret(secret) => (secret.current().await?, self.rotation.tick()),
+            CertificateSource::Files(files) => (files.current()?, FILE_POLL),
         };
         let served = self
             .serving
@@ -138,7 +138,8 @@ impl Keeper {
         self.trusted = Some((wanted.anchor.clone(), since));
 
         let settling = self.rotation.settling().saturating_sub(since.elapsed());
-        let changes_ca = |served: &Identity| served.anchor != wanted.anchor && !stored.is_empty();
+        let changes_ca =
+            |served: &ServerIdentity| served.anchor != wanted.anchor && !stored.is_empty();
         match served {
             Some(served) if served.same_as(&wanted) => {}
             Some(served) if changes_ca(&served) && !settling.is_zero() => {
@@ -157,7 +158,7 @@ impl Keeper {
                 .iter()
                 .map(|configuration| watch(&configuration.api, bundle::NAME)),
         );
-        if let Source::Secret(own) = &self.source {
+        if let CertificateSource::Secret(own) = &self.source {
             watches.push(watch(&own.api, secret::NAME));
         }
         stream::select_all(watches)

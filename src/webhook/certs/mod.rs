@@ -16,6 +16,6 @@ mod serving;
 pub use authority::{Authority, Rotation};
 pub use bundle::Configuration;
 pub use files::Files;
-pub use keeper::{Keeper, Source};
+pub use keeper::{CertificateSource, Keeper};
 pub use secret::OwnSecret;
 pub use serving::Serving;

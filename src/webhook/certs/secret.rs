@@ -9,7 +9,7 @@ use kube::{Api, ResourceExt};
 use tracing::info;
 
 use super::authority::{Authority, Rotation};
-use super::identity::Identity;
+use super::identity::ServerIdentity;
 use crate::client::ApiClient;
 
 pub const NAME: &str = "upgrade-guard-tls";
@@ -41,7 +41,7 @@ impl OwnSecret {
     }
 
     /// The identity in the Secret, which is first made, renewed or repaired if it needs that.
-    pub(super) async fn current(&self) -> anyhow::Result<Identity> {
+    pub(super) async fn current(&self) -> anyhow::Result<ServerIdentity> {
         let stored = self
             .cluster
             .call("get the certificate's Secret", self.api.get_opt(NAME))

@@ -14,11 +14,11 @@ use rustls::{RootCertStore, ServerConfig};
 
 use super::bundle;
 use super::files::read;
-use super::identity::{Identity, certificates, provider};
+use super::identity::{ServerIdentity, certificates, provider};
 
 #[derive(Debug, Default)]
 pub struct Serving {
-    identity: RwLock<Option<Identity>>,
+    identity: RwLock<Option<ServerIdentity>>,
     expiry: Gauge,
 }
 
@@ -33,7 +33,7 @@ impl Serving {
         Arc::new(serving)
     }
 
-    pub fn current(&self) -> Option<Identity> {
+    pub fn current(&self) -> Option<ServerIdentity> {
         self.identity.read().clone()
     }
 
@@ -43,7 +43,7 @@ impl Serving {
             .map(|identity| bundle::encode([&identity.anchor].into_iter()))
     }
 
-    pub fn set(&self, identity: Identity) {
+    pub fn set(&self, identity: ServerIdentity) {
         let expires = identity.validity.until;
         self.expiry.set(expires.as_second());
         *self.identity.write() = Some(identity);

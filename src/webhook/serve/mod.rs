@@ -24,13 +24,13 @@ use tracing::{info, warn};
 
 use crate::client::ApiClient;
 use crate::webhook::admission::{Guard, Setup, Source};
-use crate::webhook::certs::{self, Authority, Files, Keeper, OwnSecret, Serving};
+use crate::webhook::certs::{Authority, CertificateSource, Files, Keeper, OwnSecret, Serving};
 
 use crate::webhook::http::{self, Listener, Stage};
 use leader::Candidate;
 pub use options::Options;
 use registration::Registration;
-use signals::Signals;
+use signals::StopSignals;
 
 /// With the manifest's shutdown delay, these fit in its grace period of 30 s.
 const DRAIN: Duration = Duration::from_secs(10);
@@ -56,7 +56,7 @@ pub async fn run(options: Options) -> Result<()> {
         None => None,
     };
 
-    let mut signals = Signals::catch()?;
+    let mut signals = StopSignals::catch()?;
     info!(version = env!("CARGO_PKG_VERSION"), webhook = %webhook.address(), probes = %probes.address(), "listening");
     let (stage, stages) = watch::channel(Stage::Serving);
     let readiness = Readiness {
@@ -149,13 +149,13 @@ fn certificate(
             serving.set(files.current()?);
             // Whoever mounts the files injects their CA, unless the registration is our own.
             (
-                certs::Source::Files(files),
+                CertificateSource::Files(files),
                 cluster.filter(|_| options.register_url.is_some()),
             )
         }
         (None, Some(cluster)) => {
             let secret = OwnSecret::new(cluster, &options.namespace, vec![host], rotation);
-            (certs::Source::Secret(secret.into()), Some(cluster))
+            (CertificateSource::Secret(secret.into()), Some(cluster))
         }
         (None, None) => {
             let (names, now) = (

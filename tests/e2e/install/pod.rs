@@ -225,10 +225,18 @@ fn a_rolling_update_from_the_previous_release_fails_no_call() {
     });
     let tally = traffic.take();
     drop(traffic);
-    eprintln!("{} edits during the update", tally.edits());
-    assert_eq!(
-        (tally.edits(), tally.unserved.len()),
-        (tally.right, 0),
+    eprintln!(
+        "{} edits during the update, {:?}",
+        tally.edits(),
+        tally.warnings
+    );
+    let mut faults = [&tally.failed, &tally.unserved, &tally.wrong]
+        .into_iter()
+        .flatten();
+    assert_eq!(faults.next(), None, "{tally:#?}");
+    // A changed CRD ends the watches of its kind, so the policies are in doubt for a moment.
+    assert!(
+        tally.warnings.iter().all(|it| it.contains("guardpolicies")),
         "{tally:#?}"
     );
     assert_eq!(cluster.calls_failed_open(), failed_open);

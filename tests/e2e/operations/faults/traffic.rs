@@ -1,5 +1,6 @@
 //! A steady stream of edits whose right verdicts are known, and the count of what they got.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -21,6 +22,7 @@ pub struct Tally {
     pub right: usize,
     /// Verdicts, right or not, that came with the warning that the cache may be out of date.
     pub flagged: usize,
+    pub warnings: BTreeSet<String>,
     /// Wrong verdicts with no such warning.
     pub wrong: Vec<String>,
     /// The API server could not call the guard.
@@ -53,6 +55,7 @@ impl Tally {
             self.unserved.push(note());
         } else if is_flagged(reply) {
             self.flagged += 1;
+            self.warnings.extend(reply.warnings.iter().cloned());
         } else if denied_by.map_or(reply.succeeded(), |rule| reply.is_denied(rule)) {
             self.right += 1;
             return true;
