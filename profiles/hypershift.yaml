@@ -54,6 +54,10 @@ kinds:
         - metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips}"]
       repair: spec.pausedUntil
       cosmetic: spec.{channel,updateService,labels,autoscaling,monitoring}
+    effects:
+      fields:
+        - {path: spec.controlPlaneRelease, reach: controlPlane}
+        - {path: spec.configuration.apiServer.tlsSecurityProfile, reach: perhaps, reason: only pools on 4.23 or later take it}
     immutable:
       - always:
           - spec.{platform.type,fips,issuerURL,capabilities,controllerAvailabilityPolicy,olmCatalogPlacement,dns.baseDomainPrefix}
@@ -140,6 +144,10 @@ kinds:
       scale: spec.{replicas,autoScaling}
       repair: spec.{nodeDrainTimeout,nodeVolumeDetachTimeout,pausedUntil,management.replace,management.inPlace,management.autoRepair}
       cosmetic: spec.{nodeLabels,taints,platform.aws.resourceTags}
+    effects:
+      inPlace: spec.management[upgradeType=InPlace]
+      # In place, this reaches only the nodes that are made later.
+      fields: [{path: spec.platform, reach: none, when: "spec.management[upgradeType=InPlace]"}]
     immutable:
       - always: spec.{clusterName,arch,platform.type,management.upgradeType}
         onceSet: spec.platform.azure.subnetID

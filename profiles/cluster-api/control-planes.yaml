@@ -51,7 +51,19 @@ kinds:
         - spec.kubeadmConfigSpec.clusterConfiguration.apiServer.timeoutForControlPlane
       cosmetic:
         - spec.{machineTemplate,infrastructureTemplate,infrastructureRef,machineNamingStrategy,machineNaming,controlPlaneEndpoint}
-        - spec.kubeadmConfigSpec.{clusterConfiguration.dns,joinConfiguration.discovery}
+        - spec.kubeadmConfigSpec.{clusterConfiguration.dns,clusterConfiguration.controlPlaneEndpoint,joinConfiguration.discovery}
+    effects:
+      fields:
+        - {path: "spec.{rolloutAfter,rollout.after}", reach: none, unless: "spec.{rolloutAfter,rollout.after}"}
+        - {path: "spec.{rolloutBefore,rollout.before}", reach: perhaps, reason: it depends on when the machines' certificates expire}
+        # Only the first machine was made from these settings, and it is also held against those for joining.
+        - path: spec.kubeadmConfigSpec.initConfiguration
+          reach: none
+          when:
+            cel: >-
+              ['nodeRegistration', 'patches', 'skipPhases', 'timeouts'].all(key,
+              spec.?kubeadmConfigSpec.?initConfiguration[?key] == spec.?kubeadmConfigSpec.?joinConfiguration[?key])
+        - {path: spec.kubeadmConfigSpec.initConfiguration, reach: perhaps, reason: "only the cluster's first machine is replaced, if it is still there"}
     compare:
       defaults:
         - {path: spec.kubeadmConfigSpec.format, value: cloud-config}

@@ -44,12 +44,16 @@ kinds:
       cosmetic:
         - spec.template.{metadata,spec.infrastructureRef,spec.bootstrap.configRef,spec.readinessGates,spec.minReadySeconds,spec.taints}
         - spec.{selector,minReadySeconds,revisionHistoryLimit,machineNamingStrategy,machineNaming,providerIDList}
+    effects:
+      fields:
+        - {path: "spec.{rolloutAfter,rollout.after}", reach: none, unless: "spec.{rolloutAfter,rollout.after}"}
     immutable: [{always: spec.clusterName}]
     compare: {zeroCounts: {"*": spec.replicas}}
     allows: {rollback: true, stalledScale: true, patchAhead: true, downgrade: any}
 
   - kind: MachinePool
     extends: MachineDeployment
+    effects: {doubt: its provider decides}
     version:
       automatic: spec.template.spec.infrastructureRef[kind={AWS,Azure,AzureASO,GCP}ManagedMachinePool]
       minorOnly: spec.template.spec.infrastructureRef[kind=AWSManagedMachinePool]

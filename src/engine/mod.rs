@@ -14,3 +14,4 @@ pub mod preflight;
 pub mod profile;
 pub mod rollout;
 pub mod rules;
+pub mod topology;

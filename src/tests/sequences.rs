@@ -29,7 +29,7 @@ impl Story {
         let (fleet, pool) = (fleet(&self.0), &self.0[loader::position(&self.0, POOL)]);
         let edits = [
             edit(pool, "spec.replicas", json!(17)),
-            edit(pool, "spec.platform.aws.instanceType", json!("other")),
+            edit(pool, "spec.tuningConfig", json!("other")),
         ];
         assert_eq!(
             edits.map(|edit| summary(&decide(&edit, &fleet, PolicySet::defaults(), now()))),

@@ -7,24 +7,21 @@
 - {name: a class edit that reaches a stalled cluster, state: [topology, topology-md-0-upgrading, topology-md-0-stalled], edit: *repoint, verdict: warn, rules: [class-in-use]}
 - {name: a class edit that reaches a waiting cluster, state: [topology, topology-md-0-upgrading, topology-md-1-deferred], edit: *repoint, verdict: warn, rules: [class-in-use]}
 - {name: a worker class that it does not use, state: *upgrading, edit: {ClusterClass/standard: {spec.workers.machineDeployments.1.infrastructure.templateRef.name: other}}, verdict: allow}
-- name: a new worker class with its patch, and a listed version
+- name: a new worker class, and a listed version
   state: *upgrading
-  edit:
-    ClusterClass/standard:
-      spec.workers.machineDeployments.2: {class: arm}
-      spec.patches: [{name: arm, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: [arm]}}}}]}]
-      spec.kubernetesVersions: [v1.33.4, v1.34.1]
+  edit: {ClusterClass/standard: {spec.workers.machineDeployments.2: {class: arm}, spec.kubernetesVersions: [v1.33.4, v1.34.1]}}
   verdict: allow
-- name: a patch of the control plane
+- name: a default that reaches a cluster which lacks the variable
   state: *upgrading
-  edit: {ClusterClass/standard: {spec.patches: [{name: audit, definitions: [{selector: {matchResources: {controlPlane: true}}}]}]}}
+  given: {Cluster/prod: {spec.topology.variables.0: null}}
+  edit: {ClusterClass/standard: {spec.variables.0.schema.openAPIV3Schema.default: large}}
   verdict: deny
   rules: [class-in-use]
-- {name: a variable's default, state: *upgrading, edit: {ClusterClass/standard: {spec.variables.0.schema.openAPIV3Schema.default: large}}, verdict: deny, rules: [class-in-use]}
 - {name: a variable's description, state: *upgrading, edit: {ClusterClass/standard: {spec.variables.0.schema.openAPIV3Schema.description: Size}}, verdict: allow}
 - {name: a class's drain timeout, state: *upgrading, edit: {ClusterClass/standard: {spec.workers.machineDeployments.0.deletion.nodeDrainTimeoutSeconds: 60}}, verdict: allow}
 - name: a reference's API version
   state: *upgrading
+  given: {ClusterClass/standard: {spec.patches: null}}
   edit: {ClusterClass/standard: {spec.workers.machineDeployments.0.infrastructure.templateRef.apiVersion: infrastructure.cluster.x-k8s.io/v1beta1}}
   verdict: allow
 - {name: deleting the class, state: *upgrading, delete: ClusterClass/standard, verdict: deny, rules: [class-in-use]}
@@ -51,47 +48,13 @@
   rules: [template-in-use]
 - {name: editing a bootstrap template at rest, state: [standalone], edit: *file, verdict: warn, rules: [template-in-use]}
 
-- name: a patch for every worker class
+- {name: a patch for every worker class, state: *upgrading, edit: {ClusterClass/standard: {spec.patches.0.definitions.0.selector.matchResources.machineDeploymentClass.names: ["*"]}}, verdict: allow}
+- {name: a patch for classes with its end, state: *upgrading, edit: {ClusterClass/standard: {spec.patches.0.definitions.0.selector.matchResources.machineDeploymentClass.names: ["*ker"]}}, verdict: allow}
+- {name: a patch is taken from its class, state: *upgrading, edit: {ClusterClass/standard: {spec.patches.0.definitions.0.selector.matchResources.machineDeploymentClass.names: ["*pu"]}}, verdict: deny, rules: [class-in-use]}
+- {name: a patch is taken from the control plane, state: *upgrading, edit: {ClusterClass/standard: {spec.patches.0.definitions.0.selector.matchResources.controlPlane: false}}, verdict: deny, rules: [class-in-use]}
+- name: a patch's value, which stays hidden
   state: *upgrading
-  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["*"]}}}}]}]}}
-  verdict: deny
-  rules: [class-in-use]
-- name: a patch for classes with its start
-  state: *upgrading
-  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["work*"]}}}}]}]}}
-  verdict: deny
-  rules: [class-in-use]
-- name: a patch for classes with another ending
-  state: *upgrading
-  edit: {ClusterClass/standard: {spec.patches: [{name: cpus, definitions: [{selector: {matchResources: {machineDeploymentClass: {names: ["*-arm"]}}}}]}]}}
-  verdict: allow
-- name: a patch is extended to another class
-  state: *upgrading
-  given: &patched
-    ClusterClass/standard:
-      spec.patches:
-        - name: login
-          definitions:
-            - selector: {matchResources: {controlPlane: true}}
-            - selector: {matchResources: {machineDeploymentClass: {names: [worker]}}}
-              jsonPatches: [{op: add, path: /spec/template/spec/preKubeadmCommands/-, value: login first-secret}]
-  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.selector.matchResources.machineDeploymentClass.names: [worker, gpu]}}
-  verdict: allow
-- name: a patch is taken from its class
-  state: *upgrading
-  given: *patched
-  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.selector.matchResources.machineDeploymentClass.names: [gpu]}}
-  verdict: deny
-  rules: [class-in-use]
-- name: a patch gains a definition for another class
-  state: *upgrading
-  given: *patched
-  edit: {ClusterClass/standard: {spec.patches.0.definitions.2: {selector: {matchResources: {machineDeploymentClass: {names: [gpu]}}}}}}
-  verdict: allow
-- name: a patch's command, which stays hidden
-  state: *upgrading
-  given: *patched
-  edit: {ClusterClass/standard: {spec.patches.0.definitions.1.jsonPatches.0.value: login second-secret}}
+  edit: {ClusterClass/standard: {spec.patches.0.definitions.0.jsonPatches.1.valueFrom.template: "login: second-secret"}}
   verdict: deny
   rules: [class-in-use]
 - name: editing a topology's copy where its kind allows that

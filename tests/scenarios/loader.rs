@@ -45,6 +45,8 @@ pub struct Scenario {
     /// Exactly the rules that find something.
     #[serde(default)]
     pub rules: Vec<String>,
+    /// What it does to machines: `EFFECT MACHINES NAME: CAUSES (DOUBT)` for each pool.
+    pub plan: Option<Vec<String>>,
 }
 
 pub enum Request {

@@ -12,7 +12,7 @@ use anyhow::Result;
 
 use super::Outcome;
 use super::edits::{EditArgs, Edits};
-use super::results::{self, Judged};
+use super::results::{self, Judged, PlanLength};
 use super::terminal::{self, Palette};
 use rehearsal::{Rehearsal, Tally};
 use summary::RunSummary;
@@ -38,6 +38,9 @@ pub struct Args {
     /// Name each file in a folder that was skipped, and say why
     #[arg(long)]
     list_skipped: bool,
+    /// List every pool and cause in the plan, however many there are
+    #[arg(long)]
+    full_plan: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -46,6 +49,7 @@ enum CheckFormat {
     Json,
     Sarif,
     Github,
+    Markdown,
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
@@ -65,9 +69,9 @@ pub async fn run(args: Args) -> Result<Outcome> {
     };
     rehearsal.loaded.note_age(rehearsal.now);
     let mut results: Vec<Judged> = rest.policies.iter().map(policies::judge).collect();
-    for manifest in &manifests {
-        match rehearsal.apply(manifest) {
-            Ok(judged) => results.extend(judged),
+    for judged in rehearsal.commit(&manifests) {
+        match judged {
+            Ok(judged) => results.push(judged),
             Err(error) => rest.errors.push(error),
         }
     }
@@ -89,14 +93,22 @@ pub async fn run(args: Args) -> Result<Outcome> {
     unrendered.for_each(|it| terminal::warn(format_args!("not judged: {it}")));
 
     let words = || summary.text(args.list_skipped);
+    let length = if args.full_plan {
+        PlanLength::Full
+    } else {
+        PlanLength::Brief
+    };
+    let plans = results::plans(&results, length, Palette::detect());
     match args.output {
         CheckFormat::Text => {
-            terminal::print(&(results::text(&results, Palette::detect()) + &words()))
+            terminal::print(&(results::text(&results, Palette::detect()) + &plans + &words()))
         }
-        CheckFormat::Github => terminal::print(&(results::github(&results) + &words())),
+        CheckFormat::Github => terminal::print(&(results::github(&results) + &plans + &words())),
+        CheckFormat::Markdown => terminal::print(&results::markdown(&results, &words(), length)),
         CheckFormat::Sarif => terminal::print_json(&results::sarif(&results)),
         CheckFormat::Json => {
             let mut json = results::json(&results);
+            results::add_impact(&results, &mut json);
             summary.add_to(&mut json);
             terminal::print_json(&json)
         }

@@ -1,19 +1,25 @@
 //! Applying manifests to a copy of the fleet, one after another.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::places;
 use crate::cli::edits::{Manifest, StoredObjects};
 use crate::cli::results::{Judged, Subject};
 use crate::cli::terminal;
-use crate::engine::change::{Change, Write};
+use crate::engine::change::{Change, Operation, Write};
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
+use crate::engine::impact::{Effect, plan_commit};
 use crate::engine::model::User;
 use crate::engine::model::text::list;
 use crate::engine::policy::Mode;
+use crate::engine::profile::Role;
+use crate::engine::rules::broken_topology;
 use crate::load::Loaded;
 
 /// The fleet, as the manifests so far would have left it.
@@ -34,45 +40,88 @@ pub struct Tally {
 }
 
 impl Rehearsal {
-    /// `None` for the deletion of something that does not exist.
-    pub fn apply(&mut self, manifest: &Manifest) -> Result<Option<Judged>> {
-        let (kind, id) = (&manifest.kind, &manifest.id);
-        let (write, after) = match (self.stored.objects.get(id), manifest.is_deleted) {
-            (None, true) => {
-                terminal::note(format_args!(
-                    "note: {id} is not stored, so there is nothing to delete"
-                ));
-                return Ok(None);
-            }
+    /// Judges the manifests as one commit. One that cannot be judged gives an error, and the
+    /// deletion of something that does not exist gives nothing.
+    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Result<Judged>> {
+        let planned = manifests
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, self.change(it).ok()??.0)));
+        let (places, changes): (Vec<_>, Vec<_>) = planned.unzip();
+        let plans = plan_commit(&changes, &self.loaded.fleet, &self.loaded.policy, self.now);
+        let breaks = plans.iter().flatten().any(|it| it.effect == Effect::Break);
+        // What names a new class or template may come before it.
+        let is_new_input = |it: &&Change| {
+            it.operation == Operation::Create
+                && matches!(it.kind.role, Role::Class | Role::Template)
+        };
+        let inputs = changes
+            .iter()
+            .filter(is_new_input)
+            .filter_map(|it| it.after.clone());
+        inputs.for_each(|facts| self.loaded.fleet.insert(facts));
+
+        let shown = changes.iter().zip(plans).map(|(change, plan)| {
+            (!plan.is_empty()
+                || change.operation == Operation::Update && change.is_judged()
+                || !change.fields.is_empty())
+            .then_some(plan)
+        });
+        let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
+        let judge = |(at, manifest)| {
+            let judged = self.judge(manifest, breaks).transpose()?;
+            Some(judged.map(|judged| Judged {
+                plan: plans.remove(&at).flatten(),
+                ..judged
+            }))
+        };
+        manifests.iter().enumerate().filter_map(judge).collect()
+    }
+
+    /// The change, and the object as it would be stored.
+    fn change(&self, manifest: &Manifest) -> Result<Option<(Change, Value)>> {
+        let (write, after) = match (self.stored.objects.get(&manifest.id), manifest.is_deleted) {
+            (None, true) => return Ok(None),
             (Some(old), true) => {
-                self.tally.deleted += 1;
                 let mut after = old.clone();
                 after["metadata"]["deletionTimestamp"] = format!("{:.0}", self.now).into();
                 (Write::Delete(old), after)
             }
             (Some(old), false) => {
-                let new = self.stored.after(manifest)?;
-                (
-                    Write::Update {
-                        old,
-                        new: new.clone(),
-                    },
-                    new,
-                )
+                let after = self.stored.after(manifest)?;
+                let new = after.clone();
+                (Write::Update { old, new }, after)
             }
             (None, false) => {
                 let new = self.stored.after(manifest)?;
-                self.tally.created += 1;
                 (Write::Create(new.clone()), new)
             }
         };
-        let change = Change::new(kind, self.user.clone(), write);
+        Ok(Some((
+            Change::new(&manifest.kind, self.user.clone(), write),
+            after,
+        )))
+    }
+
+    /// `breaks` says whether the commit as a whole breaks a topology.
+    fn judge(&mut self, manifest: &Manifest, breaks: bool) -> Result<Option<Judged>> {
+        let (kind, id) = (&manifest.kind, &manifest.id);
+        let Some((change, after)) = self.change(manifest)? else {
+            terminal::note(format_args!(
+                "note: {id} is not stored, so there is nothing to delete"
+            ));
+            return Ok(None);
+        };
+        self.tally.created += usize::from(change.operation == Operation::Create);
+        self.tally.deleted += usize::from(change.operation == Operation::Delete);
         let decision = decide(&change, &self.loaded.fleet, &self.loaded.policy, self.now);
         if let Some(cause) = &decision.unreadable {
             self.tally.unreadable += 1;
             terminal::warn(format_args!("{}: {cause}", manifest.origin.start()));
         }
-        let findings = in_mode(decision, manifest);
+        let mut findings = in_mode(decision, manifest);
+        // Another manifest mends what this one breaks. A denial stands, since the webhook sees one at a time.
+        findings.retain(|it| breaks || it.denies() || *it.rule != broken_topology::RULE);
 
         let facts = Facts::read(kind, &after);
         let places = findings.iter().map(|it| places::of(it, &change, manifest));

@@ -1,6 +1,8 @@
 //! Findings as `check`, `audit` and `preflight` print them.
 
 mod github;
+mod markdown;
+mod plan;
 mod sarif;
 mod text;
 
@@ -13,9 +15,12 @@ use super::Outcome;
 use crate::engine::decide::Verdict;
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
+use crate::engine::impact::PlanEntry;
 use crate::engine::model::ObjectId;
 use crate::files::Place;
 pub use github::github;
+pub use markdown::markdown;
+pub use plan::{PlanLength, add_impact, plans};
 pub use sarif::sarif;
 pub use text::text;
 
@@ -25,6 +30,8 @@ pub struct Judged {
     pub findings: Vec<Finding>,
     /// For a manifest: the places that each finding is about, in the findings' order.
     pub places: Vec<Vec<Place>>,
+    /// For a manifest that changes something: what that does to machines.
+    pub plan: Option<Vec<PlanEntry>>,
 }
 
 #[derive(Clone, Serialize)]
@@ -43,7 +50,12 @@ impl Judged {
             object,
             findings,
             places,
+            plan: None,
         }
+    }
+
+    fn entries(&self) -> &[PlanEntry] {
+        self.plan.as_deref().unwrap_or_default()
     }
 
     pub fn verdict(&self) -> Verdict {

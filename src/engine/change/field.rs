@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::diff::Difference;
 use super::secrets::is_secret;
 use crate::engine::facts::{PartName, part_names};
-use crate::engine::profile::{FieldPath, KindProfile, Role, Source, Step};
+use crate::engine::profile::{FieldPath, FieldReach, KindProfile, Role, Source, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -33,12 +33,25 @@ impl Meaning {
     }
 }
 
+/// Which machines a version or rollout field takes.
+#[derive(Clone, Debug)]
+pub enum Reach {
+    All,
+    /// With the reason for the doubt.
+    Perhaps(SmolStr),
+    /// None of a cluster's pools.
+    ControlPlane,
+    /// Those whose labels no longer fit. It holds the old and the new list of requirements.
+    Unfit(Box<[Value; 2]>),
+}
+
 #[derive(Clone, Debug)]
 pub struct FieldChange {
     pub path: FieldPath,
     pub old: Option<Value>,
     pub new: Option<Value>,
     pub meaning: Meaning,
+    pub reach: Reach,
     /// The kind does not let it change.
     pub immutable: bool,
     /// The platform accepts the edit, and does nothing.
@@ -67,10 +80,12 @@ impl FieldChange {
             .map(|(before, after)| concerned(&before, &after, [&old, &new]));
         let is_whole_part = kind.parts.iter().any(|part| part.each.end_at(&path));
         // A pool that enters or leaves a topology is created or deleted, not edited.
-        let meaning = if is_whole_part && kind.role == Role::Cluster {
-            Meaning::Cosmetic
-        } else {
-            meaning(kind, &path)
+        let is_ending = is_whole_part && kind.role == Role::Cluster;
+        let reach = reach(kind, &path, old_object, new_object);
+        let meaning = match meaning(kind, &path) {
+            Meaning::Rollout if reach.is_none() => Meaning::Cosmetic,
+            _ if is_ending => Meaning::Cosmetic,
+            meaning => meaning,
         };
         let secret = [&old, &new]
             .into_iter()
@@ -83,6 +98,7 @@ impl FieldChange {
         let fixed = kind.fixed(&path, old_object, new_object);
         Self {
             meaning,
+            reach: reach.unwrap_or(Reach::All),
             immutable: fixed.is_some_and(|rule| !rule.ignored),
             ignored: fixed.is_some_and(|rule| rule.ignored),
             advice: fixed.and_then(|rule| rule.advice.clone()),
@@ -107,6 +123,7 @@ impl FieldChange {
             old: Some(old.into()),
             new: Some(new.into()),
             meaning: Meaning::Scale,
+            reach: Reach::All,
             immutable: false,
             ignored: false,
             advice: None,
@@ -115,6 +132,11 @@ impl FieldChange {
             secret: false,
             hint: None,
         }
+    }
+
+    /// Whether it replaces machines, going by its path.
+    pub fn rolls(&self) -> bool {
+        self.meaning.is_risky() && self.meaning != Meaning::Scale
     }
 
     /// Whether any rule could mind it.
@@ -165,6 +187,31 @@ fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
     fitting
         .max_by_key(|(depth, _)| *depth)
         .map_or(Meaning::Unknown, |(_, meaning)| meaning)
+}
+
+/// `None` if the field touches no machine after all.
+fn reach(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> Option<Reach> {
+    let mut rules = kind.effects.fields.iter();
+    let fitting = rules.find(|rule| {
+        rule.path.cover(path)
+            && is_met(rule.when.as_ref(), old)
+            && rule.unless.holds(new) == Ok(false)
+    });
+    let Some(rule) = fitting else {
+        return Some(Reach::All);
+    };
+    let whole = |object| {
+        rule.path
+            .select(object)
+            .first()
+            .map_or(Value::Null, |it| Value::clone(it))
+    };
+    match rule.reach {
+        FieldReach::None => None,
+        FieldReach::Perhaps => Some(Reach::Perhaps(rule.reason.clone())),
+        FieldReach::ControlPlane => Some(Reach::ControlPlane),
+        FieldReach::Unfit => Some(Reach::Unfit([old, new].map(whole).into())),
+    }
 }
 
 fn is_met(when: Option<&Source>, object: &Value) -> bool {

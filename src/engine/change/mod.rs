@@ -2,6 +2,7 @@
 
 mod diff;
 mod field;
+mod latent;
 mod secrets;
 
 use std::sync::Arc;
@@ -11,8 +12,8 @@ use serde_json::Value;
 use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
 pub use crate::engine::model::User;
-use crate::engine::profile::KindProfile;
-pub use field::{FieldChange, Meaning};
+use crate::engine::profile::{KindProfile, Role};
+pub use field::{FieldChange, Meaning, Reach};
 pub use secrets::is_secret;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,8 @@ pub struct Change {
     pub dry_run: bool,
     /// All but the cosmetic ones.
     pub fields: Vec<FieldChange>,
+    /// Each field that a class's patch may read, as the rollout edit that it then is.
+    pub latent: Vec<FieldChange>,
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
     /// The object as asked for, unless no rule could mind the edit.
@@ -56,6 +59,23 @@ pub struct Change {
     pub after: Option<Facts>,
     /// Objects that were read just now, and count in place of the fleet's.
     pub confirmed: Vec<Facts>,
+    pub deadline: Deadline,
+}
+
+/// Says when to stop rendering topologies. The engine reads no clock, so its caller lends one.
+#[derive(Clone, Default)]
+pub struct Deadline(pub Option<Arc<dyn Fn() -> bool + Send + Sync>>);
+
+impl Deadline {
+    pub fn has_passed(&self) -> bool {
+        self.0.as_ref().is_some_and(|has_passed| has_passed())
+    }
+}
+
+impl std::fmt::Debug for Deadline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Deadline")
+    }
 }
 
 impl Change {
@@ -67,6 +87,8 @@ impl Change {
             user,
             dry_run: false,
             fields: Vec::new(),
+            latent: Vec::new(),
+            deadline: Deadline::default(),
             before: None,
             after: None,
             confirmed: Vec::new(),
@@ -81,16 +103,18 @@ impl Change {
             }
             Write::Update { old, new } => {
                 let new = with_status(new, old["status"].clone());
-                let fields: Vec<_> = diff::differences(kind, old, &new)
-                    .into_iter()
-                    .map(|difference| FieldChange::new(kind, difference, old, &new))
-                    .filter(|field| field.is_judged() || field.meaning == Meaning::Repair)
-                    .collect();
-                let is_judged = fields.iter().any(FieldChange::is_judged);
-                let [before, after] =
-                    [old, &new].map(|it| is_judged.then(|| Facts::read(kind, it)));
+                let mut fields: Vec<_> = fields_between(kind, old, &new).collect();
+                let read = || [old, &new].map(|it| Some(Facts::read(kind, it)));
+                let feeds_topology =
+                    matches!(kind.role, Role::Cluster | Role::Class | Role::Template);
+                let is_read = feeds_topology || fields.iter().any(FieldChange::is_judged);
+                let [before, after] = is_read.then(read).unwrap_or_default();
+                let latent = edits_blueprint(&before, &after)
+                    .then(|| latent::latent(kind, &fields, old, &new));
+                fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
                 Self {
                     fields,
+                    latent: latent.unwrap_or_default(),
                     before,
                     after,
                     ..bare(ObjectId::of(kind, old), Operation::Update)
@@ -111,6 +135,18 @@ impl Change {
         }
     }
 
+    /// Whether any rule could mind it.
+    pub fn is_judged(&self) -> bool {
+        matches!(self.operation, Operation::Create | Operation::Delete)
+            || self.fields.iter().any(FieldChange::is_judged)
+            || self.edits_blueprint()
+    }
+
+    /// Whether it changes something that a topology is computed from.
+    pub fn edits_blueprint(&self) -> bool {
+        edits_blueprint(&self.before, &self.after)
+    }
+
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
     }
@@ -123,6 +159,21 @@ impl Change {
             .filter(|field| rolls(field.meaning) && !field.immutable)
             .collect()
     }
+}
+
+/// Every field in which two objects of a kind differ.
+pub fn fields_between<'v>(
+    kind: &'v KindProfile,
+    old: &'v Value,
+    new: &'v Value,
+) -> impl Iterator<Item = FieldChange> {
+    let differences = diff::differences(kind, old, new).into_iter();
+    differences.map(move |difference| FieldChange::new(kind, difference, old, new))
+}
+
+fn edits_blueprint(before: &Option<Facts>, after: &Option<Facts>) -> bool {
+    let [old, new] = [before, after].map(|facts| facts.as_ref()?.blueprint.as_ref());
+    old.zip(new).is_some_and(|(old, new)| old != new)
 }
 
 /// Only controllers report status, so whatever the asker wrote there counts for nothing.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{exemptions, fresh_reads, way_out};
-use crate::engine::change::{Change, FieldChange, Operation};
+use crate::engine::change::{Change, Operation};
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding, Waiver, message};
 use crate::engine::fleet::{Fleet, View};
@@ -111,10 +111,7 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
         mode: view.settings_in(&change.id.namespace).mode,
         ..Decision::default()
     };
-    let edits = matches!(change.operation, Operation::Update | Operation::Scale);
-    if edits && !change.fields.iter().any(FieldChange::is_judged)
-        || view.policy.exempts(&change.user)
-    {
+    if !change.is_judged() || view.policy.exempts(&change.user) {
         return unjudged();
     }
     let mut fresh: Vec<&Facts> = change.before.iter().chain(&change.confirmed).collect();
@@ -205,6 +202,20 @@ pub(super) fn judge(
     decision
         .findings
         .sort_by_key(|finding| Reverse(finding.action));
+    // With these in hand a denial may turn out to be needless.
+    decision.confirm.extend(edit.impact.unread.iter().cloned());
+    if decision.verdict() == Verdict::Deny {
+        let total = Some(edit.impact.total(&view)).filter(|it| !it.is_empty());
+        let details = &mut decision.findings[0].details;
+        let at = details
+            .iter()
+            .take_while(|it| matches!(it, Detail::Changed(_)))
+            .count();
+        details.splice(
+            at..at,
+            total.map(|it| Detail::new("The edit", it.to_string())),
+        );
+    }
     decision
 }
 

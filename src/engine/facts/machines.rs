@@ -35,6 +35,8 @@ pub struct MachineGroup {
     pub current: Option<u32>,
     pub done: Option<u32>,
     pub autoscaled: bool,
+    /// Its machines are updated where they stand.
+    pub in_place: bool,
 
     pub started: bool,
     pub upgrading: bool,
@@ -143,6 +145,7 @@ impl MachineGroup {
             replicas: reader.count(&replicas.asked),
             current: reader.count(&replicas.current),
             done: reader.count(&replicas.done),
+            in_place: reader.holds(&kind.effects.in_place),
             autoscaled: reader.holds(&replicas.autoscaled),
             started: reader.holds(&signals.started),
             upgrading: reader.holds(&signals.upgrading),

@@ -15,6 +15,7 @@ use smol_str::SmolStr;
 
 use crate::engine::model::{GroupKind, Labels, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::topology::Blueprint;
 use evidence::Evidence;
 pub use links::{PartName, Relation, part_names};
 pub use machines::{Machine, MachineGroup, TopologyEntry};
@@ -36,6 +37,8 @@ pub struct Facts {
     pub override_request: Option<Box<OverrideRequest>>,
     pub links: Box<[(Relation, ObjectId)]>,
     pub body: Body,
+    /// What a topology is computed from. A cache drops it from a template that no class names.
+    pub blueprint: Option<Blueprint>,
     /// Set by a cache, to tell whether an object is the very one that these were read from.
     pub fingerprint: Option<NonZeroU64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
@@ -111,7 +114,7 @@ impl Facts {
                 true => Box::default(),
                 false => text(&metadata["uid"]).into(),
             },
-            labels: match is_bulk {
+            labels: match is_bulk && !kind.effects.by_labels {
                 true => Labels::default(),
                 false => Labels::read(labels),
             },
@@ -120,6 +123,9 @@ impl Facts {
             override_request,
             links: links.into(),
             body,
+            blueprint: (kind.role != Role::Template || !marked.generated)
+                .then(|| Blueprint::read(kind.role, object))
+                .flatten(),
             fingerprint: None,
             unreadable: reader.complaint().map(Into::into),
         }

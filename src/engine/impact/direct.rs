@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{AffectedGroup, Effect, Route, rolls};
-use crate::engine::change::{Change, FieldChange, Meaning, Operation};
+use super::{AffectedGroup, Effect, Route};
+use crate::engine::change::{Change, FieldChange, Meaning, Operation, Reach};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
 use crate::engine::profile::Role;
@@ -27,30 +27,36 @@ pub fn groups<'a>(
     };
     let (whole, of_entries): (Vec<_>, Vec<_>) =
         (change.fields.iter().filter(counts)).partition(|field| field.parts.is_none());
-    let group = |facts, route, fields: Vec<&'a FieldChange>| {
-        let effect = match route {
-            Route::Direct => Effect::Replace,
-            _ => Effect::MayReplace,
-        };
-        AffectedGroup {
-            facts,
-            cluster,
-            route,
-            effect: rolls(&fields).then_some(effect),
-            fields,
-        }
+    let group = |facts, route, fields| {
+        let group = AffectedGroup::new(facts, cluster, route, fields).by_profile(view);
+        (!group.fields.is_empty() || change.operation == Operation::Create).then_some(group)
     };
     let mut groups = Vec::new();
     if principal.role() != Role::Cluster {
-        if !whole.is_empty() || change.operation == Operation::Create {
-            groups.push(group(principal, Route::Direct, whole));
+        groups.extend(group(principal, Route::Direct, whole));
+        for group in groups.iter_mut().filter(|it| it.effect.is_some()) {
+            match change
+                .after
+                .as_ref()
+                .filter(|after| after.id == principal.id)
+            {
+                Some(after) => {
+                    group.spare_those_at(view.asked(after, cluster).as_ref(), view);
+                    group.spare_earlier_set(after, view);
+                }
+                None if object.kind.part_of_pool => {}
+                None => group.replace(Some(format!(
+                    "the edit is only of its {}",
+                    object.id.kind.kind
+                ))),
+            }
         }
         return groups;
     }
 
     if !whole.is_empty() {
         let control_plane = view.control_plane_of(principal).unwrap_or(principal);
-        groups.push(group(control_plane, Route::Cluster, whole.clone()));
+        groups.extend(group(control_plane, Route::Cluster, whole.clone()));
     }
     let mut by_entry: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for field in of_entries {
@@ -63,18 +69,34 @@ pub fn groups<'a>(
         let entry = pool.group().and_then(|group| group.entry.as_ref());
         // A pool outside a topology has a version of its own.
         let reaches = |field: &&FieldChange| {
-            field.meaning == Meaning::Rollout
+            field.meaning == Meaning::Rollout && !matches!(field.reach, Reach::ControlPlane)
                 || field.meaning == Meaning::Version && entry.is_some()
         };
         let inherited: Vec<_> = whole.iter().copied().filter(reaches).collect();
-        if !inherited.is_empty() {
-            groups.push(group(pool, Route::Cluster, inherited));
-        }
+        groups.extend(group(pool, Route::Cluster, inherited));
         if let Some(own) = entry.and_then(|entry| by_entry.remove(&(&pool.id.kind.kind, entry))) {
-            groups.push(group(pool, Route::Direct, own));
+            groups.extend(group(pool, Route::Direct, own));
         }
     }
     groups
+}
+
+/// What goes with a deleted cluster, control plane or pool.
+pub fn deleted<'a>(object: &'a Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>> {
+    let members = match object.role() {
+        Role::Cluster => [
+            Vec::from_iter(view.control_plane_of(object)),
+            view.pools_of(object),
+        ]
+        .concat(),
+        _ if object.group().is_some() && view.principal(object).id == object.id => vec![object],
+        _ => Vec::new(),
+    };
+    let goes = |facts| AffectedGroup {
+        effect: Some(Effect::Delete),
+        ..AffectedGroup::new(facts, view.cluster_of(object), Route::Direct, Vec::new())
+    };
+    members.into_iter().map(goes).collect()
 }
 
 /// A mirror, or a digest in place of a tag, is another spelling of the same release.

@@ -2,57 +2,50 @@
 //!
 //! This is worked out once for each edit. Rules, holds, fresh reads and messages all read the list.
 
+mod behind;
 mod direct;
+mod group;
+mod plan;
+mod rendered;
+mod requirements;
 mod shared;
 
-use super::change::{Change, FieldChange, Meaning};
+use super::change::{Change, FieldChange, Operation};
 use super::facts::Facts;
-use super::fleet::View;
+use super::fleet::{Fleet, View};
+use super::model::ObjectId;
 use super::profile::Role;
+pub use group::{AffectedGroup, Effect, Route};
+pub use plan::{PlanEntry, PlanTotal, plan_commit};
+use rendered::TopologyEdit;
 pub use shared::TemplateUser;
 
 #[derive(Default)]
 pub struct Impact<'a> {
-    /// Those of one cluster stand together.
+    /// What the rules judge. Those of one cluster stand together.
     pub groups: Vec<AffectedGroup<'a>>,
+    /// What starts no rollout of the asker's: a pool that goes, a topology that breaks or is mended,
+    /// and what an extension might make of a label or a count.
+    pub noted: Vec<AffectedGroup<'a>>,
     /// For a template: what names it.
     pub template_users: Vec<TemplateUser<'a>>,
-}
-
-/// A pool or control plane that an edit reaches. A cluster stands in where it is its own control
-/// plane, or where the member that is reached is not stored.
-pub struct AffectedGroup<'a> {
-    pub facts: &'a Facts,
-    pub cluster: Option<&'a Facts>,
-    pub route: Route,
-    /// `None` where no machine that exists is touched, as by scaling.
-    pub effect: Option<Effect>,
-    /// The fields by which the edit reaches it. A creation or a deletion has none.
-    pub fields: Vec<&'a FieldChange>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    /// The edit is of the group itself, of a part of it, or of its entry in a topology.
-    Direct,
-    /// The edit is of its cluster as a whole.
-    Cluster,
-    /// The edit is of its cluster's class, or of a template that the class names.
-    Class,
-    /// The edit is of a template that it names.
-    Template,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    Replace,
-    /// It cannot be worked out, and counts as a replacement.
-    MayReplace,
+    /// The classes and templates that were needed, and whose content is not at hand.
+    pub unread: Vec<ObjectId>,
 }
 
 impl<'a> Impact<'a> {
     /// `object` is the stored one, or the new one of a creation.
     pub fn of(change: &'a Change, object: &'a Facts, view: &View<'a>) -> Self {
+        Self::in_commit(change, object, view, None)
+    }
+
+    /// `commit` is the fleet once all the edits that come with this one are applied.
+    fn in_commit(
+        change: &'a Change,
+        object: &'a Facts,
+        view: &View<'a>,
+        commit: Option<&'a Fleet>,
+    ) -> Self {
         let mut impact = Self::default();
         match object.role() {
             Role::Class => impact.groups = shared::of_class(change, object, view),
@@ -60,7 +53,19 @@ impl<'a> Impact<'a> {
                 impact.template_users = shared::users(change, object, view);
                 impact.groups = shared::of_template(change, object, &impact.template_users, view);
             }
+            _ if change.operation == Operation::Delete => {
+                impact.noted = direct::deleted(object, view)
+            }
             _ => impact.groups = direct::groups(change, object, view),
+        }
+        if change.edits_blueprint() {
+            TopologyEdit {
+                change,
+                object,
+                view,
+                commit,
+            }
+            .refine(&mut impact);
         }
         impact
     }
@@ -73,14 +78,6 @@ impl<'a> Impact<'a> {
     }
 }
 
-impl<'a> AffectedGroup<'a> {
-    /// The fields that can do harm in mid-upgrade.
-    pub fn risky_fields(&self) -> impl Iterator<Item = &'a FieldChange> {
-        let fields = self.fields.iter().copied();
-        fields.filter(|field| field.meaning.is_risky())
-    }
-}
-
 /// The fields by which any of `groups` is reached, each once, in the order of the edit.
 pub fn fields_of<'a, 'g, 'f: 'g>(
     change: &'a Change,
@@ -88,11 +85,7 @@ pub fn fields_of<'a, 'g, 'f: 'g>(
 ) -> Vec<&'a FieldChange> {
     let fields = groups.into_iter().flat_map(|group| &group.fields);
     let reaching: foldhash::HashSet<_> = fields.map(|field| std::ptr::from_ref(*field)).collect();
-    let all = change.fields.iter();
+    let all = change.fields.iter().chain(&change.latent);
     all.filter(|field| reaching.contains(&std::ptr::from_ref(*field)))
         .collect()
-}
-
-fn rolls(fields: &[&FieldChange]) -> bool {
-    (fields.iter()).any(|field| field.meaning.is_risky() && field.meaning != Meaning::Scale)
 }

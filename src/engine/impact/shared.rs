@@ -1,6 +1,6 @@
 //! The reach of an edit to what many may share: a class or a template.
 
-use super::{AffectedGroup, Effect, Route, rolls};
+use super::{AffectedGroup, Route};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation};
 use crate::engine::facts::{Facts, PartName, Relation, TopologyEntry};
 use crate::engine::fleet::View;
@@ -55,14 +55,20 @@ pub fn of_template<'a>(
             }));
         // An outgoing set makes no more machines.
         } else if view.principal(user.facts).id == user.facts.id {
-            groups.push(AffectedGroup {
-                facts: user.facts,
-                cluster: view.cluster_of(user.facts),
-                route: Route::Template,
-                // Its topology may undo the edit with a new copy.
-                effect: (template.marked.generated && rolls(&fields)).then_some(Effect::MayReplace),
+            let mut group = AffectedGroup::new(
+                user.facts,
+                view.cluster_of(user.facts),
+                Route::Template,
                 fields,
-            });
+            );
+            if template.kind.effects.followed {
+                group = group.by_profile(view);
+            } else if template.marked.generated && !group.fields.is_empty() {
+                group.replace(Some(
+                    "its topology may undo the edit with a new copy".into(),
+                ));
+            }
+            groups.push(group);
         }
     }
     groups.sort_by_key(|group| group.cluster.map(|cluster| &cluster.id));
@@ -97,11 +103,8 @@ fn through_class<'a>(
     view: &View<'a>,
     reach: impl Fn(Option<&TopologyEntry>) -> Option<Vec<&'a FieldChange>>,
 ) -> Vec<AffectedGroup<'a>> {
-    let follows = |cluster: &&Facts| {
-        cluster.link(&Relation::Class) == Some(&class.id) && !is_leaving(change, cluster, view)
-    };
     let mut groups = Vec::new();
-    for cluster in view.referrers(&class.id).filter(follows) {
+    for cluster in followers(change, class, view) {
         let named =
             |pool: &'a Facts| Some(((&pool.id.kind.kind, pool.group()?.entry.as_ref()?), pool));
         let pools: foldhash::HashMap<_, _> = view
@@ -118,16 +121,31 @@ fn through_class<'a>(
             .into_iter()
             .chain(workers)
         {
-            groups.extend(reach(entry).map(|fields| AffectedGroup {
-                facts: member.unwrap_or(cluster),
-                cluster: Some(cluster),
-                route: Route::Class,
-                effect: rolls(&fields).then_some(Effect::MayReplace),
-                fields,
+            groups.extend(reach(entry).map(|fields| {
+                let mut group = AffectedGroup::new(
+                    member.unwrap_or(cluster),
+                    Some(cluster),
+                    Route::Class,
+                    fields,
+                );
+                if group.fields.iter().any(|field| field.rolls()) {
+                    group.replace(Some(
+                        "its cluster has no topology that can be computed".into(),
+                    ));
+                }
+                group
             }));
         }
     }
     groups
+}
+
+/// The clusters of a class that an edit of it matters to.
+pub fn followers<'a>(change: &Change, class: &Facts, view: &View<'a>) -> Vec<&'a Facts> {
+    let follows = |cluster: &&Facts| {
+        cluster.link(&Relation::Class) == Some(&class.id) && !is_leaving(change, cluster, view)
+    };
+    view.referrers(&class.id).filter(follows).collect()
 }
 
 /// A cluster that is being deleted minds nothing, and one that is paused for a move no deletion.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The ids that policies and overrides may name. Users store them, so none is ever removed.
 pub const RULE_IDS: &[&str] = &[
+    "broken-topology",
     "change-freeze",
     "class-in-use",
     "cluster-upgrading",

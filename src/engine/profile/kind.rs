@@ -4,7 +4,7 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::compare::Compare;
-use super::{Immutable, Paths, Source};
+use super::{Effects, Immutable, Paths, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,6 +57,8 @@ pub struct KindProfile {
     pub parts: Vec<Part>,
     #[serde(default)]
     pub edits: Edits,
+    #[serde(default)]
+    pub effects: Effects,
     #[serde(default)]
     pub immutable: Vec<Immutable>,
     #[serde(default)]

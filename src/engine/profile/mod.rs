@@ -2,6 +2,7 @@
 
 pub mod cel;
 mod compare;
+mod effects;
 mod extends;
 mod field_path;
 mod immutable;
@@ -18,6 +19,7 @@ use serde_json::Value;
 use smol_str::{SmolStr, format_smolstr};
 
 pub use compare::has_same_entries;
+pub use effects::{Effects, FieldReach};
 use extends::Written;
 pub use field_path::{FieldPath, Step};
 pub use immutable::Immutable;

@@ -1,5 +1,6 @@
 //! The rules, one file each. They know roles, never kinds.
 
+pub mod broken_topology;
 pub mod class_in_use;
 pub mod cluster_upgrading;
 mod context;
@@ -33,6 +34,7 @@ pub use overrides::Override;
 /// Every rule. Findings of equal weight come in this order.
 pub static RULES: &[RuleEntry] = &[
     RuleEntry::new(&immutable_change::RULE).edits(immutable_change::judge),
+    RuleEntry::new(&broken_topology::RULE).edits(broken_topology::judge),
     RuleEntry::new(&held::RULE)
         .edits(held::judge)
         .scans(held::inspect),

@@ -33,7 +33,10 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let through_class = users.iter().any(|user| user.facts.role() == Role::Class);
     let edited = edit.change.template_edits(through_class);
     let deletion = edit.change.operation == Operation::Delete;
-    if users.is_empty() || edited.is_empty() && !deletion {
+    // Through a class, only what the edit does to the clusters' copies counts.
+    let is_named_directly = users.iter().any(|user| user.facts.role() != Role::Class);
+    let matters = !edited.is_empty() && (is_named_directly || !edit.impact.groups.is_empty());
+    if users.is_empty() || !matters && !deletion {
         return Vec::new();
     }
 

@@ -12,8 +12,21 @@ objects:
             infrastructure: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereMachineTemplate, name: worker}}
           - class: gpu
             infrastructure: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereMachineTemplate, name: gpu}}
+        machinePools:
+          - class: pool
       variables:
         - {name: size, schema: {openAPIV3Schema: {type: string, default: small}}}
+        - {name: registryPassword, schema: {openAPIV3Schema: {type: string}}}
+      patches:
+        - name: site
+          definitions:
+            - selector:
+                apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+                kind: VSphereMachineTemplate
+                matchResources: {controlPlane: true, machineDeploymentClass: {names: [worker]}}
+              jsonPatches:
+                - {op: add, path: /spec/template/spec/folder, valueFrom: {variable: size}}
+                - {op: add, path: /spec/template/spec/customVMXKeys, valueFrom: {template: "login: {{ .registryPassword }}"}}
   - apiVersion: cluster.x-k8s.io/v1beta2
     kind: Cluster
     metadata: {name: prod, namespace: prod, labels: {topology.cluster.x-k8s.io/owned: ""}}
@@ -61,7 +74,7 @@ objects:
     kind: VSphereMachineTemplate
     metadata: {name: worker, namespace: prod}
     spec: {template: {spec: {template: ubuntu, numCPUs: 2}}}
-  - {<<: *template, metadata: {name: gpu, namespace: prod}}
+  - {<<: *template, metadata: {name: gpu, namespace: prod}, spec: {template: {spec: {template: ubuntu, numCPUs: 8}}}}
   - {<<: *template, metadata: {name: control-plane, namespace: prod}}
   - <<: *template
     metadata: {name: md-0-clone, namespace: prod, labels: {topology.cluster.x-k8s.io/owned: "", cluster.x-k8s.io/cluster-name: prod}}

@@ -1,6 +1,5 @@
 //! Which of the things that an edit reaches start a rollout, and which only carry one on.
 
-use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::engine::change::Meaning;
@@ -64,24 +63,13 @@ pub fn starts<'a>(edit: &EditContext<'a>) -> Vec<Start<'a>> {
     if is_rollback || !has_a_say {
         return Vec::new();
     }
-    let asked_for = edit.change.after.iter().filter_map(Facts::group);
-    let deferred = asked_for
-        .flat_map(|it| &it.entries)
-        .filter(|it| it.deferred);
-    let deferred: HashSet<_> = deferred.map(|it| (&it.part.pool, &it.part.name)).collect();
-    let is_deferred = |pool: &Facts| {
-        let entry = pool.group().and_then(|it| it.entry.as_ref());
-        entry.is_some_and(|entry| deferred.contains(&(&pool.id.kind.kind, entry)))
-    };
     let (mut starts, mut position) = (Vec::new(), 0);
     for groups in edit.impact.by_cluster() {
         let rolled = (position..)
             .zip(groups)
             .filter(|(_, it)| it.effect.is_some());
-        let mut rolled: Vec<_> = rolled.collect();
+        let rolled: Vec<_> = rolled.collect();
         position += groups.len();
-        // A pool may be reached both through its cluster and through its own entry.
-        rolled.dedup_by_key(|(_, group)| &group.facts.id);
         if rolled.is_empty() {
             continue;
         }
@@ -94,15 +82,10 @@ pub fn starts<'a>(edit: &EditContext<'a>) -> Vec<Start<'a>> {
             continue;
         }
         for ((position, group), state) in rolled.into_iter().zip(states) {
-            let asked_for = group
-                .facts
-                .group()
-                .and_then(|it| it.current.or(it.replicas));
-            let machines = state.machines.len().max(asked_for.unwrap_or(0) as usize);
+            let machines = group.machines(view);
             let sets_version = group.fields.iter().any(|it| it.meaning == Meaning::Version);
             let rolls_none = state.activity == Activity::Provisioning
-                || sets_version && is_deferred(group.facts)
-                || machines == 0 && asked_for.is_some() && group.facts.role() == Role::Pool;
+                || machines == Some(0) && group.facts.role() == Role::Pool;
             // Another template for a pool that is rolling is how that rollout is mended or undone.
             if rolls_none || state.activity == Activity::Rolling && !sets_version {
                 continue;
@@ -119,7 +102,7 @@ pub fn starts<'a>(edit: &EditContext<'a>) -> Vec<Start<'a>> {
                         .filter(|it| it.role() == Role::Cluster)
                         .unwrap_or(group.facts),
                     group: Some(position),
-                    machines,
+                    machines: machines.unwrap_or(0) as usize,
                     is_in_laxer_mode: start.settings.mode < edit.settings.mode,
                     ..start
                 });

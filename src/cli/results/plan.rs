@@ -1,0 +1,161 @@
+//! What `check`'s edits do to machines, for a person and as JSON.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Judged, Subject};
+use crate::cli::terminal::{Palette, Tone};
+use crate::engine::impact::{Effect, PlanEntry, PlanTotal};
+use crate::engine::model::text::{count, printable, shorten};
+
+const LONGEST_LINE: usize = 400;
+
+/// How much of a long plan is shown.
+#[derive(Clone, Copy)]
+pub enum PlanLength {
+    Brief,
+    Full,
+}
+
+impl PlanLength {
+    /// How many of a list are shown, where a brief plan shows `brief`.
+    pub(super) fn most(self, brief: usize) -> usize {
+        match self {
+            Self::Brief => brief,
+            Self::Full => usize::MAX,
+        }
+    }
+}
+
+/// Each edit's plan, then the total if several edits add to it.
+pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String {
+    let mut text = String::new();
+    let label = palette.paint(Tone::Strong, "plan:");
+    for (judged, entries) in results
+        .iter()
+        .filter_map(|it| Some((it, it.plan.as_ref()?)))
+    {
+        let headline = headline(judged, entries);
+        let lines = lines(entries, length).into_iter().map(|(label, line)| {
+            format!(
+                "  {label:<13}{}\n",
+                shorten(&printable(&line), LONGEST_LINE)
+            )
+        });
+        text += &format!(
+            "{label} {}\n{}\n",
+            printable(&headline),
+            lines.collect::<String>()
+        );
+    }
+    let with_effects = results.iter().filter(|it| !it.entries().is_empty());
+    if with_effects.count() > 1 {
+        text += &format!("{label} In all, this {}.\n\n", total(results));
+    }
+    text
+}
+
+pub(super) fn headline(judged: &Judged, entries: &[PlanEntry]) -> String {
+    format!(
+        "The change to {} {}.",
+        judged.object,
+        PlanTotal::of_entries(entries)
+    )
+}
+
+pub(super) fn total(results: &[Judged]) -> PlanTotal {
+    PlanTotal::of_entries(results.iter().flat_map(Judged::entries))
+}
+
+/// The entries that share their effect and its causes, the heaviest first.
+pub(super) fn by_cause(entries: &[PlanEntry]) -> Vec<Vec<&PlanEntry>> {
+    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in entries {
+        alike
+            .entry((&entry.causes, &entry.doubt, entry.effect))
+            .or_default()
+            .push(entry);
+    }
+    let mut groups: Vec<_> = alike.into_values().collect();
+    groups.sort_by_cached_key(|group| Reverse((group[0].effect, machines(group))));
+    groups
+}
+
+/// Words for the entries that a brief plan leaves out.
+pub(super) fn rest(entries: &[&PlanEntry]) -> Option<String> {
+    let machines = Some(machines(entries)).filter(|it| *it > 0);
+    let machines = machines.map(|it| format!(", with {}", count(it, "machine")));
+    let (number, machines) = (entries.len(), machines.unwrap_or_default());
+    (number > 0).then(|| format!("and {number} more{machines} (--full-plan lists them)"))
+}
+
+fn machines(entries: &[&PlanEntry]) -> usize {
+    entries.iter().map(|it| it.machines as usize).sum()
+}
+
+pub(super) fn verb(effect: Effect) -> &'static str {
+    match effect {
+        Effect::MayReplace => "May replace",
+        Effect::Update => "Updates",
+        Effect::Replace => "Replaces",
+        Effect::Delete => "Deletes",
+        Effect::Break => "Stops",
+    }
+}
+
+/// Each line with its label, which is empty where it repeats.
+fn lines(entries: &[PlanEntry], length: PlanLength) -> Vec<(&'static str, String)> {
+    let groups = by_cause(entries);
+    let (shown, others) = groups.split_at(groups.len().min(length.most(5)));
+    let mut lines = Vec::new();
+    let mut add = |label, texts: Vec<String>| {
+        lines.extend([label].into_iter().chain(std::iter::repeat("")).zip(texts));
+    };
+    for group in shown {
+        let (named, unnamed) = group.split_at(group.len().min(length.most(5)));
+        let line = |entry: &&PlanEntry| match entry.machines {
+            0 => entry.object.to_string(),
+            machines => format!(
+                "{} of {}",
+                count(machines as usize, "machine"),
+                entry.object
+            ),
+        };
+        add(
+            verb(group[0].effect),
+            named.iter().map(line).chain(rest(unnamed)).collect(),
+        );
+        add("Cause", causes(group[0], length));
+        add("Not sure, as", group[0].doubt.iter().cloned().collect());
+    }
+    add("Other causes", rest(&others.concat()).into_iter().collect());
+    lines
+}
+
+pub(super) fn causes(entry: &PlanEntry, length: PlanLength) -> Vec<String> {
+    let (shown, others) = entry
+        .causes
+        .split_at(entry.causes.len().min(length.most(4)));
+    let others = (!others.is_empty()).then(|| format!("and {} more", others.len()));
+    shown.iter().cloned().chain(others).collect()
+}
+
+/// Adds `impact` to each of the results in `json`.
+pub fn add_impact(results: &[Judged], json: &mut Value) {
+    let entry = |entry: &PlanEntry| {
+        let object = Subject::new(&entry.api_version, &entry.object);
+        let mut json = json!({"object": object, "effect": entry.effect, "machines": entry.machines, "causes": entry.causes});
+        if let Some(cluster) = &entry.cluster {
+            json["cluster"] = json!({"kind": cluster.kind.kind, "namespace": cluster.namespace, "name": cluster.name});
+        }
+        if let Some(doubt) = &entry.doubt {
+            json["reason"] = doubt.as_str().into();
+        }
+        json
+    };
+    for (at, judged) in results.iter().enumerate() {
+        json["results"][at]["impact"] = judged.entries().iter().map(entry).collect();
+    }
+}

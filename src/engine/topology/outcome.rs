@@ -1,0 +1,81 @@
+//! What an edit does to one topology.
+
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use super::Member;
+use crate::engine::model::text::list;
+
+#[derive(Debug, PartialEq)]
+pub enum TopologyChange {
+    /// The class is not known, before or after the edit.
+    Unknown(String),
+    /// Cluster API can no longer compute it.
+    Breaks(String),
+    Computed {
+        /// Only those whose machines it touches.
+        members: Vec<(Member, MemberChange)>,
+        /// It could not be computed before the edit.
+        mends: bool,
+    },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum MemberChange {
+    Removed,
+    /// At least one.
+    Rolls(Vec<Cause>),
+}
+
+/// Which variables, through which patch, change which field.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cause {
+    pub variables: Vec<String>,
+    pub patch: Option<SmolStr>,
+    /// The template's kind, with its name if its own content changes. Empty for a topology's field.
+    pub template: String,
+    /// Empty if it is not known.
+    pub field: String,
+    /// Why the machines may stay after all.
+    pub doubt: Option<String>,
+}
+
+impl Cause {
+    /// Whether it is only a doubt, about no patch or field.
+    pub fn is_blank(&self) -> bool {
+        self.template.is_empty() && self.field.is_empty()
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            variables,
+            patch,
+            template,
+            field,
+            ..
+        } = self;
+        let place = match (field.is_empty(), template.is_empty()) {
+            (false, false) => format!("{field} in {template}"),
+            _ => format!("{field}{template}"),
+        };
+        let plural = variables.len() > 1;
+        let noun = if plural { "variables" } else { "variable" };
+        let verb = match (field.is_empty(), plural) {
+            (true, _) => "may change",
+            (_, true) => "change",
+            _ => "changes",
+        };
+        match patch {
+            Some(patch) if variables.is_empty() => write!(f, "patch {patch} {verb} {place}"),
+            Some(patch) => write!(
+                f,
+                "{noun} {}, through patch {patch}, {verb} {place}",
+                list(variables, 3)
+            ),
+            None => write!(f, "{place} {verb}"),
+        }
+    }
+}
