@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use data_encoding::BASE64;
 use serde_json::{Value, json};
 
 use crate::memory::store;
@@ -25,7 +25,7 @@ pub fn run() {
             .request("POST", &format!("{WEBHOOKS}/{resource}"), &body)
             .ok()
     };
-    let bundle = BASE64_STANDARD.encode(std::fs::read(certificate.path("tls.crt")).unwrap());
+    let bundle = BASE64.encode(&std::fs::read(certificate.path("tls.crt")).unwrap());
     let to_floor = json!({"url": format!("https://localhost:{port}/validate"), "caBundle": bundle});
     create(
         "validatingwebhookconfigurations",

@@ -13,7 +13,9 @@ pub fn run() {
     cluster.load("{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: a}, spec: {}}");
     let relay = Relay::start(&cluster.kubeconfig_of("upgrade-guard", "upgrade-guard"));
     let mut serve = cluster.serve_command();
-    let _guard = cluster.spawn_guard(serve.env("KUBECONFIG", &relay.kubeconfig)).ready();
+    let _guard = cluster
+        .spawn_guard(serve.env("KUBECONFIG", &relay.kubeconfig))
+        .ready();
     // The first watch ends after 20 seconds.
     sleep(Duration::from_secs(20));
     let halves = [(); 2].map(|()| relay.requests_in_half_a_minute().len());

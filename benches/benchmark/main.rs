@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench`, or `cargo bench -- reviews files growth dry-runs memory churn=30` for some parts.
+//! The benchmark: `cargo bench`, or `cargo bench -- reviews files growth idle dry-runs memory churn=30` for some parts.
 //!
 //! Every figure is set beside another from the same run, and every timed answer is checked.
 //! It reads `/proc`, so it needs Linux.
@@ -9,6 +9,7 @@ mod files;
 mod fleet;
 mod floor;
 mod growth;
+mod idle;
 mod load;
 mod memory;
 mod reviews;
@@ -43,6 +44,9 @@ fn main() {
     }
     if wanted("growth") {
         growth::run();
+    }
+    if wanted("idle") {
+        idle::run();
     }
     if wanted("dry-runs") {
         dry_runs::run();
