@@ -1,4 +1,4 @@
-//! `wait`: block until clusters or pools have settled.
+//! `wait`: block until clusters or pools have settled, or may start a rollout.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -13,9 +13,11 @@ use super::status::{StatusRow, seconds_text};
 use super::target::KindAndName;
 use super::{Outcome, terminal};
 use crate::engine::facts::Facts;
+use crate::engine::findings::{Detail, Finding};
 use crate::engine::model::ObjectId;
 use crate::engine::model::text::{count, duration, list, printable};
 use crate::engine::rollout::Activity;
+use crate::engine::rules::pace::{Slots, obstacles};
 use crate::load::{Loaded, Loader};
 
 const MOST_MACHINES: usize = 5;
@@ -28,6 +30,9 @@ pub struct Args {
     /// Wait for all with these labels, such as env=prod
     #[arg(short = 'l', long, value_name = "SELECTOR", conflicts_with = "names")]
     selector: Option<LabelQuery>,
+    /// Wait until the policy's freezes, windows and slots let a rollout of them start
+    #[arg(long)]
+    to_start: bool,
     /// Give up after this long, such as 90s or 2h; 0 looks once [default: never]
     #[arg(long, value_name = "DURATION", value_parser = flags::timeout)]
     timeout: Option<Duration>,
@@ -116,8 +121,38 @@ impl Waiter<'_> {
         Ok(found)
     }
 
+    /// The same for `--to-start`. Each is judged alone, so one free slot ends the wait.
+    fn report_obstacles(&mut self, loaded: &Loaded) -> Result<Option<Outcome>> {
+        let (view, slots) = (loaded.view(self.args.source.now()), Slots::default());
+        let mut stopped = Vec::new();
+        for facts in self.awaited(loaded)? {
+            let mut findings = obstacles(&view, facts, &slots);
+            let headlines: Vec<_> = findings.iter().map(Finding::headline).collect();
+            if self.shown.insert(facts.id.clone(), headlines.clone()) != Some(headlines) {
+                if findings.is_empty() {
+                    terminal::print(&format!(
+                        "{} may start a rollout.\n",
+                        printable(&facts.id.to_string())
+                    ))?;
+                }
+                for finding in &mut findings {
+                    finding
+                        .details
+                        .retain(|it| !matches!(it, Detail::Remedy(_)));
+                    terminal::print(&(finding.message() + "\n"))?;
+                }
+            }
+            stopped.extend(findings.first().map(|_| &facts.id));
+        }
+        self.unsettled = format!("{} still cannot start", printable(&list(&stopped, 3)));
+        Ok(stopped.is_empty().then_some(Outcome::Clear))
+    }
+
     /// Prints the progress that has changed, and gives the outcome once there is one.
     fn report(&mut self, loaded: &Loaded) -> Result<Option<Outcome>> {
+        if self.args.to_start {
+            return self.report_obstacles(loaded);
+        }
         let mut unsettled = Vec::new();
         for facts in self.awaited(loaded)? {
             let row = StatusRow::of(loaded.view(self.args.source.now()), facts);

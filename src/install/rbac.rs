@@ -48,12 +48,11 @@ fn only_name(kind: &KindProfile) -> Option<&str> {
     (!name.contains([',', '='])).then_some(name)
 }
 
-/// Whether the guard reads single objects of it afresh before it allows an edit. Leases are holds.
+/// Whether the guard reads single objects of it afresh before it allows an edit.
 fn is_confirmed(kind: &KindProfile) -> bool {
     match kind.role {
         Role::Cluster | Role::ControlPlane => true,
         Role::Pool => kind.scale || !kind.version.asked.is_empty(),
-        Role::Evidence => kind.resource == "leases",
-        Role::Machine | Role::Class | Role::Template => false,
+        Role::Evidence | Role::Machine | Role::Class | Role::Template => false,
     }
 }

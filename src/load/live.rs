@@ -33,10 +33,13 @@ pub async fn read(
 ) -> Result<Loaded> {
     let mut policies = PolicyCollector::new(given);
     let policy_gap = read_policies(cluster, &mut policies, each).await?;
-    let served = served(cluster, policies.combined().profiles()).await?;
+    let policy = policies.combined();
+    let served = served(cluster, policy.profiles()).await?;
+    let mut limits = policy.policies().iter().map(|it| it.spec.limits);
     let reading = LiveReading {
         cluster,
         namespaces,
+        counts_slots: limits.any(|it| it.clusters_at_once.is_some()),
         each: RefCell::new(each),
         progress: RefCell::default(),
     };
@@ -60,6 +63,9 @@ pub async fn read(
             list(resources, 8)
         ));
     }
+    loaded.gaps.extend(found.misses_slots.then(|| {
+        "cannot list clusters in all namespaces, so those elsewhere are not counted against clustersAtOnce".to_owned()
+    }));
     loaded.is_partial = is_partial;
     loaded.narrowed_to = found.fell_back.then(|| cluster.default_namespace().into());
     Ok(loaded)
@@ -105,6 +111,8 @@ struct LiveReading<'a, 'e> {
     cluster: &'a ApiClient,
     /// Empty for all.
     namespaces: &'a [&'a str],
+    /// A policy limits the clusters that roll at once, so those in other namespaces matter too.
+    counts_slots: bool,
     each: RefCell<Each<'e>>,
     progress: RefCell<ReadSoFar>,
 }
@@ -120,6 +128,8 @@ struct ReadSoFar {
     saw_pools: bool,
     /// Whether all namespaces were asked for, and only the context's could be read.
     fell_back: bool,
+    /// Whether clusters that may have a slot are out of reach.
+    misses_slots: bool,
 }
 
 impl LiveReading<'_, '_> {
@@ -128,7 +138,7 @@ impl LiveReading<'_, '_> {
         let is_evidence = kind.role == Role::Evidence;
         let asks_for_few = (1..=FEW_NAMESPACES).contains(&self.namespaces.len());
         let mut refusal = None;
-        if !resource.namespaced || is_evidence || !asks_for_few {
+        if !resource.namespaced || is_evidence || !asks_for_few || self.counts_slots {
             let Some(refused) = self.list(served, None).await? else {
                 self.note_listed(served);
                 return Ok(());
@@ -158,6 +168,7 @@ impl LiveReading<'_, '_> {
         } else if falls_back || !resource.namespaced {
             String::new()
         } else if refused_in.is_empty() {
+            progress.misses_slots |= self.counts_slots && runs_machines(kind);
             return Ok(());
         } else {
             format!(" in namespace {}", list(refused_in, 3))

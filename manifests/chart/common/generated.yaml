@@ -1125,12 +1125,6 @@ rules:
   verbs:
   - get
 - apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - get
-- apiGroups:
   - hive.openshift.io
   resources:
   - clusterdeployments

@@ -1,30 +1,28 @@
-//! Which templates to make, and whom to point at them.
+//! Which templates and classes to make, and whom to point at them.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
-use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
+use super::successor::successor;
 use crate::cli::edits::{Edits, Manifest};
 use crate::cli::results::Subject;
-use crate::cli::snapshot::redact;
+use crate::cli::status::selector::LabelQuery;
 use crate::engine::apply;
-use crate::engine::change::{Change, Write};
-use crate::engine::decide::decide;
+use crate::engine::change::{Change, FieldChange, Write};
+use crate::engine::decide::decide_among;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::{ObjectId, User};
 use crate::engine::profile::Role;
-
-const HASH_DIGITS: usize = 10;
-/// A template's name may end up in a label.
-const LONGEST_NAME: usize = 63;
+use crate::engine::rules::pace::Slots;
 
 #[derive(Default)]
 pub struct Plan {
     pub templates: Vec<Value>,
+    pub classes: Vec<Value>,
     pub repointings: Vec<Repointing>,
     /// Where to make each edit of a clone, which cannot be rotated by hand.
     pub clones: Vec<String>,
@@ -38,146 +36,163 @@ pub struct Repointing {
     pub patch: Value,
 }
 
+/// The name of each successor, by what it succeeds.
+type NewNames<'a> = BTreeMap<&'a ObjectId, Value>;
+
 impl Plan {
-    pub fn of(edits: &Edits, now: Timestamp) -> Result<Self> {
+    /// With a `batch`, only the clusters and pools that it selects are moved.
+    pub fn of(edits: &Edits, batch: Option<&LabelQuery>, now: Timestamp) -> Result<Self> {
         let view = edits.loaded.view(now);
-        let mut plan = Self::default();
-        let mut new_names = BTreeMap::new();
-        for manifest in edits
-            .manifests
-            .iter()
-            .filter(|it| it.kind.role == Role::Template)
-        {
-            let Some(before) = edits.stored.objects.get(&manifest.id) else {
-                continue;
-            };
-            let after = edits.stored.after(manifest)?;
-            if Change::new(
-                &manifest.kind,
-                User::default(),
-                Write::Update {
-                    old: before,
-                    new: after.clone(),
-                },
-            )
-            .fields
-            .is_empty()
-            {
+        let (mut plan, mut new_names, mut classes) =
+            (Self::default(), NewNames::new(), BTreeMap::new());
+        for manifest in &edits.manifests {
+            let role = manifest.kind.role;
+            if !matches!(role, Role::Template | Role::Class) || !is_edit(edits, manifest)? {
                 continue;
             }
             if let Some(clone) = view.get(&manifest.id).filter(|it| it.marked.generated) {
                 plan.clones.push(where_to_edit(clone, view));
                 continue;
             }
-            let template = successor(manifest, edits.stored.after_unredacted(manifest)?)?;
-            new_names.insert(&manifest.id, template["metadata"]["name"].clone());
-            plan.templates.push(template);
+            let mut edited = manifest.value.clone();
+            edited["spec"] = edits.stored.after_unredacted(manifest)?["spec"].take();
+            if role == Role::Class {
+                classes.insert(&manifest.id, edited);
+            } else {
+                let template = successor(&manifest.id, &edited)?;
+                new_names.insert(&manifest.id, template["metadata"]["name"].clone());
+                plan.templates.push(template);
+            }
         }
-        let users = new_names
-            .keys()
-            .flat_map(|template| view.referrers(template));
-        // Controllers point what they generate, such as a MachineSet, at what its owner names.
-        let users = users.filter(|it| !it.marked.generated && !it.marked.deleting);
-        for user in users
-            .map(|it| (&it.id, it))
-            .collect::<BTreeMap<_, _>>()
-            .into_values()
+        // Patching a class would move all its clusters at once.
+        for user in users(&new_names, view).filter(|it| batch.is_some() && it.role() == Role::Class)
+        {
+            if let Some(stored) = edits.stored.objects.get(&user.id) {
+                classes.entry(&user.id).or_insert_with(|| stored.clone());
+            }
+        }
+        for (id, edited) in classes {
+            plan.copy_class(edits, view, id, edited, &mut new_names)?;
+        }
+
+        let is_selected = |user: &Facts| {
+            let mut labelled = [user].into_iter().chain(view.cluster_of(user));
+            batch.is_none_or(|batch| labelled.any(|it| batch.matches(&it.labels)))
+        };
+        let mut slots = Slots::default();
+        for user in
+            users(&new_names, view).filter(|it| !new_names.contains_key(&it.id) && is_selected(it))
         {
             if let Some(object) = edits.stored.objects.get(&user.id) {
-                plan.repoint(user, object, &new_names, view)?;
+                let (patch, new) = repointed(user, object, &new_names)?;
+                let change = Change::new(
+                    &user.kind,
+                    User::default(),
+                    Write::Update { old: object, new },
+                );
+                let decision = decide_among(&change, view, &slots);
+                let denials = decision.findings.iter().filter(|it| it.denies());
+                plan.cautions
+                    .extend(denials.map(|it| format!("a patch has to wait: {}", it.headline())));
+                if let Some(taken) = decision
+                    .reservation
+                    .as_ref()
+                    .filter(|_| !decision.refuses())
+                {
+                    slots.add(taken, "is moved by an earlier patch");
+                }
+                plan.repointings.push(Repointing {
+                    user: Subject::of(user),
+                    patch,
+                });
             }
         }
         Ok(plan)
     }
 
-    fn repoint(
+    fn copy_class<'a>(
         &mut self,
-        user: &Facts,
-        object: &Value,
-        new_names: &BTreeMap<&ObjectId, Value>,
+        edits: &Edits,
         view: View,
+        id: &'a ObjectId,
+        edited: Value,
+        new_names: &mut NewNames<'a>,
     ) -> Result<()> {
-        let mut operations = Vec::new();
-        for (path, reference) in user.kind.links.templates.locate(object) {
-            let template = ObjectId::referred_to(reference, &user.id.namespace);
-            if let Some(new_name) = template.and_then(|it| new_names.get(&it).cloned()) {
-                let at = |field| format!("{}/{field}", path.pointer());
-                operations.extend([
-                    json!({"op": "test", "path": at("kind"), "value": reference["kind"]}),
-                    json!({"op": "test", "path": at("name"), "value": reference["name"]}),
-                    json!({"op": "replace", "path": at("name"), "value": new_name}),
-                ]);
-            }
-        }
-        let patch = Value::Array(operations);
-        let mut patched = object.clone();
-        json_patch::patch(
-            &mut patched,
-            &serde_json::from_value::<json_patch::Patch>(patch.clone())?,
-        )?;
-        let change = Change::new(
-            &user.kind,
-            User::default(),
-            Write::Update {
-                old: object,
-                new: patched.clone(),
-            },
-        );
-        let decision = decide(&change, view.fleet, view.policy, view.now);
-        let denials = decision.findings.iter().filter(|it| it.denies());
-        self.cautions
-            .extend(denials.map(|it| format!("a patch has to wait: {}", it.headline())));
-        self.repointings.push(Repointing {
-            user: Subject::of(user),
-            patch,
-        });
+        let Some(stored) = view.get(id) else {
+            bail!("{id} is not stored");
+        };
+        let copy = successor(id, &repointed(stored, &edited, new_names)?.1)?;
+        // A template that comes with the edit has to exist before a cluster moves.
+        let named = Facts::read(&stored.kind, &copy);
+        let is_new = |it: &&Manifest| {
+            view.get(&it.id).is_none() && named.templates().any(|(id, _)| *id == it.id)
+        };
+        let new = edits.manifests.iter().filter(is_new);
+        self.templates
+            .extend(new.map(|it| apply::writable(&it.value)));
+        new_names.insert(id, copy["metadata"]["name"].clone());
+        self.classes.push(copy);
         Ok(())
     }
 }
 
-/// The edited template under a new name: its spec as an apply would leave it, and the manifest's
-/// own labels and annotations.
-fn successor(manifest: &Manifest, mut after: Value) -> Result<Value> {
-    let spec = after["spec"].take();
-    if redact::holds_digest(&spec) {
-        let place = manifest.origin.start();
-        bail!(
-            "{place}: the snapshot hides values that this manifest leaves out: give its whole spec"
-        );
-    }
-    let mut template = apply::writable(&manifest.value);
-    if let Some(metadata) = template["metadata"].as_object_mut() {
-        let is_kept = |key: &str| ["namespace", "labels", "annotations"].contains(&key);
-        metadata.retain(|key, value| is_kept(key) && !value.is_null() && *value != json!({}));
-        metadata.insert(
-            "name".to_owned(),
-            hashed_name(&manifest.id.name, &spec).into(),
-        );
-    }
-    template["spec"] = spec;
-    Ok(template)
+fn is_edit(edits: &Edits, manifest: &Manifest) -> Result<bool> {
+    let Some(old) = edits.stored.objects.get(&manifest.id) else {
+        return Ok(false);
+    };
+    let new = edits.stored.after(manifest)?;
+    let fields = Change::new(&manifest.kind, User::default(), Write::Update { old, new }).fields;
+    // A class's timeouts and the like can be edited where it stands.
+    Ok(match manifest.kind.role {
+        Role::Class => fields.iter().any(FieldChange::is_judged),
+        _ => !fields.is_empty(),
+    })
 }
 
-/// The old name, with a hash of the spec in place of any earlier one.
-fn hashed_name(old: &str, spec: &Value) -> String {
-    let is_hash =
-        |text: &str| text.len() == HASH_DIGITS && text.bytes().all(|it| it.is_ascii_hexdigit());
-    let stem = old
-        .rsplit_once('-')
-        .filter(|(_, end)| is_hash(end))
-        .map_or(old, |(stem, _)| stem);
-    let stem: String = stem.chars().take(LONGEST_NAME - HASH_DIGITS - 1).collect();
-    let hash = digest(&SHA256, spec.to_string().as_bytes());
-    let digits = hash
-        .as_ref()
-        .iter()
-        .take(HASH_DIGITS / 2)
-        .map(|byte| format!("{byte:02x}"));
-    format!(
-        "{}-{}",
-        stem.trim_end_matches(['-', '.']),
-        digits.collect::<String>()
-    )
+/// What names any of the old objects, each once. Controllers point what they generate, such as a
+/// MachineSet, at what its owner names.
+fn users<'a>(new_names: &NewNames, view: View<'a>) -> impl Iterator<Item = &'a Facts> + use<'a> {
+    let users = new_names.keys().flat_map(|old| view.referrers(old));
+    let users = users.filter(|it| !it.marked.generated && !it.marked.deleting);
+    BTreeMap::from_iter(users.map(|it| (&it.id, it))).into_values()
+}
+
+/// The JSON Patch that points `object` at the successors of what it names, and its result.
+fn repointed(user: &Facts, object: &Value, new_names: &NewNames) -> Result<(Value, Value)> {
+    let (links, mut operations) = (&user.kind.links, Vec::new());
+    let test = |path: &str, value: &Value| json!({"op": "test", "path": path, "value": value});
+    let replace =
+        |path: &str, value: &Value| json!({"op": "replace", "path": path, "value": value});
+    for (path, reference) in links.templates.locate(object) {
+        let template = ObjectId::referred_to(reference, &user.id.namespace);
+        if let Some(new_name) = template.as_ref().and_then(|it| new_names.get(it)) {
+            let [kind, name] = ["kind", "name"].map(|field| format!("{}/{field}", path.pointer()));
+            operations.extend([
+                test(&kind, &reference["kind"]),
+                test(&name, &reference["name"]),
+                replace(&name, new_name),
+            ]);
+        }
+    }
+    if let Some(new_name) = user.link(&Relation::Class).and_then(|it| new_names.get(it)) {
+        let Some((path, old_name)) = links.class.iter().find_map(|it| it.name.locate(object))
+        else {
+            bail!(
+                "the profile of {} does not give the field that names its class",
+                user.id
+            );
+        };
+        operations.extend([
+            test(&path.pointer(), old_name),
+            replace(&path.pointer(), new_name),
+        ]);
+    }
+    let (patch, mut patched) = (Value::Array(operations), object.clone());
+    json_patch::patch(
+        &mut patched,
+        &serde_json::from_value::<json_patch::Patch>(patch.clone())?,
+    )?;
+    Ok((patch, patched))
 }
 
 fn where_to_edit(clone: &Facts, view: View) -> String {
@@ -193,24 +208,4 @@ fn where_to_edit(clone: &Facts, view: View) -> String {
         name(cluster.map(|it| &it.id), "its cluster"),
         name(class, "its class"),
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_follows_the_content_and_does_not_grow() {
-        let (small, large) = (json!({"cpus": 2}), json!({"cpus": 8}));
-        let first = hashed_name("workers-v1.2", &small);
-        assert!(first.starts_with("workers-v1.2-"), "{first}");
-        assert_ne!(hashed_name(&first, &large), first);
-        assert_eq!(hashed_name(&hashed_name(&first, &large), &small), first);
-
-        let cut_at_a_dot = hashed_name(&format!("{}.{}", "a".repeat(51), "b".repeat(99)), &small);
-        assert!(
-            cut_at_a_dot.len() <= 63 && !cut_at_a_dot.contains(".-"),
-            "{cut_at_a_dot}"
-        );
-    }
 }

@@ -11,6 +11,7 @@ use crate::engine::fleet::View;
 use crate::engine::model::Version;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, Rollout};
+use crate::engine::rules::pace::{PolicyOutlook, outlook};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,6 +20,8 @@ pub struct FleetStatus {
     /// Pools and control planes whose cluster was not found.
     pub without_cluster: Vec<StatusRow>,
     pub holds: Vec<HoldRow>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pace: Vec<PolicyOutlook>,
 }
 
 /// A cluster, a control plane or a pool.
@@ -80,6 +83,7 @@ impl FleetStatus {
             Scope::Object(id) => is_near(&id.namespace),
         };
         Self {
+            pace: outlook(&view, namespace),
             clusters: rows(view.clusters()),
             without_cluster: rows(view.strays()),
             holds: view

@@ -44,6 +44,15 @@ impl Layout {
             text.push('\n');
             text.extend(status.holds.iter().map(|it| self.hold(it)));
         }
+        for (at, it) in status.pace.iter().enumerate() {
+            let title = self.palette.paint(Tone::Caution, "Pace");
+            let lines: Vec<_> = it.lines.iter().map(|line| printable(line)).collect();
+            let (gap, policy) = (if at == 0 { "\n" } else { "" }, printable(&it.policy));
+            text += &format!(
+                "{gap}{title} of GuardPolicy {policy}: {}\n",
+                lines.join("\n  ")
+            );
+        }
         text
     }
 

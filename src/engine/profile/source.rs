@@ -47,6 +47,14 @@ impl Source {
         )
     }
 
+    /// The first text that one of its paths finds, and where.
+    pub fn locate<'v>(&self, object: &'v Value) -> Option<(FieldPath, &'v Value)> {
+        self.0.iter().find_map(|alternative| match alternative {
+            Alternative::Path(paths) => paths.locate(object).into_iter().find(|(_, it)| **it != ""),
+            Alternative::Cel(_) => None,
+        })
+    }
+
     /// The values of the first alternative that has any. An empty text is no value.
     pub fn values<'v>(&self, object: &'v Value) -> Result<Vec<Cow<'v, Value>>, String> {
         for alternative in &self.0 {

@@ -1,13 +1,14 @@
 //! From a review to its answer.
 //!
 //! ```text
-//! bytes ─▶ request ─▶ change ─▶ decide ─▶ fresh reads ─▶ record ─▶ answer
+//! bytes ─▶ request ─▶ change ─▶ decide ─▶ fresh reads ─▶ reservation ─▶ record ─▶ answer
 //! ```
 
 mod answer;
 mod fresh_reads;
 mod record;
 mod request;
+mod reservations;
 mod setup;
 mod staleness;
 #[cfg(test)]
@@ -16,14 +17,16 @@ mod tests;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use crate::client::ApiClient;
 use crate::engine::change::Change;
-use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::decide::{Decision, Verdict, decide_among};
 use crate::engine::findings::Finding;
+use crate::engine::fleet::View;
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::rules::immutable_change;
+use crate::engine::rules::pace::{Reservation, Slots};
 use crate::records::{Metrics, Recorder};
 use crate::webhook::cache::Cache;
 use crate::webhook::scan::Scanner;
@@ -31,6 +34,7 @@ use answer::Answer;
 use record::DecisionRecord;
 pub use request::Malformed;
 use request::Request;
+use reservations::ReservationLease;
 pub use setup::{Setup, Source};
 
 /// Which of the API server's two rounds of webhooks is calling.
@@ -65,6 +69,7 @@ pub struct Guard {
 struct Live {
     cluster: ApiClient,
     recorder: Recorder,
+    reservations: ReservationLease,
     scanner: Scanner,
 }
 
@@ -147,6 +152,10 @@ impl Guard {
             {
                 return Err(Unjudged::NoMachines(cause));
             }
+            if decision.reservation.is_some() && !decision.refuses() {
+                // Boxed so that the many reviews that reserve nothing need not carry room for it.
+                decision = Box::pin(self.reserve(live, &change, policy, deadline)).await;
+            }
         }
         Ok(self.conclude(request, Some(&change), decision, doubt))
     }
@@ -160,16 +169,47 @@ impl Guard {
         let decision = self.decide(&change, policy);
         let is_early =
             |finding: &Finding| finding.denies() && *finding.rule == immutable_change::RULE;
-        if decision.mode == Mode::Enforce && decision.findings.iter().any(is_early) {
+        if decision.refuses() && decision.findings.iter().any(is_early) {
             return Ok(self.conclude(request, Some(&change), decision, None));
         }
         Ok(Answer::default())
     }
 
+    /// Decides again among the other edits that are starting rollouts, and takes a slot if it can.
+    async fn reserve(
+        &self,
+        live: &Live,
+        change: &Change,
+        policy: &PolicySet,
+        deadline: Instant,
+    ) -> Decision {
+        let decide = |stored: &[Reservation]| {
+            self.decide_among(change, policy, |view| Slots::reserved(stored, view))
+        };
+        let cause =
+            match timeout_at(deadline, live.reservations.reserve(change.dry_run, decide)).await {
+                Ok(Ok(decision)) => return decision,
+                Ok(Err(error)) => error.brief(),
+                Err(_) => "the API server did not answer in time".to_owned(),
+            };
+        self.decide_among(change, policy, |_| Slots::unavailable(cause))
+    }
+
     fn decide(&self, change: &Change, policy: &PolicySet) -> Decision {
+        self.decide_among(change, policy, |_| Slots::default())
+    }
+
+    fn decide_among(
+        &self,
+        change: &Change,
+        policy: &PolicySet,
+        slots: impl FnOnce(&View) -> Slots,
+    ) -> Decision {
         let of_server = || self.live.as_ref().map(|live| live.cluster.now());
         let now = self.now.or_else(of_server).unwrap_or_else(Timestamp::now);
-        decide(change, &self.cache.fleet(), policy, now)
+        let fleet = self.cache.fleet();
+        let view = View::new(&fleet, policy, now);
+        decide_among(change, view, &slots(&view))
     }
 
     /// `doubt` says why the cache that the decision rests on may be out of date.

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use prometheus_client::registry::Registry;
 use serde_json::Value;
 
-use super::{Guard, Live};
+use super::{Guard, Live, ReservationLease};
 use crate::client::{ApiClient, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
@@ -72,6 +72,7 @@ impl Guard {
                 );
                 Some(Live {
                     recorder: Recorder::start(&cluster, &namespace, &metrics),
+                    reservations: ReservationLease::new(&cluster, &namespace),
                     scanner: Scanner::new(cluster.clone(), cache.clone(), registry),
                     cluster,
                 })

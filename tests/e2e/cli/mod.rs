@@ -5,6 +5,7 @@ mod docs;
 mod folders;
 mod live;
 mod merging;
+mod pace;
 mod parity;
 mod rotate;
 mod snapshot;

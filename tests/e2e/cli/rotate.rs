@@ -85,3 +85,66 @@ fn an_unchanged_template_is_an_error() {
     );
     assert!(line.contains("nothing to rotate"), "{line}");
 }
+
+/// ClusterClass `standard` with `template` for its control plane.
+fn class(template: &str) -> String {
+    let reference = json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "VSphereMachineTemplate", "name": template});
+    let spec = json!({"controlPlane": {"machineInfrastructure": {"templateRef": reference}}});
+    let metadata = json!({"name": "standard"});
+    let class = json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": metadata, "spec": spec});
+    format!("---\n{class}\n")
+}
+
+#[test]
+fn a_class_is_copied_and_its_clusters_move_a_batch_at_a_time() {
+    let cluster = |name: &str, wave: &str, version: &str, topology: Value| {
+        let metadata = json!({"name": name, "labels": {"wave": wave}});
+        let cluster = json!({"apiVersion": format!("cluster.x-k8s.io/{version}"), "kind": "Cluster", "metadata": metadata, "spec": {"topology": topology}});
+        format!("---\n{cluster}\n")
+    };
+    let state = [
+        class("small"),
+        GENERATION.template("small", "/a"),
+        cluster(
+            "a",
+            "1",
+            "v1beta2",
+            json!({"classRef": {"name": "standard"}}),
+        ),
+        cluster("b", "2", "v1beta1", json!({"class": "standard"})),
+        cluster("c", "1", "v1beta2", json!({"classRef": {"name": "other"}})),
+    ];
+    let scratch = Scratch::new();
+    let state = scratch.write("state.yaml", state.concat());
+    let plan = |manifest: &str, flags: &[&str]| {
+        let mut rotate = binary();
+        rotate
+            .args(["rotate", "-f", "-", "-o", "json", "--state"])
+            .arg(&state);
+        rotate.args(flags).run_with(manifest).json()
+    };
+    let class_edit = class("large") + &GENERATION.template("large", "/b");
+    for manifest in [&class_edit, &GENERATION.template("small", "/b")] {
+        let [first, second] = ["wave=1", "wave=2"].map(|wave| plan(manifest, &["-l", wave]));
+        let (copy, template) = (&first["classes"][0], &first["templates"][0]);
+        assert_eq!(*copy, second["classes"][0]);
+        let reference = &copy["spec"]["controlPlane"]["machineInfrastructure"]["templateRef"];
+        assert_eq!(reference["name"], template["metadata"]["name"]);
+        assert_ne!(copy["metadata"]["name"], "standard");
+        for (plan, name, path) in [(&first, "a", "classRef/name"), (&second, "b", "class")] {
+            let path = format!("/spec/topology/{path}");
+            let [entry] = plan["patches"].as_array().unwrap().as_slice() else {
+                panic!("{plan:#}");
+            };
+            assert_eq!(entry["object"]["name"], name);
+            assert_eq!(
+                entry["patch"],
+                json!([{"op": "test", "path": path, "value": "standard"}, {"op": "replace", "path": path, "value": copy["metadata"]["name"]}])
+            );
+        }
+    }
+    assert_eq!(
+        plan(&class_edit, &[])["patches"].as_array().unwrap().len(),
+        2
+    );
+}

@@ -170,7 +170,7 @@ fn every_grant_is_used_and_none_reads_another_secret() {
     cluster.install("manifests");
     install_crds(&cluster, &kinds);
     let pools = load_fleet(&cluster, &kinds);
-    cluster.load("{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: a}, spec: {}}");
+    cluster.load("{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: a}, spec: {limits: {clustersAtOnce: 9}}}");
     let template = cluster.store(object(
         &json!({"group": "infrastructure.cluster.x-k8s.io", "kind": "GCPMachineTemplate"}),
         "a",
@@ -183,6 +183,20 @@ fn every_grant_is_used_and_none_reads_another_secret() {
         cluster
             .request("PATCH", &format!("{}/scale", cluster.path(pool)), &edit)
             .ok();
+    }
+    // The first reservation creates its Lease, and the second updates it.
+    for name in ["first", "second"] {
+        let ns = cluster.namespace(name);
+        let asking =
+            |version| fixtures::hosted_cluster(version, "4.15.14").replace("/v1beta1", "/v1");
+        ns.load(&asking("4.15.14"));
+        let upgraded = objects(&asking("4.15.33")).remove(0);
+        ns.request(
+            "PATCH",
+            &ns.path(&upgraded),
+            &json!({"spec": upgraded["spec"]}),
+        )
+        .ok();
     }
     drive_reports(&cluster, || {
         assert!(

@@ -5,6 +5,7 @@ mod audit;
 mod cache;
 mod custom_kind;
 mod monitoring;
+mod pace;
 mod page;
 mod records;
 mod reports;

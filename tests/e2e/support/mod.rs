@@ -16,6 +16,7 @@ mod crds;
 pub mod fixtures;
 mod guard;
 mod kubectl;
+pub mod other_webhook;
 mod output;
 mod process;
 mod relay;

@@ -51,11 +51,11 @@ pub struct PolicyOutlook {
 const MOST_CLUSTERS: usize = 5;
 
 /// Of each policy that paces something in `namespace`, or anywhere.
-pub fn outlook(view: &View, namespace: Option<&str>, slots: &Slots) -> Vec<PolicyOutlook> {
+pub fn outlook(view: &View, namespace: Option<&str>) -> Vec<PolicyOutlook> {
     if !view.policy.paces() {
         return Vec::new();
     }
-    let coverage = view.coverage(namespace);
+    let (coverage, slots) = (view.coverage(namespace), Slots::default());
     let covers =
         |it: &&GuardPolicy| coverage.contains_key(&it.spec.scope.clone().unwrap_or_default());
     let policies = view
@@ -64,7 +64,7 @@ pub fn outlook(view: &View, namespace: Option<&str>, slots: &Slots) -> Vec<Polic
         .iter()
         .map(AsRef::as_ref)
         .filter(covers);
-    let all = policies.map(|policy| PolicyOutlook::of(policy, view, slots));
+    let all = policies.map(|policy| PolicyOutlook::of(policy, view, &slots));
     all.filter(|it| !it.lines.is_empty()).collect()
 }
 

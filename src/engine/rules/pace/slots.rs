@@ -31,7 +31,7 @@ pub struct Reservation {
     version: Option<String>,
     /// The clusters, by the name of each policy that limits them.
     clusters: BTreeMap<String, BTreeSet<String>>,
-    pub until: Timestamp,
+    until: Timestamp,
 }
 
 impl Reservation {
@@ -57,10 +57,17 @@ impl Reservation {
         })
     }
 
-    /// Whether it is `other` again, as when a request is retried.
-    pub fn repeats(&self, other: &Self) -> bool {
-        (&self.object, &self.version, &self.clusters)
-            == (&other.object, &other.version, &other.clusters)
+    pub fn clusters(&self) -> impl Iterator<Item = &String> {
+        self.clusters.values().flatten()
+    }
+
+    /// Whether `earlier` had lapsed when this was made, or is this again, as when a request is retried.
+    pub fn outdates(&self, earlier: &Self) -> bool {
+        let renewed = Self {
+            until: self.until,
+            ..earlier.clone()
+        };
+        self.until.duration_since(earlier.until) >= LIFETIME || renewed == *self
     }
 
     /// Whether `view` holds the write and shows what follows from it. Only a new version does so at

@@ -1,0 +1,62 @@
+//! What `check`, `status` and `wait` say about limits, windows and freezes.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const NOW: &str = "--now=2026-03-02T12:00:00Z";
+
+/// HostedCluster `prod` in the namespace `c{at}`.
+fn cluster(at: usize, asks: &str, runs: &str) -> String {
+    let metadata = format!("{{name: prod, namespace: c{at}}}");
+    fixtures::hosted_cluster(asks, runs).replace("{name: prod}", &metadata)
+}
+
+/// Runs the command on six clusters, of which the first is upgrading.
+fn run(spec: &Value, words: &str, input: &str) -> Output {
+    let asks = |at| if at == 0 { "4.15.33" } else { "4.15.14" };
+    let fleet: String = (0..6).map(|at| cluster(at, asks(at), "4.15.14")).collect();
+    let policy = json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": "fleet"}, "spec": spec});
+    let scratch = Scratch::new();
+    let state = scratch.write("state.yaml", format!("{fleet}---\n{policy}\n"));
+    let mut command = binary();
+    command
+        .args(words.split(' '))
+        .args([NOW, "--state"])
+        .arg(state);
+    command.run_with(input)
+}
+
+#[test]
+fn status_and_wait_say_when_to_come_back() {
+    let freeze = json!({"until": "2026-03-02T18:00:00Z", "reason": "audit\u{1b}[2J"});
+    let window = json!({"schedule": "0 22 * * *", "duration": "2h", "timeZone": "Europe/Berlin"});
+    let wait = "wait --to-start hostedcluster/prod -n c1";
+    for (spec, said) in [
+        (
+            json!({"freezes": [freeze]}),
+            r"until 2026-03-02T18:00:00Z (audit\u001b[2J)",
+        ),
+        (
+            json!({"windows": [window]}),
+            "2026-03-02T21:00:00Z (Mon 22:00 in Europe/Berlin)",
+        ),
+        (
+            json!({"limits": {"clustersAtOnce": 1}}),
+            "HostedCluster c0/prod is upgrading",
+        ),
+    ] {
+        let status = run(&spec, "status -n c1", "").ok();
+        assert!(status.contains(said), "{status}");
+        let waited = run(&spec, wait, "");
+        assert!(
+            waited.code == Some(1) && waited.stdout.contains(said),
+            "{waited:#?}"
+        );
+    }
+    let open = json!({"limits": {"clustersAtOnce": 2}, "windows": [{"schedule": "@daily", "duration": "13h"}]});
+    run(&open, wait, "").ok();
+    let pace = &run(&open, "status -o json", "").json()["pace"][0];
+    assert_eq!(pace["windowOpen"], true);
+    assert_eq!(pace["slotsTakenBy"], json!(["HostedCluster c0/prod"]));
+}
