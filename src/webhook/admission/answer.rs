@@ -34,7 +34,7 @@ struct Denial {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Review<'a> {
+struct AnsweredReview<'a> {
     api_version: &'static str,
     kind: &'static str,
     response: Response<'a>,
@@ -80,7 +80,7 @@ impl Answer {
     }
 
     pub fn to_review(&self, uid: &str) -> Vec<u8> {
-        let review = Review {
+        let review = AnsweredReview {
             api_version: API_VERSION,
             kind: KIND,
             response: Response {

@@ -38,7 +38,7 @@ pub struct Request<'a> {
     #[serde(borrow)]
     pub uid: Cow<'a, str>,
     #[serde(borrow)]
-    pub resource: Resource<'a>,
+    pub resource: RequestedResource<'a>,
     sub_resource: Option<String>,
     name: Option<String>,
     namespace: Option<String>,
@@ -54,7 +54,7 @@ pub struct Request<'a> {
 
 /// The resource that is written to. For `/scale` it is the parent.
 #[derive(Deserialize)]
-pub struct Resource<'a> {
+pub struct RequestedResource<'a> {
     #[serde(borrow, default)]
     pub group: Cow<'a, str>,
     #[serde(borrow)]
@@ -119,7 +119,7 @@ impl<'a> Request<'a> {
         if policy.exempts(&self.user_info) {
             return Ok(None);
         }
-        let Resource {
+        let RequestedResource {
             group, resource, ..
         } = &self.resource;
         let kind = policy.profiles().resource(group, resource);

@@ -42,7 +42,11 @@ pub fn probes(
 fn render(metrics: &Registry) -> Response {
     let mut text = String::new();
     match prometheus_text::encode(&mut text, metrics) {
-        Ok(()) => ([(CONTENT_TYPE, METRICS_FORMAT)], text).into_response(),
+        Ok(()) => {
+            // To Prometheus 2, another spelling of a bucket's bound would be another series.
+            let text = text.replace(r#"{le="1"}"#, r#"{le="1.0"}"#);
+            ([(CONTENT_TYPE, METRICS_FORMAT)], text).into_response()
+        }
         Err(_) => (
             StatusCode::INTERNAL_SERVER_ERROR,
             "cannot encode the metrics\n",

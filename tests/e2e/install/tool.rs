@@ -80,11 +80,7 @@ fn serve(listener: &TcpListener, site: &Path) {
 
 fn sha256(bytes: &[u8]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
-    digest
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    data_encoding::HEXLOWER.encode(digest.as_ref())
 }
 
 #[test]

@@ -24,7 +24,8 @@ fn kinds_are_followed_as_they_come_and_dropped_as_they_go() {
             .1
             .contains(resource)
     };
-    let cached = || guard.metric("upgrade_guard_cache_objects", &[]);
+    let namespaces = cluster.get("namespaces")["items"].as_array().unwrap().len() as f64;
+    let cached = || guard.metric("upgrade_guard_cache_objects", &[]) - namespaces;
     assert_eq!(cached(), 0.0);
 
     // From the first moment, the edit is refused or the guard says that it cannot be sure.

@@ -47,6 +47,7 @@ fn the_metrics_are_well_formed_and_hold_all_that_alerts_and_dashboard_use() {
         .args(["check", "metrics"])
         .run_with(&metrics)
         .ok();
+    assert_holds(&metrics, &[r#"review_duration_seconds_bucket{le="1.0"}"#]);
 
     let dashboard: Value =
         serde_json::from_str(text(&shipped("ConfigMap")["data"]["upgrade-guard.json"])).unwrap();

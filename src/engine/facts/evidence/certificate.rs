@@ -1,6 +1,5 @@
 //! A kubelet's request for a certificate.
 
-use base64::Engine;
 use jiff::Timestamp;
 use serde_json::Value;
 use smol_str::SmolStr;
@@ -71,7 +70,7 @@ impl CertificateRequest {
 }
 
 fn subject_node(request: &str) -> Option<SmolStr> {
-    let pem = base64::prelude::BASE64_STANDARD.decode(request).ok()?;
+    let pem = data_encoding::BASE64.decode(request.as_bytes()).ok()?;
     let (_, pem) = parse_x509_pem(&pem).ok()?;
     let (_, request) = X509CertificationRequest::from_der(&pem.contents).ok()?;
     let subject = &request.certification_request_info.subject;

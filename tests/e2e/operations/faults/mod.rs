@@ -29,12 +29,14 @@ fn no_fault_gives_a_wrong_verdict_in_silence_or_needs_help() {
     let mut rig = Rig::start();
     rig.measure(NeverSilentlyWrong, kill_the_leader);
     rig.measure(Unnoticed, delete_the_secret);
+    rig.measure(Unnoticed, corrupt_the_secret);
     rig.measure(NeverSilentlyWrong, wipe_the_bundles);
     rig.measure(NeverSilentlyWrong, remove_a_crd);
     // Its term has run out during the faults above, which saves waiting for that.
     rig.leader();
     rig.measure(NeverSilentlyWrong, |rig| revoke_rbac(rig, false));
     rig.measure(NeverSilentlyWrong, restart_the_api_server);
+    rig.measure(NeverSilentlyWrong, compact_etcd);
     rig.report();
     assert_a_later_format_is_left_alone(&rig);
     assert_a_missing_grant_is_named_and_the_rest_works(&rig);
