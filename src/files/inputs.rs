@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::kustomize::{self, Kustomizations};
 use super::text::{FileText, is_stdin, name_of};
-use super::unread::{Obstacle, UnreadFile};
+use super::unread::{RawForm, UnreadFile};
 use super::{Lists, Object, Visit, objects, parse, stream};
 
 /// Saved state larger than this is not held in memory.
@@ -40,7 +40,7 @@ pub struct Leftovers {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+enum ReadingFor {
     /// Fields will be looked up in the text, and a path must hold an object.
     Manifests,
     /// An empty `List` is enough: it describes an empty cluster.
@@ -73,6 +73,12 @@ impl Inputs {
         Ok(inputs)
     }
 
+    /// Leaves out the folders that have no file to read, which would otherwise be errors.
+    pub fn without_empty_folders(mut self) -> Self {
+        self.paths.retain(|(_, files)| !files.is_empty());
+        self
+    }
+
     /// Adds what kustomize builds from `folder`.
     pub fn add_built(&mut self, folder: &Path) -> Result<()> {
         let name = format!("<kustomize build {}>", folder.display());
@@ -88,7 +94,7 @@ impl Inputs {
     /// The manifests, in order.
     pub fn objects(&self) -> (Vec<Object>, Leftovers) {
         let mut all = Vec::new();
-        let leftovers = self.read(Purpose::Manifests, &mut |object| {
+        let leftovers = self.read(ReadingFor::Manifests, &mut |object| {
             all.push(object);
             Ok(())
         });
@@ -98,10 +104,10 @@ impl Inputs {
     /// Calls `visit` with each object of saved state, in order, and keeps none. An error of
     /// `visit` ends that file. The first objects of a large file may come twice.
     pub fn stream(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Leftovers {
-        self.read(Purpose::State, &mut visit)
+        self.read(ReadingFor::State, &mut visit)
     }
 
-    fn read(&self, purpose: Purpose, visit: Visit) -> Leftovers {
+    fn read(&self, purpose: ReadingFor, visit: Visit) -> Leftovers {
         let mut leftovers = Leftovers::default();
         for (name, files) in &self.paths {
             let (mut found, skipped_before) = (false, leftovers.unread.len());
@@ -112,7 +118,7 @@ impl Inputs {
                 };
                 match file.read(purpose, &self.kustomizations, &mut visit) {
                     Ok(lists) => {
-                        found |= purpose == Purpose::State && !lists.is_empty();
+                        found |= purpose == ReadingFor::State && !lists.is_empty();
                         leftovers.lists.extend(lists);
                     }
                     Err(unread) => leftovers.unread.push(unread),
@@ -136,14 +142,14 @@ impl InputFile {
     /// Returns the file's lists.
     fn read(
         &self,
-        purpose: Purpose,
+        purpose: ReadingFor,
         kustomizations: &Kustomizations,
         visit: Visit,
     ) -> Result<Vec<Value>, UnreadFile> {
         let fatal = |error| UnreadFile::fatal(&name_of(&self.path), &error);
         let size = self.size();
         // A stream knows no places, so after a fault the file is read again, whole.
-        if let Some(size) = size.filter(|size| purpose == Purpose::State && *size > LARGE_BYTES)
+        if let Some(size) = size.filter(|size| purpose == ReadingFor::State && *size > LARGE_BYTES)
             && let Ok(lists) = stream::each(&self.path, size, visit)
         {
             return Ok(lists);
@@ -165,8 +171,8 @@ impl InputFile {
             return each(visit).map_err(|error| UnreadFile::broken(&text, &error, false));
         }
         let is_patch = kustomizations.is_patch(&self.path);
-        if let Some(obstacle) = Obstacle::find(&self.path, text.text(), is_patch) {
-            return Err(UnreadFile::set_aside(&text, obstacle));
+        if let Some(form) = RawForm::find(&self.path, text.text(), is_patch) {
+            return Err(UnreadFile::set_aside(&text, form));
         }
         // Nothing of a file is used until all of it has proved to be manifests.
         let mut held = Vec::new();

@@ -27,13 +27,13 @@ enum Severity {
     Fatal,
     /// A broken manifest or no manifest at all, depending on what it claims to be.
     Broken,
-    /// Another tool has to make manifests of it.
+    /// It is in a [`RawForm`].
     Unrendered,
 }
 
-/// Why a file in a folder cannot be judged as it stands.
+/// What a file in a folder is, where another tool has yet to make manifests of it.
 #[derive(Clone, Copy)]
-pub enum Obstacle {
+pub enum RawForm {
     HelmTemplate,
     Template,
     Patch,
@@ -44,7 +44,7 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the tests use every pattern")
 }
 
-impl Obstacle {
+impl RawForm {
     pub fn find(path: &Path, text: &str, is_patch: bool) -> Option<Self> {
         static SOPS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?mR)^sops:|"sops"\s*:"#));
         // A ytt directive, or a Go or Jinja action where YAML could have none.
@@ -87,10 +87,10 @@ impl UnreadFile {
         Self { severity, ..self }
     }
 
-    pub(super) fn set_aside(file: &FileText, obstacle: Obstacle) -> Self {
+    pub(super) fn set_aside(file: &FileText, form: RawForm) -> Self {
         Self {
             file: file.name().to_owned(),
-            message: format!("{}: {}", file.name(), obstacle.advice()),
+            message: format!("{}: {}", file.name(), form.advice()),
             severity: Severity::Unrendered,
             claims: Claims::of(file.text()),
         }
@@ -99,7 +99,7 @@ impl UnreadFile {
     pub(super) fn broken(file: &FileText, error: &anyhow::Error, in_folder: bool) -> Self {
         static KUBECTL_ERROR: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"(?mR)^(Error from server|error: |The connection to the server |Unable to connect to the server).*",
+                r"(?mR)^(Error from server|\Aerror: |The connection to the server |Unable to connect to the server).*",
             )
         });
         let unread = Self::fatal(file.name(), error);
@@ -111,7 +111,7 @@ impl UnreadFile {
             return unread;
         }
         if breaks_at_action(file, &unread.message) {
-            return Self::set_aside(file, Obstacle::Template);
+            return Self::set_aside(file, RawForm::Template);
         }
         Self {
             claims: Claims::of(file.text()),

@@ -104,7 +104,10 @@ pub async fn run(args: Args) -> Result<Outcome> {
             terminal::print(&(results::text(&results, Palette::detect()) + &plans + &words()))
         }
         CheckFormat::Github => terminal::print(&(results::github(&results) + &plans + &words())),
-        CheckFormat::Markdown => terminal::print(&results::markdown(&results, &words(), length)),
+        CheckFormat::Markdown => {
+            let words = words() + &summary.omissions();
+            terminal::print(&results::markdown(&results, &words, length))
+        }
         CheckFormat::Sarif => terminal::print_json(&results::sarif(&results)),
         CheckFormat::Json => {
             let mut json = results::json(&results);

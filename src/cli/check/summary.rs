@@ -11,6 +11,8 @@ use crate::engine::decide::Verdict;
 use crate::engine::model::text::{count, list, printable};
 use crate::files::UnreadFile;
 
+const MOST_OMISSIONS: usize = 10;
+
 pub struct RunSummary<'a> {
     pub results: &'a [Judged],
     pub rehearsal: &'a Rehearsal,
@@ -82,6 +84,17 @@ impl RunSummary<'_> {
             text += "\nSome of what the rules read was missing: see the warnings.";
         }
         text + "\n"
+    }
+
+    /// The errors and warnings, a line each, for a reader who does not see standard error.
+    pub fn omissions(&self) -> String {
+        let errors = self.rest.errors.iter().map(|it| format!("Error: {it:#}"));
+        let gaps = self.gaps().iter().map(|it| format!("Warning: {it}"));
+        let unrendered = self
+            .unrendered()
+            .map(|it| format!("Not judged: {}", it.error()));
+        let lines = errors.chain(gaps).chain(unrendered).take(MOST_OMISSIONS);
+        lines.map(|it| format!("{}\n", printable(&it))).collect()
     }
 
     /// Adds its keys to the results. All but `skipped` are left out where they would be empty.

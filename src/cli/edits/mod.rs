@@ -69,7 +69,7 @@ impl EditArgs {
             inputs.add_built(folder)?;
         }
         let (applied, leftovers) = inputs.objects();
-        let (deleted, more) = Inputs::find(deleted)?.objects();
+        let (deleted, more) = Inputs::find(deleted)?.without_empty_folders().objects();
         let unread: Vec<_> = leftovers.unread.into_iter().chain(more.unread).collect();
         let built_in = Profiles::built_in();
         let mut errors = unread.iter().filter(|it| it.is_error(built_in));

@@ -85,8 +85,8 @@ fn transcripts_on_the_examples_are_true() {
 fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
     let (cluster, scratch) = (Cluster::builder().start(), Scratch::new());
     let page = fs::read_to_string(repository("docs/check.md")).unwrap();
-    let [account, workflow] = blocks(&page, "yaml")[..] else {
-        panic!("expected an account and a workflow");
+    let [workflow, account] = blocks(&page, "yaml")[..] else {
+        panic!("expected a workflow and an account");
     };
     let (ns, generation) = (cluster.namespace("edge"), cluster.generation);
     ns.load(&generation.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.33.4")));
@@ -104,7 +104,9 @@ fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
         "template.yaml",
         generation.template("small, namespace: edge", "/dc0/host/b"),
     );
-    for block in blocks(&page, "sh") {
+    let others = ["docs/status.md", "docs/saved-state.md"].map(repository);
+    let pages = page.clone() + &others.map(|it| fs::read_to_string(it).unwrap()).concat();
+    for block in blocks(&pages, "sh") {
         let mut shell = shell(
             &format!("set -e\n{block}"),
             &scratch.path(""),
@@ -116,31 +118,53 @@ fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
     cluster.namespace("ci").apply("", account).ok();
     let kubeconfig = fs::read_to_string(cluster.kubeconfig_of("ci", "pull-requests")).unwrap();
     let steps = objects(workflow)[0]["jobs"]["check"]["steps"].take();
-    let script = steps.as_array().unwrap().last().unwrap()["run"]
-        .as_str()
-        .unwrap();
+    let step = steps
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["id"] == "check");
+    let commit =
+        "git add -A clusters && git -c user.name=a -c user.email=a@example.com commit -qm a";
+    let script = format!(
+        "set -e\n{commit} --allow-empty\n{}",
+        step.unwrap()["run"].as_str().unwrap()
+    );
     let job = || {
-        let mut shell = shell(script, &scratch.path(""), Path::new("/dev/null"));
+        let mut shell = shell(&script, &scratch.path(""), Path::new("/dev/null"));
         shell
             .env("CLUSTER_ACCESS", &kubeconfig)
-            .env("RUNNER_TEMP", scratch.path(""))
-            .run()
+            .env("HOME", scratch.path(""))
+            .env("RUNNER_TEMP", scratch.path(""));
+        let output = shell.run();
+        let stdout = fs::read_to_string(scratch.path("plan.md")).unwrap_or_default();
+        (output.code, stdout + &output.stderr)
     };
+    let template = generation.template("small, namespace: edge", "/dc0/host/a/Resources");
+    let template = scratch.write("clusters/template.yaml", template);
+    let mut start = shell(
+        &format!("git init -q && {commit}"),
+        &scratch.path(""),
+        Path::new("/dev/null"),
+    );
+    start.env("HOME", scratch.path("")).run().ok();
+
     // A person would be refused this. The GitOps account may be one minor ahead.
     ask_for("v1.34.1");
-    let output = eventually("the role", || {
-        job().when(|it| it.succeeded() && it.stderr.is_empty())
+    let plan = eventually("the role", || match job() {
+        (Some(0), plan) if !plan.contains("warning:") => Ok(plan),
+        other => Err(other),
     });
     assert!(
-        output
-            .stdout
-            .starts_with("::warning file=clusters/workers.yaml,line="),
-        "{output:#?}"
+        plan.starts_with("### ") && plan.contains("edge/workers: warn"),
+        "{plan}"
     );
+    assert!(!plan.contains("deleted"), "{plan}");
+
     ask_for("v1.35.0");
-    let output = job();
+    fs::remove_file(template).unwrap();
+    let (code, plan) = job();
     assert!(
-        output.code == Some(1) && output.stdout.starts_with("::error file="),
-        "{output:#?}"
+        code == Some(1) && plan.contains("[version-skew]") && plan.contains("(1 deleted)"),
+        "{plan}"
     );
 }

@@ -54,6 +54,7 @@ fn files_that_are_no_manifests_are_skipped_counted_and_listed() {
             "ytt.yaml",
             format!("#@ load(\"@ytt:data\", \"data\")\n{POOL}"),
         ),
+        ("z-words.yaml", "ok: Done\nerror: Try again\n".into()),
         ("zip.json", "PK\0\0".into()),
     ];
     for (name, text) in &others {
@@ -63,7 +64,7 @@ fn files_that_are_no_manifests_are_skipped_counted_and_listed() {
     scratch.write("repo/pool.yaml", POOL.replace(": 3", ": 4"));
 
     let output = check(&scratch, "-f repo");
-    let summary = "1 object judged: 1 denied, 0 with warnings, 0 allowed.\n10 files skipped as not \
+    let summary = "1 object judged: 1 denied, 0 with warnings, 0 allowed.\n11 files skipped as not \
         plain manifests, 3 of them with guarded kinds that were not judged. --list-skipped says why.\n";
     assert!(
         output.code == Some(1) && output.stdout.ends_with(summary),
@@ -73,6 +74,8 @@ fn files_that_are_no_manifests_are_skipped_counted_and_listed() {
         output.stderr.contains("pool.yaml: this is a Helm template"),
         "{output:#?}"
     );
+    let comment = check(&scratch, "-f repo -o markdown").stdout;
+    assert_eq!(comment.matches("Not judged").count(), 3, "{comment}");
     let listed = check(&scratch, "-f repo --list-skipped").stdout;
     let printed: Value = serde_json::from_str(&check(&scratch, "-f repo -o json").stdout).unwrap();
     for (index, (name, _)) in others.iter().enumerate() {
@@ -248,6 +251,11 @@ fn deletions_are_judged_after_the_rest_of_the_commit() {
         ["small allow"]
     );
     assert_eq!(verdicts(&[("--delete", &absent)]), [""; 0]);
+    let nothing_removed = scratch.write("removed/README.md", "").with_file_name("");
+    assert_eq!(
+        verdicts(&[("--delete", &nothing_removed), ("-f", &template)]),
+        ["small allow"]
+    );
 }
 
 #[test]
