@@ -127,6 +127,7 @@
 - {name: a repair, <<: *braked, edit: {MachineDeployment/workers: {spec.paused: true}}, verdict: allow}
 - {name: a new pool, <<: *braked, create: {MachineDeployment/gpu: {}}, verdict: allow}
 - {name: deleting a pool, <<: *braked, delete: MachineDeployment/gpu, verdict: allow}
+- {name: taking a pool out of a topology, <<: *braked, state: [topology], edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: allow}
 - {name: a controller, <<: *braked, as: "capi-system:capi-manager", edit: *template, verdict: allow}
 - name: mending a rollout that has begun
   <<: *braked

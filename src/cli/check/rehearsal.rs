@@ -11,7 +11,7 @@ use crate::cli::edits::{Manifest, StoredObjects};
 use crate::cli::results::{Judged, Subject};
 use crate::cli::terminal;
 use crate::engine::change::{Change, Operation, Write};
-use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::decide::{CommitRollouts, Decision, Verdict, decide_among};
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
 use crate::engine::impact::{Effect, plan_commit};
@@ -68,14 +68,20 @@ impl Rehearsal {
             .then_some(plan)
         });
         let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
+        let mut rollouts = CommitRollouts::default();
         let judge = |(at, manifest)| {
-            let judged = self.judge(manifest, breaks).transpose()?;
+            let judged = self.judge(manifest, breaks, &mut rollouts).transpose()?;
             Some(judged.map(|judged| Judged {
                 plan: plans.remove(&at).flatten(),
                 ..judged
             }))
         };
-        manifests.iter().enumerate().filter_map(judge).collect()
+        let mut results: Vec<_> = manifests.iter().enumerate().filter_map(judge).collect();
+        rollouts.explain(results.iter_mut().flatten().flat_map(|it| &mut it.findings));
+        if let Some(excess) = rollouts.excess() {
+            terminal::warn(excess);
+        }
+        results
     }
 
     /// The change, and the object as it would be stored.
@@ -104,7 +110,12 @@ impl Rehearsal {
     }
 
     /// `breaks` says whether the commit as a whole breaks a topology.
-    fn judge(&mut self, manifest: &Manifest, breaks: bool) -> Result<Option<Judged>> {
+    fn judge(
+        &mut self,
+        manifest: &Manifest,
+        breaks: bool,
+        rollouts: &mut CommitRollouts,
+    ) -> Result<Option<Judged>> {
         let (kind, id) = (&manifest.kind, &manifest.id);
         let Some((change, after)) = self.change(manifest)? else {
             terminal::note(format_args!(
@@ -114,7 +125,8 @@ impl Rehearsal {
         };
         self.tally.created += usize::from(change.operation == Operation::Create);
         self.tally.deleted += usize::from(change.operation == Operation::Delete);
-        let decision = decide(&change, &self.loaded.fleet, &self.loaded.policy, self.now);
+        let decision = decide_among(&change, self.loaded.view(self.now), &rollouts.slots);
+        rollouts.count(&decision);
         if let Some(cause) = &decision.unreadable {
             self.tally.unreadable += 1;
             terminal::warn(format_args!("{}: {cause}", manifest.origin.start()));

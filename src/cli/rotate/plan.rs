@@ -12,12 +12,11 @@ use crate::cli::results::Subject;
 use crate::cli::status::selector::LabelQuery;
 use crate::engine::apply;
 use crate::engine::change::{Change, FieldChange, Write};
-use crate::engine::decide::decide_among;
+use crate::engine::decide::{CommitRollouts, decide_among};
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::{ObjectId, User};
 use crate::engine::profile::Role;
-use crate::engine::rules::pace::Slots;
 
 #[derive(Default)]
 pub struct Plan {
@@ -79,7 +78,7 @@ impl Plan {
             let mut labelled = [user].into_iter().chain(view.cluster_of(user));
             batch.is_none_or(|batch| labelled.any(|it| batch.matches(&it.labels)))
         };
-        let mut slots = Slots::default();
+        let mut rollouts = CommitRollouts::default();
         for user in
             users(&new_names, view).filter(|it| !new_names.contains_key(&it.id) && is_selected(it))
         {
@@ -90,17 +89,11 @@ impl Plan {
                     User::default(),
                     Write::Update { old: object, new },
                 );
-                let decision = decide_among(&change, view, &slots);
+                let decision = decide_among(&change, view, &rollouts.slots);
                 let denials = decision.findings.iter().filter(|it| it.denies());
                 plan.cautions
                     .extend(denials.map(|it| format!("a patch has to wait: {}", it.headline())));
-                if let Some(taken) = decision
-                    .reservation
-                    .as_ref()
-                    .filter(|_| !decision.refuses())
-                {
-                    slots.add(taken, "is moved by an earlier patch");
-                }
+                rollouts.count(&decision);
                 plan.repointings.push(Repointing {
                     user: Subject::of(user),
                     patch,

@@ -6,6 +6,7 @@
 //! change ─▶ exemptions ─▶ impact ─▶ rules ─▶ policy ─▶ override ─▶ decision
 //! ```
 
+mod commit;
 mod edit;
 mod exemptions;
 mod fresh_reads;
@@ -13,5 +14,6 @@ mod gitops;
 mod inspect;
 mod way_out;
 
+pub use commit::CommitRollouts;
 pub use edit::{Decision, Verdict, decide, decide_among};
 pub use inspect::inspect;

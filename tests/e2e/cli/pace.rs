@@ -60,3 +60,28 @@ fn status_and_wait_say_when_to_come_back() {
     assert_eq!(pace["windowOpen"], true);
     assert_eq!(pace["slotsTakenBy"], json!(["HostedCluster c0/prod"]));
 }
+
+#[test]
+fn a_commit_that_starts_too_many_is_reported_as_a_whole() {
+    let commit: String = (0..6).map(|at| cluster(at, "4.15.33", "4.15.14")).collect();
+    let check = |limit: u32, flags: &str| {
+        let spec = json!({"limits": {"clustersAtOnce": limit}});
+        run(&spec, &format!("check -f -{flags}"), &commit)
+    };
+    let json: Value = serde_json::from_str(&check(3, " -o json").stdout).unwrap();
+    let results = json["results"].as_array().unwrap();
+    let verdicts: Vec<_> = results.iter().map(|it| &it["verdict"]).collect();
+    assert_eq!(
+        verdicts,
+        ["allow", "allow", "allow", "deny", "deny", "deny"]
+    );
+
+    let text = check(3, "");
+    let whole = "rollouts in 5 clusters: 2 can start now, and 3 must wait";
+    assert!(
+        text.code == Some(1) && text.stderr.contains(whole),
+        "{text:#?}"
+    );
+    assert!(results[3].to_string().contains(whole), "{json:#}");
+    check(6, "").ok();
+}

@@ -6,7 +6,7 @@ use crate::engine::change::Meaning;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::findings::Waiver;
 use crate::engine::fleet::View;
-use crate::engine::impact::{AffectedGroup, Route};
+use crate::engine::impact::{AffectedGroup, Effect, Route};
 use crate::engine::policy::Settings;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
@@ -65,9 +65,12 @@ pub fn starts<'a>(edit: &EditContext<'a>) -> Vec<Start<'a>> {
     }
     let (mut starts, mut position) = (Vec::new(), 0);
     for groups in edit.impact.by_cluster() {
-        let rolled = (position..)
-            .zip(groups)
-            .filter(|(_, it)| it.effect.is_some());
+        let rolled = (position..).zip(groups).filter(|(_, it)| {
+            matches!(
+                it.effect,
+                Some(Effect::Replace | Effect::Update | Effect::MayReplace)
+            )
+        });
         let rolled: Vec<_> = rolled.collect();
         position += groups.len();
         if rolled.is_empty() {
