@@ -10,6 +10,7 @@ kinds:
     clusterScoped: true
     scale: true
     local: true
+    links: {templates: spec.template.spec.nodeClassRef}
     replicas: {asked: spec.replicas, current: status.nodes}
     edits:
       rollout: spec.template
@@ -31,5 +32,21 @@ kinds:
     clusterScoped: true
     links:
       owner: [{group: karpenter.sh, kind: NodePool, name: 'metadata.labels["karpenter.sh/nodepool"]'}]
-    signals: {started: status.nodeName}
+    signals: {started: status.nodeName, rolling: "status.conditions[type=Drifted,status=True]"}
     effects: {byLabels: true}
+
+  - group: karpenter.k8s.aws
+    kind: EC2NodeClass
+    resource: ec2nodeclasses
+    role: template
+    clusterScoped: true
+    edits: {rollout: spec, cosmetic: spec.ipPrefixCount}
+    effects:
+      followed: true
+      fields:
+        - path: spec.{ami,subnet,securityGroup,capacityReservation}SelectorTerms
+          reach: perhaps
+          reason: nodes are replaced only if AWS resolves the terms otherwise than before
+    compare:
+      unordered: spec.{amiSelectorTerms,subnetSelectorTerms,securityGroupSelectorTerms,capacityReservationSelectorTerms,blockDeviceMappings}
+    secrets: spec.userData

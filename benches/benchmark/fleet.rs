@@ -25,9 +25,64 @@ pub fn is_upgrading(number: usize) -> bool {
     number.is_multiple_of(10)
 }
 
+/// The templates that the class names.
+fn class_templates() -> [Value; 3] {
+    let file = json!({"path": "/etc/motd", "content": "x".repeat(2000)});
+    let bootstrap = json!({"files": [file], "preKubeadmCommands": ["swapoff -a"]});
+    [
+        (
+            "infrastructure",
+            "VSphereMachineTemplate",
+            json!({"template": "ubuntu", "numCPUs": 4}),
+        ),
+        (
+            "controlplane",
+            "KubeadmControlPlaneTemplate",
+            json!({"kubeadmConfigSpec": bootstrap}),
+        ),
+        ("bootstrap", "KubeadmConfigTemplate", bootstrap),
+    ]
+    .map(|(group, kind, spec)| {
+        let api_version = format!("{group}.cluster.x-k8s.io/v1beta2");
+        object(
+            &api_version,
+            kind,
+            "classes",
+            "standard",
+            json!({"spec": {"template": {"spec": spec}}}),
+        )
+    })
+}
+
+/// Its 15 patches run Go templates on a variable that differs in every cluster.
 pub fn class() -> Value {
-    let template = json!({"templateRef": {"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "VSphereMachineTemplate", "name": "worker"}});
-    let spec = json!({"workers": {"machineDeployments": [{"class": "worker", "infrastructure": template}]}});
+    let templates = class_templates();
+    let [machines, plane, bootstrap] = templates.each_ref().map(|it| {
+        json!({"templateRef": {"apiVersion": it["apiVersion"], "kind": it["kind"], "name": "standard"}})
+    });
+    let paths = ["tagIDs", "kubeadmConfigSpec/files/-", "files/-"];
+    let patch = |at: usize| {
+        let (template, path) = (&templates[at % 3], paths[at % 3]);
+        let text = match at % 3 {
+            0 => format!("- {{{{ .site.name | lower }}}}-{at}"),
+            _ => format!(
+                "path: /etc/site-{at}\ncontent: {{{{ concat .site.hosts (list .builtin.cluster.name) | sortAlpha | join \",\" | quote }}}}"
+            ),
+        };
+        let resources =
+            json!({"controlPlane": true, "machineDeploymentClass": {"names": ["worker"]}});
+        json!({"name": format!("site-{at}"), "enabledIf": "{{ if .site }}true{{ end }}", "definitions": [{
+            "selector": {"apiVersion": template["apiVersion"], "kind": template["kind"], "matchResources": resources},
+            "jsonPatches": [{"op": "add", "path": format!("/spec/template/spec/{path}"), "valueFrom": {"template": text}}],
+        }]})
+    };
+    let site = json!({"type": "object", "properties": {"name": {"type": "string"}, "hosts": {"type": "array", "items": {"type": "string"}}}});
+    let spec = json!({
+        "controlPlane": {"templateRef": plane["templateRef"], "machineInfrastructure": machines},
+        "workers": {"machineDeployments": [{"class": "worker", "infrastructure": machines, "bootstrap": bootstrap}]},
+        "variables": [{"name": "site", "required": false, "schema": {"openAPIV3Schema": site}}],
+        "patches": (0..15).map(patch).collect::<Value>(),
+    });
     fill(
         object(
             CORE,
@@ -116,7 +171,8 @@ pub fn cluster(namespace: &str, number: usize) -> Vec<Value> {
 
     let entries = [0, 1]
         .map(|entry| json!({"name": format!("md-{entry}"), "class": "worker", "replicas": 5}));
-    let topology = json!({"classRef": {"name": "standard", "namespace": "classes"}, "version": version, "workers": {"machineDeployments": entries}});
+    let site = json!({"name": format!("Site-{number}"), "hosts": [format!("proxy-{number}.example"), "localhost"]});
+    let topology = json!({"variables": [{"name": "site", "value": site}], "classRef": {"name": "standard", "namespace": "classes"}, "version": version, "workers": {"machineDeployments": entries}});
     let mut objects = vec![
         new(
             CORE,
@@ -209,6 +265,7 @@ pub fn dump(path: &Path, clusters: usize) {
     let mut file = BufWriter::new(File::create(path).unwrap());
     let objects = [class()]
         .into_iter()
+        .chain(class_templates())
         .chain((0..clusters).flat_map(|number| cluster(&namespace(number), number)));
     if path.extension().is_some_and(|ending| ending == "json") {
         write!(file, r#"{{"apiVersion":"v1","items":["#).unwrap();

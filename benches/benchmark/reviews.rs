@@ -198,29 +198,57 @@ pub fn run() {
         Some(10.0),
     );
 
-    let mut repointed = fleet::class()["spec"].take();
-    repointed["workers"]["machineDeployments"][0]["infrastructure"]["templateRef"]["name"] =
-        "worker-v2".into();
-    let class_edit = [review(
+    class_edit(&certificate, &medium);
+}
+
+/// One review at a time of a class edit that changes a file on every machine.
+fn class_edit(certificate: &Scratch, thousand: &Served) {
+    let mut spec = fleet::class()["spec"].take();
+    for patch in 0..3 {
+        let template = &mut spec["patches"][12 + patch]["definitions"][0]["jsonPatches"][0]["valueFrom"]
+            ["template"];
+        *template = template
+            .as_str()
+            .unwrap()
+            .replace("lower", "upper")
+            .replace("site-", "place-")
+            .into();
+    }
+    let reviews = [review(
         "operator",
         "clusterclasses",
         fleet::class(),
-        &json!({"spec": repointed}),
+        &json!({"spec": spec}),
     )];
-    let load = Load {
-        pid: large.guard.process.pid(),
-        port: large.guard.port,
-        reviews: &class_edit,
-        expected: "999 other clusters",
+    let milliseconds = |served: &Served, clusters: usize| {
+        let expected = format!("replaces {} machines in {clusters} clusters", clusters * 13);
+        let load = Load {
+            pid: served.guard.process.pid(),
+            port: served.guard.port,
+            reviews: &reviews,
+            expected: &expected,
+        };
+        median(
+            (0..ROUNDS)
+                .map(|_| load.run(certificate, 1).p99 / 1000.0)
+                .collect(),
+        )
     };
-    let measured = load.run(&certificate, 4000);
+    let (few, many) = (
+        milliseconds(&serve(100, certificate), 100),
+        milliseconds(thousand, 1000),
+    );
     amount(
-        &format!(
-            "CPU for a class edit with 10,000 clusters on it ({} byte answer)",
-            measured.longest_answer
-        ),
+        "Time for a class edit over 1,000 clusters with distinct variables",
         "ms",
-        measured.cpu / 1000.0,
-        5.0,
+        many,
+        1000.0,
+    );
+    ratio(
+        "The same class edit",
+        "ms",
+        many,
+        ("100 clusters", few),
+        Some(12.0),
     );
 }

@@ -51,8 +51,8 @@ fn only_name(kind: &KindProfile) -> Option<&str> {
 /// Whether the guard reads single objects of it afresh before it allows an edit.
 fn is_confirmed(kind: &KindProfile) -> bool {
     match kind.role {
-        Role::Cluster | Role::ControlPlane => true,
+        Role::Cluster | Role::ControlPlane | Role::Class | Role::Template => true,
         Role::Pool => kind.scale || !kind.version.asked.is_empty(),
-        Role::Evidence | Role::Machine | Role::Class | Role::Template => false,
+        Role::Evidence | Role::Machine => false,
     }
 }

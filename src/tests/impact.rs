@@ -16,12 +16,12 @@ use crate::engine::change::{Change, Deadline};
 use crate::engine::impact::{Effect, PlanEntry, plan_commit};
 use crate::engine::policy::PolicySet;
 
-pub fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanEntry> {
+fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanEntry> {
     plan_commit(changes, &fleet(state), PolicySet::defaults(), now()).concat()
 }
 
 /// The changes by which `manifests` replace their namesakes in `state`.
-pub fn commit(state: &[Value], manifests: &[Value]) -> Vec<Change> {
+fn commit(state: &[Value], manifests: &[Value]) -> Vec<Change> {
     let name = |it: &Value| {
         [
             &it["kind"],
@@ -231,7 +231,7 @@ fn no_impact_comes_of_an_unchanged_input_or_of_the_order_of_variables() {
     assert!(rolled.into_inner() > 100, "other values do have an impact");
 }
 
-pub fn shared(path: &str) -> PathBuf {
+fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../shared")
         .join(path)

@@ -13,6 +13,7 @@ use super::schemas::{Schemas, Type};
 use super::{Outcome, terminal, yaml};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::topology::Blueprint;
 use crate::files;
 use crate::load::Provenance;
 
@@ -113,7 +114,11 @@ fn saved(kind: &KindProfile, object: &Value) -> Value {
             section.remove(field);
         }
     }
+    let class = (kind.role == Role::Class).then(|| object.clone());
     redact::redact(kind, &mut object);
+    class
+        .iter()
+        .for_each(|class| Blueprint::note_reads(class, &mut object));
     object
 }
 

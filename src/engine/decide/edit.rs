@@ -51,6 +51,8 @@ pub struct Decision {
     pub way_out: Vec<Detail>,
     /// The override, if it lifted a denial.
     pub overridden: Option<Override>,
+    /// What a dry run would do to machines, if a policy asks for that.
+    pub plan: Option<String>,
     /// Why the object could not be judged. It is then allowed.
     pub unreadable: Option<String>,
     /// Before allowing the edit, read these into [`Change::confirmed`] and decide once more.
@@ -93,7 +95,9 @@ impl Decision {
             .iter()
             .map(|cause| format!("upgrade-guard: {cause}."));
         let warnings = self.findings.iter().filter(|finding| !finding.denies());
-        let lines = warnings.map(Finding::headline).chain(unreadable);
+        let lines = (self.plan.iter().cloned())
+            .chain(warnings.map(Finding::headline))
+            .chain(unreadable);
         lines
             .take(message::MOST_WARNINGS)
             .map(|line| message::warning(&line))
@@ -202,6 +206,12 @@ pub(super) fn judge(
     decision
         .findings
         .sort_by_key(|finding| Reverse(finding.action));
+    if change.dry_run && edit.settings.plan_on_dry_run {
+        let total = Some(edit.impact.total(&view))
+            .filter(|it| !it.is_empty() || change.operation == Operation::Update);
+        decision.plan =
+            total.map(|total| format!("upgrade-guard: the change to {} {total}.", change.id));
+    }
     // With these in hand a denial may turn out to be needless.
     decision.confirm.extend(edit.impact.unread.iter().cloned());
     if decision.verdict() == Verdict::Deny {

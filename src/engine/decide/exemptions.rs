@@ -24,7 +24,11 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
     // `clusterctl move` pauses a cluster, creates it elsewhere and deletes it here.
     let moving = cluster.is_some_and(|cluster| is_paused(cluster, view));
     let by_operation = match change.operation {
-        Operation::Create => object.role() != Role::Pool || object.marked.restored || moving,
+        Operation::Create => {
+            object.role() != Role::Pool && !object.kind.effects.selected
+                || object.marked.restored
+                || moving
+        }
         Operation::Update => false,
         Operation::Scale => {
             by_service_account && object.group().is_some_and(|group| group.autoscaled)

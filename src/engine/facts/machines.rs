@@ -37,6 +37,8 @@ pub struct MachineGroup {
     pub autoscaled: bool,
     /// Its machines are updated where they stand.
     pub in_place: bool,
+    /// The label selector by which it takes up templates.
+    pub selector: Option<Box<Value>>,
 
     pub started: bool,
     pub upgrading: bool,
@@ -145,6 +147,8 @@ impl MachineGroup {
             replicas: reader.count(&replicas.asked),
             current: reader.count(&replicas.current),
             done: reader.count(&replicas.done),
+            selector: (kind.effects.selects.as_ref())
+                .and_then(|it| Some(it.selector.select(reader.object).pop()?.clone().into())),
             in_place: reader.holds(&kind.effects.in_place),
             autoscaled: reader.holds(&replicas.autoscaled),
             started: reader.holds(&signals.started),
@@ -230,6 +234,8 @@ pub struct Machine {
     /// When its Node joined, or came back from an update in place.
     pub joined: Option<Timestamp>,
     pub failed: bool,
+    /// Its platform has marked it to be replaced.
+    pub outdated: bool,
     pub trouble: Option<Box<str>>,
 }
 
@@ -259,6 +265,7 @@ impl Machine {
             joined: joined
                 .map(|joined| joined.max(reader.time(&signals.finished).unwrap_or(joined))),
             failed: failure.is_some(),
+            outdated: reader.holds(&signals.rolling),
             trouble: failure.or_else(|| reader.quote(&signals.trouble)),
         }
     }

@@ -19,6 +19,14 @@ pub struct View<'a> {
     fresh: &'a [&'a Facts],
 }
 
+impl Fleet {
+    /// Whether a class names this template.
+    pub fn is_in_class(&self, template: &ObjectId) -> bool {
+        let mut users = self.referrers.get(template).into_iter().flatten();
+        users.any(|user| user.0.role() == Role::Class)
+    }
+}
+
 impl<'a> View<'a> {
     pub fn new(fleet: &'a Fleet, policy: &'a PolicySet, now: Timestamp) -> Self {
         Self {

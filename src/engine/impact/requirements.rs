@@ -16,19 +16,30 @@ pub fn unfit<'a>(
         return Some(0);
     }
     machines.peek()?;
-    let fits = |machine: &Facts| {
-        narrower.iter().all(|it| {
-            is_met(
-                it,
-                machine.labels.get(it["key"].as_str().unwrap_or_default()),
-            )
-        })
-    };
+    let fits = |machine: &Facts| narrower.iter().all(|it| is_met_by(it, machine));
     Some(machines.filter(|machine| !fits(machine)).count() as u32)
 }
 
+/// Whether a label selector takes in `object`.
+pub fn selects(selector: &Value, object: &Facts) -> bool {
+    let mut labels = selector["matchLabels"].as_object().into_iter().flatten();
+    labels.all(|(key, value)| object.labels.get(key) == value.as_str())
+        && list(&selector["matchExpressions"])
+            .iter()
+            .all(|it| is_met_by(it, object))
+}
+
+fn is_met_by(requirement: &Value, object: &Facts) -> bool {
+    is_met(
+        requirement,
+        object
+            .labels
+            .get(requirement["key"].as_str().unwrap_or_default()),
+    )
+}
+
 /// Whether a label with this value, or with none, meets the requirement.
-pub fn is_met(requirement: &Value, label: Option<&str>) -> bool {
+fn is_met(requirement: &Value, label: Option<&str>) -> bool {
     let values = list(&requirement["values"]);
     let is_listed = label.is_some_and(|label| values.iter().any(|it| it == label));
     let number = |text: Option<&str>| text?.parse::<i64>().ok();

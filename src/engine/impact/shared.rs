@@ -1,6 +1,6 @@
 //! The reach of an edit to what many may share: a class or a template.
 
-use super::{AffectedGroup, Route};
+use super::{AffectedGroup, Route, requirements};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation};
 use crate::engine::facts::{Facts, PartName, Relation, TopologyEntry};
 use crate::engine::fleet::View;
@@ -42,7 +42,7 @@ pub fn of_template<'a>(
     for user in users {
         let is_class = user.facts.role() == Role::Class;
         let fields = change.template_edits(is_class);
-        if fields.is_empty() && change.operation != Operation::Delete {
+        if fields.is_empty() && change.operation == Operation::Update {
             continue;
         }
         if is_class {
@@ -63,6 +63,9 @@ pub fn of_template<'a>(
             );
             if template.kind.effects.followed {
                 group = group.by_profile(view);
+                if change.operation != Operation::Update && is_selected(template, user.facts) {
+                    group.replace(None);
+                }
             } else if template.marked.generated && !group.fields.is_empty() {
                 group.replace(Some(
                     "its topology may undo the edit with a new copy".into(),
@@ -76,6 +79,9 @@ pub fn of_template<'a>(
 }
 
 pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<TemplateUser<'a>> {
+    // Such kinds live where there is one cluster, so the scan is short.
+    let selecting =
+        (template.kind.effects.selected).then(|| view.sorted(|pool| is_selected(template, pool)));
     let template = &template.id;
     let is_active = |facts: &&Facts| {
         let principal = view.principal(facts);
@@ -91,8 +97,21 @@ pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<Temp
         let parts = named.map(|(_, part)| part).collect();
         TemplateUser { facts, parts }
     };
-    let users = view.referrers(template).filter(is_active);
+    let users = view
+        .referrers(template)
+        .chain(selecting.into_iter().flatten())
+        .filter(is_active);
     users.map(user).collect()
+}
+
+fn is_selected(template: &Facts, pool: &Facts) -> bool {
+    let selector = pool.group().and_then(|it| it.selector.as_ref());
+    selector
+        .zip(pool.kind.effects.selects.as_ref())
+        .is_some_and(|(selector, of)| {
+            (&of.group, &of.kind) == (&template.id.kind.group, &template.id.kind.kind)
+                && requirements::selects(selector, template)
+        })
 }
 
 /// The members of every cluster of `class` for which `reach` gives fields. It is asked about each

@@ -122,6 +122,7 @@ impl PolicySet {
             scale_during_upgrade: latest()
                 .find_map(|spec| spec.scale_during_upgrade)
                 .unwrap_or(Action::Deny),
+            plan_on_dry_run: latest().find_map(|spec| spec.plan_on_dry_run) == Some(true),
             stalled_after: latest()
                 .find_map(|spec| spec.stalled_after)
                 .map_or(SignedDuration::from_hours(1), |length| length.0),
@@ -185,6 +186,7 @@ impl Layer {
 pub struct Settings<'a> {
     pub mode: Mode,
     pub scale_during_upgrade: Action,
+    pub plan_on_dry_run: bool,
     pub stalled_after: SignedDuration,
     pub max_minor_skew: Option<u32>,
     /// `None` for everyone.

@@ -22,6 +22,8 @@ pub struct PolicySpec {
     pub rules: BTreeMap<String, RuleSetting>,
     /// Whether scaling a pool in mid-upgrade is denied (the default) or warned about.
     pub scale_during_upgrade: Option<Action>,
+    /// Whether every dry run gets a warning that says how many machines the edit replaces.
+    pub plan_on_dry_run: Option<bool>,
     /// Who is never judged.
     pub exempt: Subjects,
     /// How long an upgrade may show no progress before it counts as stalled. Default: 1h.

@@ -15,10 +15,26 @@ pub struct Effects {
     pub doubt: Option<SmolStr>,
     /// For a template: the machines of its users follow an edit of it at once.
     pub followed: bool,
+    /// For a template: pools take it up by its labels, from the moment that it is created.
+    pub selected: bool,
+    /// For a pool: how it takes up such templates.
+    pub selects: Option<TemplateSelection>,
     /// For a machine: its labels are kept, for [`FieldReach::Unfit`].
     pub by_labels: bool,
     /// The first that fits a field decides.
     pub fields: Vec<FieldEffect>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TemplateSelection {
+    pub group: SmolStr,
+    pub kind: SmolStr,
+    /// A label selector.
+    pub selector: Paths,
+    /// The names of the templates that its platform has merged the selected ones into.
+    #[serde(default)]
+    pub merged: Paths,
 }
 
 #[derive(Debug, Deserialize)]

@@ -178,7 +178,13 @@ impl<'a> View<'a> {
             } else {
                 self.judge_pace(&mut state, group, control_plane);
             }
-        } else if group.rolling {
+        } else if group.rolling
+            || state
+                .machines
+                .iter()
+                .filter_map(|it| it.machine())
+                .any(|it| it.outdated)
+        {
             state.activity = Activity::Rolling;
         } else if is_scaling(&state, group) {
             state.activity = Activity::Scaling;

@@ -35,7 +35,11 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
         return Vec::new();
     };
     let class = edit.object.link(&Relation::Class);
-    let rebases = (edit.change.after.as_ref()).is_some_and(|it| it.link(&Relation::Class) != class);
+    let new_class = (edit.change.after.as_ref())
+        .and_then(|it| it.link(&Relation::Class))
+        .filter(|it| Some(*it) != class);
+    let rebases = new_class.is_some();
+    let subject = new_class.map_or("The edit".to_owned(), |it| format!("Moving to {it}"));
     let upgrading = rollout.activity.is_mid_upgrade();
     let others = match broken.len() - 1 {
         0 => String::new(),
@@ -43,7 +47,7 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     };
     let cause = |group: &AffectedGroup| group.causes.join("; ");
     let situation = format!(
-        "The edit breaks the topology of {}{others}: {}",
+        "{subject} breaks the topology of {}{others}: {}",
         first.facts.id,
         cause(first)
     );

@@ -5,7 +5,7 @@ use crate::engine::findings::{Detail, Finding, activity, fields};
 use crate::engine::impact::{AffectedGroup, Route, TemplateUser};
 use crate::engine::model::text;
 use crate::engine::profile::Role;
-use crate::engine::rollout::Rollout;
+use crate::engine::rollout::{Activity, Rollout};
 
 pub static RULE: Rule = Rule {
     id: "template-in-use",
@@ -17,7 +17,11 @@ differ from one another. Where a class names the template, an edit replaces the 
 cluster that uses it, and that includes an edit of `spec.template.metadata`.
 
 It denies only if an upgrading pool or control plane names the template, itself or through its
-class. Otherwise it warns, since Argo CD prunes a renamed template before it applies the new one.
+class. Otherwise it warns, since Argo CD prunes a renamed template before it applies the new one. An edit
+of a class's template that changes no cluster's copy passes.
+
+Machines follow an EC2NodeClass or a MachineConfig at once. An edit of one is denied while the cluster
+upgrades, gets a warning while one of its pools is rolling, and otherwise passes.
 
 **What to do:** wait for the upgrade. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
@@ -36,6 +40,9 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     // Through a class, only what the edit does to the clusters' copies counts.
     let is_named_directly = users.iter().any(|user| user.facts.role() != Role::Class);
     let matters = !edited.is_empty() && (is_named_directly || !edit.impact.groups.is_empty());
+    if edit.object.kind.effects.followed {
+        return Vec::from_iter(followed(edit));
+    }
     if users.is_empty() || !matters && !deletion {
         return Vec::new();
     }
@@ -98,6 +105,63 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
             .remedy(activity::next_step(&user)),
         None => finding.action(Action::Warn),
     }]
+}
+
+/// Machines follow such a template at once, so its edit is a rollout edit of each of its pools.
+fn followed(edit: &EditContext) -> Option<Finding> {
+    let (id, deletion) = (&edit.object.id, edit.change.operation == Operation::Delete);
+    let (obstacle, action) = edit
+        .impact
+        .groups
+        .iter()
+        .filter_map(|group| {
+            let cluster = group.cluster.map(|it| edit.view.cluster(it));
+            let own = edit.view.state_in(group.facts, cluster.as_ref());
+            let is_rolling = own.activity == Activity::Rolling;
+            let is_lost = deletion && group.effect.is_none();
+            let upgrade = cluster.map(|it| it.whole).filter(Rollout::needs_protection);
+            match upgrade {
+                Some(upgrade) => Some((upgrade, Action::Deny)),
+                None if is_lost && is_rolling => Some((own, Action::Deny)),
+                None => (is_lost || is_rolling).then_some((own, Action::Warn)),
+            }
+        })
+        .max_by_key(|(_, action)| *action)?;
+    let edited = edit.change.template_edits(false);
+    let (refusal, caution) = match edit.change.operation {
+        Operation::Create => (
+            "it cannot be created yet".into(),
+            "its pools start another rollout",
+        ),
+        Operation::Delete => (
+            "it cannot be deleted yet".into(),
+            "its machines still depend on it",
+        ),
+        _ => (
+            format!("{} cannot change yet", fields::names(&edited)),
+            "its pools start another rollout",
+        ),
+    };
+    let users = &edit.impact.template_users;
+    let names = text::list(users.iter().map(|user| &user.facts.id), 1);
+    let situation = match obstacle.activity {
+        Activity::Settled => format!("{id} is used by {names}"),
+        _ => format!(
+            "{id} is used by {names}, and {}",
+            activity::situation(&obstacle)
+        ),
+    };
+    let finding = Finding::new(&RULE, situation)
+        .action(action)
+        .refusal(refusal)
+        .caution(caution)
+        .changed(&edited);
+    Some(
+        finding
+            .details(used_by(users))
+            .details(activity::details(&obstacle, edit.view.now))
+            .remedy(activity::next_step(&obstacle)),
+    )
 }
 
 /// What to edit in place of a copy that a topology has made.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::cluster::SEQUENCE_ANNOTATIONS;
+use super::template::{Program, READS};
 use super::{items, text};
 use crate::engine::profile::{FieldPath, Role, Step};
 
@@ -18,6 +19,8 @@ const UNSEEN_ANNOTATIONS: [&str; 4] = [
     "cluster.x-k8s.io/paused",
     "upgrade-guard.dev/",
 ];
+
+const NOTED_READS: &str = "upgrade-guard.dev/reads";
 
 /// It is kept as JSON text, which takes a fraction of the room that values do.
 #[derive(Clone, PartialEq)]
@@ -38,10 +41,38 @@ impl Blueprint {
         Some(Self(kept.to_string().into()))
     }
 
+    /// Whether it is too large for a cache to keep many of.
+    pub fn is_large(&self) -> bool {
+        self.0.len() > 64 << 10
+    }
+
     /// Whether a class has claimed this template, which its controller does with all that it names.
     pub fn is_claimed(template: &Value) -> bool {
         let owners = items(&template["metadata"]["ownerReferences"]);
         owners.iter().any(|owner| owner["kind"] == "ClusterClass")
+    }
+
+    /// Notes in a snapshot's class which variables each hidden template reads, so that an edit of
+    /// the others can still be told to do nothing.
+    pub fn note_reads(class: &Value, redacted: &mut Value) {
+        let mut plain = class["spec"]["patches"].clone();
+        let mut hidden = redacted["spec"]["patches"].clone();
+        let pairs = go_templates(&mut plain).zip(go_templates(&mut hidden));
+        let noted: Map<_, _> = pairs
+            .filter(|(plain, hidden)| plain != hidden)
+            .map(|(plain, hidden)| {
+                let reads: String = Program::parse(text(plain))
+                    .reads()
+                    .iter()
+                    .map(|it| format!(" .{it}"))
+                    .collect();
+                (text(hidden).to_owned(), reads.into())
+            })
+            .collect();
+        if !noted.is_empty() {
+            redacted["metadata"]["annotations"][NOTED_READS] =
+                Value::from(noted).to_string().into();
+        }
     }
 
     /// Whether a patch can read this field of a Cluster, through the `builtin` variable.
@@ -112,15 +143,32 @@ fn class(object: &Value) -> Value {
                 definitions.find(|it| text(&it["from"]) != "inline")?,
             ))
         });
+    let mut patches = spec["patches"].clone();
+    let noted: Value = serde_json::from_str(text(&object["metadata"]["annotations"][NOTED_READS]))
+        .unwrap_or_default();
+    for template in go_templates(&mut patches) {
+        if let Some(reads) = noted[text(template)].as_str() {
+            *template = [text(template), READS, reads].concat().into();
+        }
+    }
     json!({
         "infrastructure": spec["infrastructure"],
         "controlPlane": spec["controlPlane"],
         "workers": spec["workers"],
-        "patches": spec["patches"],
+        "patches": patches,
         "versions": spec["kubernetesVersions"],
         "variables": inline.collect::<Value>(),
         "discovered": discovered.collect::<Value>(),
     })
+}
+
+fn go_templates(patches: &mut Value) -> impl Iterator<Item = &mut Value> {
+    fn each(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+        list.and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    let definitions = each(Some(patches)).flat_map(|it| each(it.get_mut("definitions")));
+    let operations = definitions.flat_map(|it| each(it.get_mut("jsonPatches")));
+    operations.filter_map(|it| it.pointer_mut("/valueFrom/template"))
 }
 
 /// Descriptions are most of a real schema.

@@ -117,6 +117,11 @@ impl<'a> Planner<'a> {
         if let Some(fault) = new.faults.difference(&old.faults).next() {
             return TopologyChange::Breaks(fault.clone());
         }
+        if let Some(name) = variables::hidden_and_redefined([old.class, new.class], &new.values) {
+            return TopologyChange::Unknown(format!(
+                "the snapshot hides the value of {name}, whose schema changes"
+            ));
+        }
         let is_strange = |name: &&String| {
             old.values.get(*name) != new.values.get(*name)
                 && new.faults.contains(&variables::undefined(name))

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Map, Value};
 
+use super::blueprint::digests;
 use super::class::Class;
 use super::template::regex;
 use super::{DIGEST_PREFIX, items, text};
@@ -44,6 +45,21 @@ pub fn resolve(class: &Class, list: &Value, whole: bool, faults: &mut BTreeSet<S
         faults.extend(others.map(|name| undefined(name)));
     }
     values
+}
+
+/// A variable whose value cannot be held against its new schema, since a snapshot hides it.
+pub fn hidden_and_redefined<'v>(classes: [&Class; 2], values: &'v Values) -> Option<&'v String> {
+    let is_redefined = |name: &String| {
+        let [old, new] =
+            classes.map(|class| class.variables.iter().find(|it| it["name"] == **name));
+        old != new
+    };
+    let mut hidden = values
+        .iter()
+        .filter(|(_, value)| !digests(value).is_empty());
+    hidden
+        .find(|(name, _)| is_redefined(name))
+        .map(|(name, _)| name)
 }
 
 pub fn undefined(name: &str) -> String {
@@ -89,7 +105,9 @@ fn misfit(schema: &Value, value: &Value) -> Option<String> {
             Some(format!("[{index}]{}", misfit(&schema["items"], entry)?))
         }),
         Value::Object(fields) => {
-            let is_closed = schema["type"] == "object"
+            let is_closed = schema["properties"]
+                .as_object()
+                .is_some_and(|it| !it.is_empty())
                 && schema["x-kubernetes-preserve-unknown-fields"] != true;
             let mut required = items(&schema["required"]).iter().map(text);
             let missing = required.find(|name| !fields.contains_key(*name));

@@ -20,7 +20,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, timeout_at};
 
 use crate::client::ApiClient;
-use crate::engine::change::Change;
+use crate::engine::change::{Change, Deadline};
 use crate::engine::decide::{Decision, Verdict, decide_among};
 use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
@@ -134,6 +134,9 @@ impl Guard {
             };
             return Ok(self.conclude(request, None, decision, None));
         };
+        // Past this, a topology that is not rendered yet counts as one that may be replaced.
+        let late = deadline - deadline.saturating_duration_since(Instant::now()) / 4;
+        change.deadline = Deadline(Some(Arc::new(move || Instant::now() >= late)));
         let mut decision = self.decide(&change, policy);
         let mut doubt = None;
         if let Some(live) = &self.live {

@@ -23,7 +23,8 @@ use crate::client::{ApiClient, Selection, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
-use crate::engine::profile::KindProfile;
+use crate::engine::profile::{KindProfile, Role};
+use crate::engine::topology::Blueprint;
 use follow::{Name, Sink};
 pub use metrics::CacheMetrics;
 pub use policies::Policies;
@@ -124,7 +125,7 @@ impl Cache {
 
 impl Sink for KindSink {
     fn insert(&self, object: &Value) {
-        let facts = facts_to_cache(&self.profile, object);
+        let mut facts = facts_to_cache(&self.profile, object);
         if let Some(cause) = &facts.unreadable {
             self.cache.unreadable.inc();
             let known = self
@@ -137,6 +138,12 @@ impl Sink for KindSink {
             }
         }
         let mut fleet = self.cache.fleet.write();
+        // A review that needs the content of any other template reads it from the API server.
+        let is_used = || Blueprint::is_claimed(object) || fleet.is_in_class(&facts.id);
+        let is_large = facts.blueprint.as_ref().is_some_and(Blueprint::is_large);
+        if facts.role() == Role::Template && (is_large || !is_used()) {
+            facts.blueprint = None;
+        }
         let known = fleet.control_plane_kinds().len();
         fleet.insert(facts);
         if fleet.control_plane_kinds().len() > known {

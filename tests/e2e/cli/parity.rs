@@ -102,12 +102,15 @@ fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
                     rules(result),
                 )
             };
-            assert_eq!(
-                answer(live),
-                answer(saved),
-                "{}: live, then saved",
-                case.name
-            );
+            // A snapshot says so where the answer depends on a value that it hides.
+            if !saved["impact"].to_string().contains("the snapshot hides") {
+                assert_eq!(
+                    answer(live),
+                    answer(saved),
+                    "{}: live, then saved",
+                    case.name
+                );
+            }
             // The guard's cache may be a moment behind what was just stored.
             eventually(&format!("{} to give {:?}", case.name, answer(live)), || {
                 let flags = "--dry-run=server --validate=false";

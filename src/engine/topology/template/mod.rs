@@ -91,7 +91,7 @@ impl Program {
 }
 
 /// In a snapshot, this follows a hidden template's digest. The variables that it reads come next.
-const READS: &str = " reads";
+pub const READS: &str = " reads";
 
 /// The crate's own messages may quote values.
 fn fault(error: TemplateError) -> Fault {
@@ -175,10 +175,10 @@ fn note(pipe: &PipeNode, roots: Roots, reads: &mut BTreeSet<String>) -> i64 {
         }
         steps += 1;
         match expression {
-            Expr::Dot(_) if roots.dot => drop(reads.insert(String::new())),
-            Expr::Field(_, path) if roots.dot => drop(reads.insert(path.join("."))),
+            Expr::Dot(_) if roots.dot => reads.extend([String::new()]),
+            Expr::Field(_, path) if roots.dot => reads.extend([path.join(".")]),
             Expr::Variable(_, name, path) if roots.dollar && name == "$" => {
-                drop(reads.insert(path.join(".")))
+                reads.extend([path.join(".")])
             }
             Expr::Pipe(_, inner) => steps += note(inner, roots, reads),
             _ => {}
