@@ -19,6 +19,8 @@ spec:
             upgrading: {cel: "size(status.?applying.orValue([])) > 0"}
             # The controller sets no lastTransitionTime. This one marks the start of the whole run.
             since: status.conditions[type=Complete,status=False].lastUpdateTime
+            # Nothing times each node, so allow for the whole run.
+            stalledAfter: [{minutes: 720}]
             failure: status.conditions[type=Complete,reason=JobFailed]
           edits:
             version: spec.version

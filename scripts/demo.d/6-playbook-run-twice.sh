@@ -10,7 +10,8 @@ run 'upgrade-guard hold --for 2h --reason "upgrade playbook, first run"'
 fails 'first run' 'upgrade-guard hold -- ansible-playbook upgrade.yml'
 run 'upgrade-guard release'
 
-say "The rerun would have gone to 3.10."
+say "3.9 is the documented next stop, as the playbook steps through 3.8. The rerun would have gone to 3.10."
+run 'upgrade-guard preflight --from 3.7 --to 3.9'
 fails '[version-skip]' 'upgrade-guard preflight --from 3.7 --to 3.10'
 
 say "Had it gone ahead, one command would explain the state it left."
@@ -24,6 +25,6 @@ spec:
   usages: [digital signature, server auth]
   request: $(base64 <"${repository:?}/scripts/demo.d/node-1.csr" | tr -d '\n')
 YAML
-later=$(date -u -d '+49 hours' +%FT%TZ 2>/dev/null || date -u -v+49H +%FT%TZ)
+later=$(date -u -d '+10 minutes' +%FT%TZ 2>/dev/null || date -u -v+10M +%FT%TZ)
 fails '[pending-certificates]' "upgrade-guard preflight --from 3.10 --now $later"
 kubectl delete nodes,certificatesigningrequests --all >/dev/null

@@ -10,6 +10,7 @@ mod manifests;
 mod preflight;
 mod refusals;
 mod release;
+mod rosa;
 mod rotate;
 mod serve;
 mod snapshot;
@@ -62,6 +63,8 @@ enum Command {
     Refusals(refusals::Args),
     /// Say whether this cluster's upgrade may start
     Preflight(preflight::Args),
+    /// Judge a `rosa edit machinepool` command before it runs, or wait for a ROSA pool's upgrade
+    Rosa(rosa::Args),
     /// Declare an upgrade that runs outside Kubernetes
     Hold(hold::Args),
     /// List the holds in force
@@ -134,6 +137,7 @@ impl Command {
             Self::Audit(args) => audit::run(args).await,
             Self::Refusals(args) => refusals::run(args).await,
             Self::Preflight(args) => preflight::run(args).await,
+            Self::Rosa(args) => rosa::run(args).await,
             Self::Hold(args) => hold::run(args).await,
             Self::Holds(args) => holds::run(args).await,
             Self::Release(args) => release::run(args).await,

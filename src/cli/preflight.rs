@@ -10,13 +10,15 @@ use super::Outcome;
 use super::flags::{self, SourceArgs};
 use super::results::{self, Judged, Subject};
 use super::source::pause_after;
+use super::target::KindAndName;
 use super::terminal::{self, Palette, Tone};
 use crate::client::{ApiClient, Resource, Selection};
 use crate::engine::decide::Verdict;
 use crate::engine::findings::Finding;
 use crate::engine::juju::{self, JujuVersion};
 use crate::engine::model::{GroupKind, Version};
-use crate::engine::preflight::{self, Known, Member};
+use crate::engine::preflight::{self, ApiServers, Question};
+use crate::engine::profile::Role;
 use crate::load::{Loaded, Loader};
 use {crate::files, crate::holds};
 
@@ -29,6 +31,12 @@ const NEEDED: [(&str, &str); 3] = [
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A cluster that is managed from this one, such as cluster/prod [default: this cluster]
+    #[arg(value_name = "KIND/NAME", conflicts_with = "juju_status")]
+    cluster: Option<KindAndName>,
+    /// That cluster's namespace [default: the context's; with --state, any]
+    #[arg(short, long, value_parser = flags::namespace, requires = "cluster")]
+    namespace: Option<String>,
     /// The version to go to; for Juju, the target controller's [default: judge what runs now]
     #[arg(long, value_name = "VERSION", value_parser = version)]
     to: Option<JujuVersion>,
@@ -50,13 +58,13 @@ pub struct Args {
     timeout: Option<Duration>,
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: AnswerFormat,
     #[command(flatten)]
     source: SourceArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum AnswerFormat {
     Text,
     Json,
 }
@@ -84,8 +92,8 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let (mut judged, palette) = ([judged], Palette::detect());
     args.source.address(&mut judged);
     match args.output {
-        Format::Json => terminal::print_json(&results::json(&judged))?,
-        Format::Text => {
+        AnswerFormat::Json => terminal::print_json(&results::json(&judged))?,
+        AnswerFormat::Text => {
             let answer = palette.paint(tone, format_args!("{question} {answer}"));
             terminal::print(&format!("{}{answer}\n", results::text(&judged, palette)))?;
         }
@@ -165,15 +173,66 @@ fn waiting_for(finding: &Finding) -> (String, String) {
 
 /// Judges the cluster once, and says what it could not read.
 async fn look(args: &Args, source: &Loader) -> Result<(Judged, Vec<String>)> {
-    let mut known = Known {
-        target: args.to.clone().map(|it| it.release),
-        declared: args.from.clone().map(|it| it.release),
-        ..Known::default()
+    let own_holds = std::env::var(holds::UID_VARIABLE).unwrap_or_default();
+    let question = Question {
+        to: args.to.as_ref().map(|it| &it.release),
+        from: args.from.as_ref().map(|it| &it.release),
+        own_holds: own_holds.split_whitespace().collect(),
     };
+    let (mut judged, gaps) = match &args.cluster {
+        Some(name) => look_at_managed(name, args, source, &question).await?,
+        None => look_at_own(args, source, &question).await?,
+    };
+    args.source.address(std::slice::from_mut(&mut judged));
+    Ok((judged, gaps))
+}
+
+async fn look_at_managed(
+    name: &KindAndName,
+    args: &Args,
+    source: &Loader,
+    question: &Question<'_>,
+) -> Result<(Judged, Vec<String>)> {
+    let of_context = source.cluster().map(ApiClient::default_namespace);
+    let namespace = args.namespace.as_deref().or(of_context);
+    let mut loaded = source.load(namespace).await?;
+    // A limit on rollouts counts the clusters of every namespace.
+    if source.cluster().is_some()
+        && loaded
+            .policies
+            .iter()
+            .any(|it| it.spec.limits.clusters_at_once.is_some())
+    {
+        loaded = source.load(None).await?;
+    }
+    if loaded.is_partial && loaded.narrowed_to.as_deref() != namespace {
+        bail!("{}", loaded.gaps.join("\n       "));
+    }
+    let view = loaded.view(args.source.now());
+    let named = name.find(&loaded.fleet, namespace)?;
+    let Some(cluster) = view
+        .cluster_of(named)
+        .filter(|_| named.role() != Role::Pool)
+    else {
+        bail!(
+            "{} is not a cluster; name the cluster that it belongs to",
+            named.id
+        );
+    };
+    let findings = preflight::judge_managed(&view, cluster, question)?;
+    Ok((Judged::new(Subject::of(cluster), findings), loaded.gaps))
+}
+
+async fn look_at_own(
+    args: &Args,
+    source: &Loader,
+    question: &Question<'_>,
+) -> Result<(Judged, Vec<String>)> {
+    let mut servers = ApiServers::default();
     let mut loaded = match source.cluster() {
         Some(cluster) => {
             let mut loaded = source.load(None).await?;
-            ask_api_servers(cluster, &mut known, &mut loaded).await?;
+            ask_api_servers(cluster, &mut servers, &mut loaded).await?;
             let is_unread = |&(group, kind): &(&str, &str)| {
                 !loaded.fleet.has_listed(&GroupKind::new(group, kind))
             };
@@ -183,26 +242,23 @@ async fn look(args: &Args, source: &Loader) -> Result<(Judged, Vec<String>)> {
             loaded
         }
         None => {
-            let note_pod =
-                |_: Option<&_>, object: &_| known.api_servers.extend(Member::api_server(object));
-            source.load_each(&[], note_pod).await?
+            source
+                .load_each(&[], |_, object| servers.note(object))
+                .await?
         }
     };
     let view = loaded.view(args.source.now());
     let local = view.local_cluster();
     if source.cluster().is_none() && local.is_none() && view.nodes().next().is_none() {
-        bail!("the state has no Nodes; save it with `upgrade-guard snapshot`");
+        bail!(
+            "the state has no Nodes; save it with `upgrade-guard snapshot`, or name a cluster in it as KIND/NAME"
+        );
     }
-    let own_holds = std::env::var(holds::UID_VARIABLE).unwrap_or_default();
-    let own_holds: Vec<_> = own_holds.split_whitespace().collect();
-    let findings = preflight::judge(&view, known, &own_holds)?;
+    let findings = preflight::judge_own(&view, &servers, question)?;
     let subject = local.map_or_else(|| without_object("Cluster", "local"), Subject::of);
 
     // The likely cause is the wrong context, which the findings would hide.
-    if local.is_none()
-        && args.from.is_none()
-        && args.to.as_ref().is_some_and(|to| to.release.major() >= 4)
-    {
+    if local.is_none() && question.from.is_none() && question.to.is_some_and(|to| to.major() >= 4) {
         loaded.gaps.push("this cluster has no ClusterVersion; its Kubernetes versions are shown as the OpenShift releases that ship them".to_owned());
     }
     Ok((Judged::new(subject, findings), loaded.gaps))
@@ -210,14 +266,14 @@ async fn look(args: &Args, source: &Loader) -> Result<(Judged, Vec<String>)> {
 
 async fn ask_api_servers(
     cluster: &ApiClient,
-    known: &mut Known,
+    servers: &mut ApiServers,
     loaded: &mut Loaded,
 ) -> Result<()> {
     let client = cluster.client();
     let answer = cluster
         .call("read /version", client.apiserver_version())
         .await?;
-    known.answered = Version::parse(&answer.git_version);
+    servers.answered = Version::parse(&answer.git_version);
     let pods = Resource {
         group: String::new(),
         version: "v1".to_owned(),
@@ -226,12 +282,14 @@ async fn ask_api_servers(
         namespaced: true,
     };
     let selection = Selection {
-        namespace: Some(Member::NAMESPACE.to_owned()),
-        labels: Some(format!("component={}", Member::COMPONENT)),
+        namespace: Some(ApiServers::NAMESPACE.to_owned()),
+        labels: Some(format!("component={}", ApiServers::COMPONENT)),
         fields: None,
     };
-    let note_pod = |pod| known.api_servers.extend(Member::api_server(&pod));
-    match cluster.list(&pods, &selection, note_pod).await {
+    match cluster
+        .list(&pods, &selection, |pod| servers.note(&pod))
+        .await
+    {
         Err(error) if error.is_forbidden() => loaded.gaps.push(error.to_string()),
         listed => drop(listed?),
     }

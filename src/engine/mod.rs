@@ -13,5 +13,6 @@ pub mod policy;
 pub mod preflight;
 pub mod profile;
 pub mod rollout;
+pub mod rosa;
 pub mod rules;
 pub mod topology;

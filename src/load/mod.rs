@@ -23,6 +23,7 @@ use crate::engine::facts::Facts;
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::{KindProfile, Profiles};
+use crate::engine::rosa;
 use policies::PolicyCollector;
 pub use policies::{StoredPolicy, read_policies};
 pub use provenance::Provenance;
@@ -105,11 +106,24 @@ impl Loader {
         each: Each<'_>,
     ) -> Result<Loaded> {
         let given = self.given.as_deref();
-        match cluster {
-            Some(cluster) => live::read(cluster, given, namespaces, each).await,
-            None => read_state(&self.state, given, Facts::read, each),
+        let mut loaded = match cluster {
+            Some(cluster) => live::read(cluster, given, namespaces, each).await?,
+            None => read_state(&self.state, given, Facts::read, each)?,
+        };
+        for pool in rosa::pools_in(loaded.view(Timestamp::MIN).nodes()) {
+            loaded.fleet.insert(pool);
         }
+        Ok(loaded)
     }
+}
+
+/// The policies of `file`, or else the defaults, for a command that reads no cluster.
+pub fn policy_without_cluster(file: Option<&Path>) -> Result<PolicySet> {
+    let policies = file.map(read_policies).transpose()?;
+    Ok(PolicySet::new(
+        Mode::default(),
+        policies.unwrap_or_default(),
+    ))
 }
 
 impl Loaded {

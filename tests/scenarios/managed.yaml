@@ -1,5 +1,5 @@
 - {name: EKS to the next minor, state: [managed], edit: &eks-next {AWSManagedControlPlane/eks: {spec.version: v1.34.1}}, verdict: allow}
-- {name: EKS two minors on, state: [managed], edit: {AWSManagedControlPlane/eks: {spec.version: v1.35.0}}, verdict: deny, rules: [version-skip]}
+- {name: EKS two minors on, state: [managed], edit: {AWSManagedControlPlane/eks: {spec.version: v1.35.0}}, verdict: allow}
 - {name: EKS a minor back, state: [managed], given: {MachinePool/eks: null}, edit: {AWSManagedControlPlane/eks: {spec.version: v1.32.9}}, verdict: warn, rules: [version-downgrade]}
 - {name: EKS in another region, state: [managed], edit: {AWSManagedControlPlane/eks: {spec.region: eu-west-2}}, verdict: deny, rules: [immutable-change]}
 - {name: EKS pool with new bounds, state: [managed], edit: &eks-bounds {AWSManagedMachinePool/eks: {spec.scaling: {minSize: 1, maxSize: 5}}}, verdict: allow}

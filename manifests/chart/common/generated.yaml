@@ -85,12 +85,16 @@ webhooks:
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAControlPlane'] &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAMachinePool'] &&
+        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ClusterVersion'] &&
@@ -208,6 +212,7 @@ webhooks:
     - metal3machinetemplates
     - openstackclustertemplates
     - openstackmachinetemplates
+    - rosamachinepools
     - vsphereclustertemplates
     - vspheremachinetemplates
     scope: "*"
@@ -333,12 +338,16 @@ webhooks:
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAControlPlane'] &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAMachinePool'] &&
+        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ClusterVersion'] &&
@@ -457,6 +466,7 @@ webhooks:
     - metal3machinetemplates
     - openstackclustertemplates
     - openstackmachinetemplates
+    - rosamachinepools
     - vsphereclustertemplates
     - vspheremachinetemplates
     scope: "*"
@@ -592,6 +602,7 @@ webhooks:
     - awsmanagedmachinepools
     - azuremanagedmachinepools
     - gcpmanagedmachinepools
+    - rosamachinepools
     scope: "*"
   - apiGroups:
     - karpenter.sh
@@ -811,12 +822,16 @@ webhooks:
         ['aadProfile', 'addonProfiles', 'apiServerAccessProfile', 'autoUpgradeProfile', 'azureEnvironment', 'disableLocalAccounts', 'dnsPrefix', 'dnsServiceIP', 'extensions', 'fleetsMember', 'httpProxyConfig', 'loadBalancerSKU', 'location', 'networkDataplane', 'networkPlugin', 'networkPolicy', 'nodeResourceGroupName', 'oidcIssuerProfile', 'outboundType', 'resourceGroupName', 'securityProfile', 'sshPublicKey', 'subscriptionID', 'virtualNetwork'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedControlPlane'] &&
         ['accessConfig', 'eksClusterName', 'encryptionConfig', 'identityRef', 'network', 'region'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAMachinePool'] &&
+        ['additionalSecurityGroups', 'additionalTags', 'nodePoolName', 'subnet', 'volumeSize'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool'] &&
         ['amiType', 'availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'capacityType', 'diskSize', 'eksNodegroupName', 'instanceType', 'remoteAccess', 'roleName', 'subnetIDs'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['arch', 'clusterName', 'management', 'osImageStream', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AzureManagedMachinePool'] &&
         ['availabilityZones', 'enableEncryptionAtHost', 'enableFIPS', 'enableNodePublicIP', 'enableUltraSSD', 'kubeletConfig', 'kubeletDiskType', 'linuxOSConfig', 'maxPods', 'name', 'nodePublicIPPrefixID', 'osDiskSizeGB', 'osDiskType', 'osType', 'scaleSetPriority', 'sku', 'subnetName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAControlPlane'] &&
+        ['billingAccount', 'domainPrefix', 'enableExternalAuthProviders', 'fips', 'oidcID', 'provisionShardID', 'rosaClusterName', 'trustPolicyExternalID'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['HostedCluster'] &&
         ['capabilities', 'clusterID', 'configuration', 'controllerAvailabilityPolicy', 'dns', 'etcd', 'fips', 'infraID', 'issuerURL', 'networking', 'olmCatalogPlacement', 'operatorConfiguration', 'platform', 'secretEncryption', 'services'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['MachinePool'] &&
@@ -877,6 +892,7 @@ webhooks:
     - kubeadmcontrolplanetemplates
     - rke2controlplanes
     - rke2controlplanetemplates
+    - rosacontrolplanes
     scope: "*"
   - apiGroups:
     - hive.openshift.io
@@ -927,6 +943,7 @@ webhooks:
     - metal3datatemplates
     - openstackclustertemplates
     - openstackmachinetemplates
+    - rosamachinepools
     - vsphereclustertemplates
     - vspheremachinetemplates
     scope: "*"
@@ -1060,6 +1077,7 @@ rules:
   - metal3machinetemplates
   - openstackclustertemplates
   - openstackmachinetemplates
+  - rosamachinepools
   - vsphereclustertemplates
   - vspheremachinetemplates
   verbs:
@@ -1068,6 +1086,7 @@ rules:
 - apiGroups:
   - karpenter.sh
   resources:
+  - nodeclaims
   - nodepools
   verbs:
   - list
@@ -1125,6 +1144,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+- apiGroups:
   - hive.openshift.io
   resources:
   - clusterdeployments
@@ -1143,6 +1168,7 @@ rules:
   resources:
   - azuremanagedcontrolplanes
   - gcpmanagedcontrolplanes
+  - rosamachinepools
   verbs:
   - get
 - apiGroups:

@@ -4,11 +4,13 @@ mod places;
 mod policies;
 mod rehearsal;
 mod summary;
+mod terraform;
 mod user;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::Outcome;
 use super::edits::{EditArgs, Edits};
@@ -27,6 +29,8 @@ pub struct Args {
     /// Manifests of objects to delete; one that -f or -k has too is kept
     #[arg(long, value_name = "PATH", group = "input")]
     delete: Vec<PathBuf>,
+    #[command(flatten)]
+    plan: terraform::PlanArgs,
     #[command(flatten)]
     user: user::UserArgs,
     /// Output format
@@ -53,6 +57,11 @@ enum CheckFormat {
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
+    if let Some(path) = &args.plan.terraform_plan {
+        let results = terraform::judge(path, &args.plan, &args.edits.source)?;
+        print(&results, &args, &terraform::summary(&results), |_| {})?;
+        return Ok(outcome(&results, args.warnings_as_errors, false));
+    }
     let Edits {
         manifests,
         mut rest,
@@ -92,34 +101,47 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     unrendered.for_each(|it| terminal::warn(format_args!("not judged: {it}")));
 
-    let words = || summary.text(args.list_skipped);
+    let mut words = summary.text(args.list_skipped);
+    if matches!(args.output, CheckFormat::Markdown) {
+        words += &summary.omissions();
+    }
+    print(&results, &args, &words, |json| summary.add_to(json))?;
+    terminal::fail_with(rest.errors)?;
+    Ok(outcome(&results, args.warnings_as_errors, is_incomplete))
+}
+
+fn print(
+    results: &[Judged],
+    args: &Args,
+    summary: &str,
+    sum_up: impl FnOnce(&mut Value),
+) -> Result<()> {
     let length = if args.full_plan {
         PlanLength::Full
     } else {
         PlanLength::Brief
     };
-    let plans = results::plans(&results, length, Palette::detect());
+    let plans = results::plans(results, length, Palette::detect());
     match args.output {
         CheckFormat::Text => {
-            terminal::print(&(results::text(&results, Palette::detect()) + &plans + &words()))
+            terminal::print(&(results::text(results, Palette::detect()) + &plans + summary))
         }
-        CheckFormat::Github => terminal::print(&(results::github(&results) + &plans + &words())),
-        CheckFormat::Markdown => {
-            let words = words() + &summary.omissions();
-            terminal::print(&results::markdown(&results, &words, length))
-        }
-        CheckFormat::Sarif => terminal::print_json(&results::sarif(&results)),
+        CheckFormat::Github => terminal::print(&(results::github(results) + &plans + summary)),
+        CheckFormat::Markdown => terminal::print(&results::markdown(results, summary, length)),
+        CheckFormat::Sarif => terminal::print_json(&results::sarif(results)),
         CheckFormat::Json => {
-            let mut json = results::json(&results);
-            results::add_impact(&results, &mut json);
-            summary.add_to(&mut json);
+            let mut json = results::json(results);
+            results::add_impact(results, &mut json);
+            sum_up(&mut json);
             terminal::print_json(&json)
         }
-    }?;
-    terminal::fail_with(rest.errors)?;
-    let warned = is_incomplete || results.iter().any(|it| !it.findings.is_empty());
-    if args.warnings_as_errors && warned {
-        return Ok(Outcome::Refused);
     }
-    Ok(results::outcome(&results))
+}
+
+fn outcome(results: &[Judged], warnings_as_errors: bool, is_incomplete: bool) -> Outcome {
+    let warned = is_incomplete || results.iter().any(|it| !it.findings.is_empty());
+    match warnings_as_errors && warned {
+        true => Outcome::Refused,
+        false => results::outcome(results),
+    }
 }

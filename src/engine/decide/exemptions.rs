@@ -81,7 +81,7 @@ fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool 
         && state.runs_version(new);
     // A control plane that has run the new version may have migrated its data, unless its platform
     // lets one patch take another's place.
-    let allows = &target.state.facts.kind.allows;
+    let allows = &target.state.platform().allows;
     let swaps_patch = allows.retarget && new.minors_ahead_of(asked) == Some(0);
     let still_safe = target.is_pool() || !state.runs_version(asked) || swaps_patch;
     nothing_else && allows.rollback && goes_back && still_safe

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 pub use certificate::{CertificateRequest, Purpose, RequestState};
 pub use hold::{Hold, Scope};
-pub use node::{CalicoStage, Node};
+pub use node::{CalicoStage, HostedNode, Node};
 
 use crate::engine::model::{Labels, ObjectId};
 

@@ -150,7 +150,7 @@ pub fn next_step(state: &Rollout) -> Remedy {
         return Remedy::Wait(id);
     }
     // A topology's version cannot go back once its control plane has moved.
-    let may_go_back = (state.facts.kind.allows.rollback || state.was_turned_down())
+    let may_go_back = (state.platform().allows.rollback || state.was_turned_down())
         && !state.facts.marked.generated;
     let too_late = state.facts.role() != Role::Pool
         && state.to.as_ref().is_some_and(|to| state.runs_version(to));

@@ -113,14 +113,20 @@ impl Finding {
         self.details([Detail::Remedy(remedy)])
     }
 
-    /// Says which fields the finding is about.
-    pub fn changed(self, fields: &[&FieldChange]) -> Self {
+    /// Makes it a warning, with this caution.
+    pub fn warns(self, clause: impl Into<Cow<'static, str>>) -> Self {
+        self.action(Action::Warn).caution(clause)
+    }
+
+    /// Says which fields the finding is about, ahead of its other details.
+    pub fn changed(mut self, fields: &[&FieldChange]) -> Self {
         let more = fields.len().saturating_sub(MOST_FIELDS);
         let shown = fields.iter().take(MOST_FIELDS);
-        self.details(shown.map(|field| Detail::Changed(Box::new((*field).clone()))))
-            .details(
-                (more > 0).then(|| Detail::new("You changed", format!("and {more} more fields"))),
-            )
+        let shown = shown.map(|field| Detail::Changed(Box::new((*field).clone())));
+        let rest =
+            (more > 0).then(|| Detail::new("You changed", format!("and {more} more fields")));
+        self.details.splice(..0, shown.chain(rest));
+        self
     }
 
     /// Gives the reason for which it is to warn in place of a denial.

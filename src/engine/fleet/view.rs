@@ -172,9 +172,19 @@ impl<'a> View<'a> {
         machines
     }
 
+    /// The provider's half of a pool that has no version of its own, if the version is there.
+    /// That half then speaks for the pool's upgrade.
+    pub fn versioned_half(&self, pool: &Facts) -> Option<&'a Facts> {
+        if !is_pool(pool) || pool.group()?.asked.is_some() {
+            return None;
+        }
+        let mut named = pool.templates().filter_map(|(id, _)| self.get(id));
+        named.find(|it| it.kind.part_of_pool && !it.kind.version.asked.is_empty())
+    }
+
     /// The version that `facts` asks for. A digest is looked up in what its cluster knows.
     pub fn asked(&self, facts: &Facts, cluster: Option<&Facts>) -> Option<Version> {
-        let group = facts.group()?;
+        let group = self.versioned_half(facts).unwrap_or(facts).group()?;
         let by_digest = group.digest.as_ref().and_then(|digest| {
             let mut releases = cluster
                 .into_iter()

@@ -62,7 +62,8 @@ impl DebugLog {
     /// Adds the lines of one log, in the text or the JSON format.
     pub fn add(&mut self, text: &str) -> Result<(), NotALog> {
         let mut is_log = text.trim().is_empty();
-        for line in text.split(['\n', '\r']) {
+        // A log that was pasted from a ticket or a chat has no-break spaces.
+        for line in text.replace('\u{a0}', " ").split(['\n', '\r']) {
             if let Ok(record @ Value::Object(_)) = serde_json::from_str(line) {
                 let keys = ["entity", "timestamp", "level", "module", "message"];
                 if let [

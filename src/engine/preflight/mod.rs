@@ -1,105 +1,201 @@
-//! May an upgrade start? The rules, asked about a cluster or a Juju model with no edit in sight.
+//! May an upgrade start? The rules, asked about a cluster with no edit in sight.
 
-pub mod kubelets;
-mod members;
+mod activity;
+mod own_versions;
 mod path;
-mod versions;
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::fmt::Display;
 
-pub use members::Member;
-use path::Skew;
-pub use versions::{Known, Unjudgeable};
-use versions::{Versions, finishes};
+pub use own_versions::ApiServers;
 
+use crate::engine::facts::Facts;
 use crate::engine::facts::evidence::Scope;
-use crate::engine::findings::{Detail, Finding, activity};
+use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
-use crate::engine::model::{Action, Version};
-use crate::engine::rollout::{Activity, ClusterRollout};
+use crate::engine::model::Version;
+use crate::engine::policy::Settings;
+use crate::engine::profile::Downgrade;
+use crate::engine::rollout::{ClusterRollout, Rollout};
+use crate::engine::rosa;
 use crate::engine::rules::{
-    cluster_upgrading, held, migration_in_progress, pending_certificates, rollout_in_progress,
-    unhealthy_nodes,
+    held, migration_in_progress, pace, pending_certificates, unhealthy_nodes, version_downgrade,
+    version_skew, version_skip,
 };
 
-const CLUSTER: &str = "this cluster";
+pub struct Question<'a> {
+    /// Without it, the cluster is judged as it stands.
+    pub to: Option<&'a Version>,
+    /// The control plane's version, according to the user.
+    pub from: Option<&'a Version>,
+    /// The uids of the holds that the caller runs under.
+    pub own_holds: Vec<&'a str>,
+}
 
-/// Judges the cluster that stores `view`'s fleet. `own_holds` are the uids of the caller's holds.
-pub fn judge(
+#[derive(Debug, thiserror::Error)]
+pub enum Unjudgeable {
+    #[error("no control-plane node says which version the cluster runs; pass --from VERSION")]
+    NoControlPlaneNode,
+    #[error("nothing says which version the cluster's control plane runs; pass --from VERSION")]
+    NoVersion,
+    #[error("the cluster runs {0}, which cannot be compared with {1}")]
+    Unrelated(Version, Version),
+}
+
+/// Judges the cluster that stores `view`'s fleet, by its Nodes and whatever object stands for it.
+pub fn judge_own(
     view: &View,
-    mut known: Known,
-    own_holds: &[&str],
+    servers: &ApiServers,
+    question: &Question,
 ) -> Result<Vec<Finding>, Unjudgeable> {
     let local = view.local_cluster();
-    let settings = match local {
-        Some(cluster) => view.settings_for(cluster),
-        None => view.settings_in(""),
-    };
+    let settings = local.map_or_else(|| view.policy.settings_in(""), |it| view.settings_for(it));
+    let cluster = local.map(|it| view.cluster(it));
+    let mut findings = holds(view, local, question);
+    findings.extend(match &cluster {
+        Some(cluster) => of_objects(view, cluster, question),
+        None => {
+            let pools = view
+                .strays()
+                .into_iter()
+                .filter(|it| rosa::is_seen_in_nodes(it));
+            let pools: Vec<_> = pools.map(|it| view.state(it)).collect();
+            Vec::from_iter(activity::unfinished(
+                &Vec::from_iter(&pools),
+                question.to,
+                view,
+            ))
+        }
+    });
+    findings.extend(own_versions::findings(
+        view,
+        cluster.as_ref(),
+        servers,
+        question,
+        &settings,
+    )?);
+    findings.extend(of_nodes(view, "this cluster"));
+    Ok(conclude(findings, cluster.as_ref(), question, &settings))
+}
 
-    let scopes = local.map_or(vec![Scope::Everything], |it| Scope::over(&it.id, None));
-    let holds = scopes.iter().filter_map(|scope| view.hold_on(scope));
-    let mut findings: Vec<_> = holds
-        .filter(|hold| !own_holds.contains(&hold.uid.as_str()))
-        .map(|hold| held::finding(hold, view.now).refusal("another upgrade cannot start yet"))
-        .collect();
-
-    findings.extend(migration_in_progress::look(view, CLUSTER));
-    if let Some(cluster) = local.map(|cluster| view.cluster(cluster)) {
-        findings.extend(upgrade_under_way(&cluster, known.target.as_ref(), view));
-        findings.extend(unfinished_rollout(&cluster));
-        // Where the platform has numbers of its own, only its object knows the patch.
-        let is_asked_about = |runs: &&Version| {
-            let target = known.target.as_ref();
-            cluster.whole.facts.kind.local
-                && target.is_none_or(|it| it.minors_ahead_of(runs).is_some())
+/// Judges one of the clusters that are managed from here, by its objects.
+pub fn judge_managed<'a>(
+    view: &View<'a>,
+    facts: &'a Facts,
+    question: &Question,
+) -> Result<Vec<Finding>, Unjudgeable> {
+    let (cluster, settings) = (view.cluster(facts), view.settings_for(facts));
+    let control_plane = &cluster.control_plane;
+    let mut findings = holds(view, Some(facts), question);
+    findings.extend(of_objects(view, &cluster, question));
+    if let Some(new) = question.to {
+        let runs = question
+            .from
+            .map_or(&*control_plane.runs, std::slice::from_ref);
+        findings.extend(step_findings(view, &facts.id, runs, new, Some(&cluster))?);
+        let step = version_skew::Step {
+            subject: facts,
+            old: runs.first(),
+            new,
+            topology: Some(facts),
         };
-        let runs = cluster.control_plane.runs.first().filter(is_asked_about);
-        known.declared = known.declared.take().or(runs.cloned());
+        findings.extend(step.out_of_range(&cluster, view, &settings));
+        findings.extend(version_skew::of_unpooled_nodes(
+            &cluster, new, view, &settings,
+        ));
+    } else {
+        let of_pool = |pool| version_skew::of_standing_pool(pool, control_plane, &settings);
+        findings.extend(cluster.pools.iter().filter_map(of_pool));
     }
-    let versions = Versions::gather(&known, view.nodes(), Skew(settings.max_minor_skew))?;
-    findings.extend(versions.iter().flat_map(Versions::findings));
-    findings.extend(unhealthy_nodes::look(view, CLUSTER));
-    findings.extend(pending_certificates::look(view, CLUSTER));
+    match view.is_local(facts) {
+        true => findings.extend(of_nodes(view, &facts.id.to_string())),
+        false => findings.extend(activity::unhealthy_machines(&cluster)),
+    }
+    Ok(conclude(findings, Some(&cluster), question, &settings))
+}
 
+fn holds(view: &View, cluster: Option<&Facts>, question: &Question) -> Vec<Finding> {
+    let scopes = cluster.map_or(vec![Scope::Everything], |it| Scope::over(&it.id, None));
+    let holds = scopes.iter().filter_map(|scope| view.hold_on(scope));
+    holds
+        .filter(|hold| !question.own_holds.contains(&hold.uid.as_str()))
+        .map(|hold| held::finding(hold, view.now).refusal("another upgrade cannot start yet"))
+        .collect()
+}
+
+fn of_objects(view: &View, cluster: &ClusterRollout, question: &Question) -> Vec<Finding> {
+    let members = [cluster.culprit()]
+        .into_iter()
+        .chain(cluster.members())
+        .chain([&cluster.whole]);
+    let mut findings = Vec::from_iter(activity::unfinished(
+        &members.collect::<Vec<&Rollout>>(),
+        question.to,
+        view,
+    ));
+    // The rest of an upgrade that has begun is never held up.
+    if !cluster.whole.activity.is_mid_upgrade() {
+        findings.extend(pace::obstacles(
+            view,
+            cluster.whole.facts,
+            &pace::Slots::default(),
+        ));
+    }
+    findings
+}
+
+fn of_nodes(view: &View, cluster: &str) -> impl Iterator<Item = Finding> {
+    let looks = [
+        migration_in_progress::look,
+        unhealthy_nodes::look,
+        pending_certificates::look,
+    ];
+    looks
+        .into_iter()
+        .filter_map(move |look| look(view, cluster))
+}
+
+/// A skipped minor or a downgrade. `runs` are the control plane's versions, the lowest first.
+fn step_findings(
+    view: &View,
+    subject: impl Display,
+    runs: &[Version],
+    to: &Version,
+    cluster: Option<&ClusterRollout>,
+) -> Result<Option<Finding>, Unjudgeable> {
+    let lowest = runs.first().ok_or(Unjudgeable::NoVersion)?;
+    if to.minors_ahead_of(lowest).is_none() {
+        return Err(Unjudgeable::Unrelated(lowest.clone(), to.clone()));
+    }
+    let is_stepwise = cluster
+        .is_some_and(|it| version_skip::is_stepwise(it.whole.facts, &it.control_plane, view));
+    // With no object to say otherwise, the cluster is taken to be like kubeadm's.
+    let safe = cluster.map_or(Downgrade::Patch, |it| {
+        it.control_plane.platform().allows.downgrade
+    });
+    let skip = version_skip::look(&subject, lowest, to).filter(|_| !is_stepwise);
+    Ok(skip.or_else(|| version_downgrade::look(&subject, runs, to, safe)))
+}
+
+/// Applies the policy, and adds the obstacles, which apply it in their own way.
+fn conclude(
+    findings: Vec<Finding>,
+    cluster: Option<&ClusterRollout>,
+    question: &Question,
+    settings: &Settings,
+) -> Vec<Finding> {
     let tune = |finding: Finding| settings.action(finding.rule).map(|it| finding.tuned(it));
     let mut findings: Vec<_> = findings.into_iter().filter_map(tune).collect();
+    findings.extend(
+        cluster
+            .into_iter()
+            .flat_map(|it| activity::obstacles(it, question.to, settings)),
+    );
     findings.sort_by_key(|finding| Reverse(finding.action));
-    Ok(findings)
+    findings
 }
 
-/// Asking again for the same version, or for a later patch of it, starts nothing new.
-fn upgrade_under_way(
-    cluster: &ClusterRollout,
-    target: Option<&Version>,
-    view: &View,
-) -> Option<Finding> {
-    let culprit = Some(cluster.culprit()).filter(|it| it.activity.is_mid_upgrade())?;
-    let progress = activity::progress(culprit, view.now).map(Detail::Progress);
-    let finding = Finding::new(&cluster_upgrading::RULE, activity::situation(culprit))
-        .refusal("another upgrade cannot start yet")
-        .details(progress);
-    Some(match target.zip(culprit.to.as_ref()) {
-        Some((target, to)) if finishes(target, to) => {
-            finding.warns("this only carries that upgrade on")
-        }
-        _ => finding,
-    })
-}
-
-fn unfinished_rollout(cluster: &ClusterRollout) -> Option<Finding> {
-    let culprit = Some(cluster.culprit())
-        .filter(|it| matches!(it.activity, Activity::Rolling | Activity::Waiting))?;
-    Some(
-        Finding::new(&rollout_in_progress::RULE, activity::situation(culprit))
-            .refusal("an upgrade cannot start yet")
-            .caution("an upgrade would come on top of that"),
-    )
-}
-
-impl Finding {
-    /// Makes it a warning, with this caution.
-    pub fn warns(self, clause: impl Into<Cow<'static, str>>) -> Self {
-        self.action(Action::Warn).caution(clause)
-    }
+/// Whether going to `target` completes an upgrade that was begun towards `begun`.
+fn finishes(target: &Version, begun: &Version) -> bool {
+    target.is_met_by(begun) || target.is_later_patch_of(begun)
 }

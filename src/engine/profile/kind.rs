@@ -293,6 +293,8 @@ pub struct Allows {
     pub stalled_scale: bool,
     /// A pool on a later patch than its control plane.
     pub patch_ahead: bool,
+    /// How many minors a pool may trail its control plane, if that is not Kubernetes' own limit.
+    pub minors_behind: Option<u32>,
     pub downgrade: Downgrade,
 }
 

@@ -13,7 +13,7 @@ use super::{Progress, versions};
 use crate::engine::facts::{Facts, MachineGroup};
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
-use crate::engine::profile::Role;
+use crate::engine::profile::{KindProfile, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -64,6 +64,8 @@ impl fmt::Display for Activity {
 #[derive(Clone, Debug)]
 pub struct Rollout<'a> {
     pub facts: &'a Facts,
+    /// See [`View::versioned_half`].
+    pub(super) half: Option<&'a Facts>,
     pub activity: Activity,
     /// It counts as upgrading because its topology does, but has not been handed the version yet.
     pub queued: bool,
@@ -90,6 +92,11 @@ pub struct Rollout<'a> {
 }
 
 impl Rollout<'_> {
+    /// The profile that says what its platform bears.
+    pub fn platform(&self) -> &KindProfile {
+        &self.half.unwrap_or(self.facts).kind
+    }
+
     /// Whether its own machines are in mid-upgrade.
     pub fn is_under_way(&self) -> bool {
         self.activity.is_mid_upgrade() && !self.queued
@@ -164,19 +171,22 @@ impl<'a> View<'a> {
                 .and_then(Facts::group)
                 .is_some_and(|cluster| cluster.is_paused(self.now));
 
+        state.half = self.versioned_half(facts);
+        let signals = state.half.and_then(Facts::group).unwrap_or(group);
+
         if !has_started(&state, group) {
             state.activity = Activity::Provisioning;
             state.runs.clear();
-        } else if self.is_upgrading(&state, group, control_plane) {
+        } else if self.is_upgrading(&state, signals, control_plane) {
             state.activity = Activity::Upgrading;
-            self.set_clock(&mut state, group);
-            if let Some(reason) = why_parked(&state, group, control_plane) {
+            self.set_clock(&mut state, signals);
+            if let Some(reason) = why_parked(&state, signals, control_plane) {
                 (state.activity, state.cause) = (Activity::Waiting, Some(reason));
-            } else if let Some(failure) = refusal(&state, group) {
+            } else if let Some(failure) = refusal(&state, signals) {
                 (state.activity, state.turned_down) = (Activity::Waiting, true);
                 state.cause = Some(format!("it was turned down: {failure}").into());
             } else {
-                self.judge_pace(&mut state, group, control_plane);
+                self.judge_pace(&mut state, signals, control_plane);
             }
         } else if group.rolling
             || state

@@ -22,7 +22,10 @@ impl<'a> View<'a> {
     pub(super) fn set_clock(&self, state: &mut Rollout, group: &MachineGroup) {
         // Each of these comes no earlier than the start. Unreadiness may, so it is the last resort.
         let first_sign = || {
-            let asked = earliest(self.asked_at(state.facts), self.first_new_set(state));
+            let asked = earliest(
+                self.asked_at(state.half.unwrap_or(state.facts)),
+                self.first_new_set(state),
+            );
             earliest(asked.or(group.unready_since), state.progress.started)
         };
         let started = group.since.or_else(first_sign);
@@ -91,7 +94,8 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn why_overdue(&self, facts: &Facts, latest: Timestamp) -> Option<Cow<'a, str>> {
-        let own = facts.group().and_then(|group| group.stalled_after);
+        let own = self.versioned_half(facts).unwrap_or(facts).group();
+        let own = own.and_then(|group| group.stalled_after);
         let by_policy = self.settings_for(facts).stalled_after;
         let limit = by_policy.max(own.unwrap_or_default());
         (self.now.duration_since(latest) >= limit)

@@ -106,6 +106,7 @@ pub(super) fn observe<'a>(
     }
     Rollout {
         facts,
+        half: None,
         activity: Activity::Settled,
         queued: false,
         turned_down: false,

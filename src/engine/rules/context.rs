@@ -125,7 +125,9 @@ impl<'a> EditContext<'a> {
         let cluster = self.cluster.as_ref().map(|cluster| cluster.whole.facts);
         let creation = self.change.operation == Operation::Create;
         let sets_version = creation || fields.iter().any(|it| it.meaning == Meaning::Version);
-        let after = (self.change.after.as_ref()).filter(|it| sets_version && it.id == facts.id);
+        let asks_nothing = facts.group().is_some_and(|it| it.asked.is_none());
+        let speaks_for_it = |it: &Facts| it.id == facts.id || it.kind.part_of_pool && asks_nothing;
+        let after = (self.change.after.as_ref()).filter(|it| sets_version && speaks_for_it(it));
         EditedGroup {
             state: self.view.state_in(facts, self.cluster.as_ref()),
             fields,
@@ -152,7 +154,7 @@ impl<'a> EditedGroup<'a> {
     /// What the edit deserves in mid-upgrade, and the fields that deserve it. A stalled upgrade
     /// must be open to its fix: another template or config, or a later patch.
     pub fn weigh(&self, stalled: bool, scale: Action) -> Option<(Action, Vec<&'a FieldChange>)> {
-        let (asked, retargets) = (self.asked.as_ref(), self.state.facts.kind.allows.retarget);
+        let (asked, retargets) = (self.asked.as_ref(), self.state.platform().allows.retarget);
         let fixes_version = match &self.new_version {
             Some(new) => {
                 let later_patch = asked.is_some_and(|asked| new.is_later_patch_of(asked));

@@ -20,11 +20,16 @@ or drops out. Whatever keeps these requests waiting will do the same to the node
 A node counts once it has waited five minutes, and until a later request of its own is issued. The
 rule knows only the cluster that the guard runs in, or that `preflight` is pointed at.
 
-**What to do:** check that each request comes from a node of yours, approve it, and mend the approver.
-The guard never approves one.",
+**What to do:** read each request before you approve it. Whoever holds a bootstrap token can ask for a
+client certificate in any node's name, and a kubelet can ask for a serving certificate for any address.
+A kubelet watches a request for 15 minutes and then sends another, so approve the newest. If the newest
+is older than that, the kubelet has stopped asking. A node that has just got its client certificate asks
+for its serving one next. Then mend the approver. The guard never approves a request.",
 };
 
 const GRACE: SignedDuration = SignedDuration::from_mins(5);
+/// A kubelet watches its request for 15 minutes, and sends another within one more.
+const WATCHED_FOR: SignedDuration = SignedDuration::from_mins(16);
 const MOST_NAMED: usize = 10;
 
 pub fn look(view: &View, cluster: &str) -> Option<Finding> {
@@ -45,13 +50,13 @@ pub fn look(view: &View, cluster: &str) -> Option<Finding> {
     .refusal("an upgrade cannot start yet")
     .caution("upgraded nodes are likely to wait too")
     .details(Detail::some_of("Waiting", lines, MOST_NAMED));
-    Some(finding.details(approval(named)))
+    Some(finding.details(approval(named, view.now)))
 }
 
 /// One node's wait for one certificate. A kubelet keeps asking, so it has many requests.
 struct Wait<'a> {
     since: Timestamp,
-    /// The one that the kubelet still watches.
+    /// The only one that the kubelet may still watch.
     latest: &'a CertificateRequest,
 }
 
@@ -75,6 +80,12 @@ fn waits<'a>(view: &View<'a>) -> Vec<Wait<'a>> {
 }
 
 impl Wait<'_> {
+    fn is_watched(&self, now: Timestamp) -> bool {
+        self.latest
+            .created
+            .is_none_or(|it| now.duration_since(it) <= WATCHED_FOR)
+    }
+
     fn line(&self, now: Timestamp) -> String {
         let CertificateRequest {
             name,
@@ -88,7 +99,10 @@ impl Wait<'_> {
             Purpose::Client => ("client", "it cannot join, or will drop out"),
         };
         let state = match state {
-            RequestState::Unapproved => "is not approved",
+            RequestState::Unapproved if self.is_watched(now) => "is not approved",
+            RequestState::Unapproved => {
+                "is not approved, and its kubelet has stopped asking: restart it, or delete the request if the node is gone"
+            }
             _ => "is approved but not signed, so check the signer",
         };
         let length = text::duration(now.duration_since(self.since));
@@ -98,26 +112,29 @@ impl Wait<'_> {
     }
 }
 
-fn approval(waits: &[Wait]) -> Vec<Detail> {
-    let requests = waits.iter().map(|wait| wait.latest);
+fn approval(waits: &[Wait], now: Timestamp) -> Vec<Detail> {
+    let requests = waits
+        .iter()
+        .filter(|wait| wait.is_watched(now))
+        .map(|wait| wait.latest);
     // Whoever asks chooses the name, and kubectl would take one that starts with a dash for a flag.
     let names: Vec<_> = requests
-        .filter(|request| {
-            request.state == RequestState::Unapproved && !request.name.starts_with('-')
-        })
-        .map(|request| text::shell_quote(&request.name))
+        .filter(|it| it.state == RequestState::Unapproved && !it.name.starts_with('-'))
+        .map(|it| text::shell_quote(&it.name))
         .collect();
     if names.is_empty() {
         return Vec::new();
     }
+    let kubectl = |label, verb| {
+        let arguments = format!("{verb} {}", names.join(" "));
+        Detail::Remedy(Remedy::Kubectl { label, arguments })
+    };
     vec![
         Detail::new(
-            "Next",
-            "check that the requests come from your own nodes, then run",
+            "First",
+            "check that the user, the subject and the addresses are those of your own nodes:",
         ),
-        Detail::Remedy(Remedy::Kubectl {
-            label: "Next",
-            arguments: format!("certificate approve {}", names.join(" ")),
-        }),
+        kubectl("First", "describe csr"),
+        kubectl("Then", "certificate approve"),
     ]
 }

@@ -41,7 +41,7 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
 fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let pool = &target.state;
     let stalled = pool.accepts_cure();
-    let scale = if pool.activity == Activity::Stalled && pool.facts.kind.allows.stalled_scale {
+    let scale = if pool.activity == Activity::Stalled && pool.platform().allows.stalled_scale {
         Action::Warn
     } else {
         edit.settings.scale_during_upgrade

@@ -1,3 +1,5 @@
+use std::fmt::Display;
+
 use super::{Action, EditContext, EditedGroup, Rule};
 use crate::engine::change::Meaning;
 use crate::engine::findings::{Finding, Waiver};
@@ -25,15 +27,28 @@ Versions that are unknown, or builds with no order between them, give no finding
 };
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    edit.version_edits()
-        .filter_map(|(target, new)| finding(edit, target, new))
-        .collect()
+    let finding = |(target, new): (&EditedGroup, _)| {
+        let runner = edit.runner(target);
+        let safe = runner.platform().allows.downgrade;
+        let finding = look(&target.state.facts.id, &runner.runs, new, safe)?
+            .changed(&target.fields_meaning(Meaning::Version))
+            .detail(
+                "Check",
+                "this may be a manifest from before the last upgrade",
+            );
+        Some(finding.waived(target.waiver.filter(|waiver| *waiver == Waiver::Rollback)))
+    };
+    edit.version_edits().filter_map(finding).collect()
 }
 
-fn finding(edit: &EditContext, target: &EditedGroup, new: &Version) -> Option<Finding> {
-    let runner = edit.runner(target);
-    let highest = runner
-        .runs
+/// Whether `new` is below the highest of `runs`. Going back as far as `safe` is only a warning.
+pub fn look(
+    subject: impl Display,
+    runs: &[Version],
+    new: &Version,
+    safe: Downgrade,
+) -> Option<Finding> {
+    let highest = runs
         .last()
         .filter(|highest| new < highest && !new.is_met_by(highest))?;
     let distance = match highest.minors_ahead_of(new) {
@@ -41,18 +56,24 @@ fn finding(edit: &EditContext, target: &EditedGroup, new: &Version) -> Option<Fi
         Some(1) => Downgrade::Minor,
         _ => Downgrade::Any,
     };
-    let extent = if runner.runs.len() > 1 {
-        " in part"
-    } else {
-        ""
+    let (action, why) = match distance <= safe {
+        true => (
+            Action::Warn,
+            "going back brings back what the later version fixed",
+        ),
+        false => (
+            Action::Deny,
+            "its platform does not support going back so far",
+        ),
     };
-    let safe = distance <= runner.facts.kind.allows.downgrade;
-    let finding = Finding::new(&RULE, format!("{} already runs {highest}{extent}", target.state.facts.id))
-        .action(if safe { Action::Warn } else { Action::Deny })
+    let extent = if runs.len() > 1 { " in part" } else { "" };
+    let finding = Finding::new(&RULE, format!("{subject} already runs {highest}{extent}"))
+        .action(action)
         .refusal(format!("it cannot go back to {new}"))
-        .caution(format!("{new} is a downgrade"))
-        .changed(&target.fields_meaning(Meaning::Version))
-        .detail("Why", if safe { "a downgrade is often a manifest from before the last upgrade" } else { "its platform does not support going back so far, and this may be a manifest from before the last upgrade" })
-        .detail("Next", format!("ask for {highest} or later"));
-    Some(finding.waived(target.waiver.filter(|waiver| *waiver == Waiver::Rollback)))
+        .caution(format!("{new} is a downgrade"));
+    Some(
+        finding
+            .detail("Why", why)
+            .detail("Next", format!("ask for {highest} or later")),
+    )
 }

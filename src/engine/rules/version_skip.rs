@@ -1,8 +1,12 @@
-use super::{Action, EditContext, Rule};
+use std::fmt::Display;
+
+use super::{Action, EditContext, EditedGroup, Rule};
 use crate::engine::change::Meaning;
-use crate::engine::facts::{Body, Relation};
+use crate::engine::facts::{Body, Facts, Relation};
 use crate::engine::findings::Finding;
-use crate::engine::model::text;
+use crate::engine::fleet::View;
+use crate::engine::model::{Version, text};
+use crate::engine::rollout::Rollout;
 
 pub static RULE: Rule = Rule {
     id: "version-skip",
@@ -11,54 +15,65 @@ pub static RULE: Rule = Rule {
     page: "\
 A control plane migrates its data one minor at a time. One that skips a minor may not come up, and
 its nodes can then be upgraded neither way. The step is measured from the lowest version that runs,
-so a second bump in mid-upgrade counts too. OpenShift 5.0 is the minor after 4.22.
+so a second bump in mid-upgrade counts too. OpenShift 5.0 is the minor after 4.22. OpenShift and OKD
+3.7 go straight to 3.9, because their playbook steps through 3.8 by itself.
 
-It does not apply to a cluster whose class upgrades in steps, nor to pools, which may skip minors
-within the skew.
+It does not apply to a cluster whose class or control plane upgrades in steps, nor to pools, which may
+skip minors within the skew.
 
 **What to do:** upgrade to each minor in turn, and let each step finish.",
 };
 
+/// OpenShift 3.8, which the upgrade from 3.7 passes through without stopping.
+const PASSED_THROUGH: (u32, u32) = (3, 8);
+/// Further than any real upgrade; it bounds the work on a mistyped version.
+const MOST_MINORS: u32 = 100;
+
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let class = edit
-        .change
-        .after
-        .as_ref()
-        .and_then(|after| edit.view.get(after.link(&Relation::Class)?));
-    if class.is_some_and(|class| matches!(class.body, Body::Class { stepwise: true })) {
-        return Vec::new();
-    }
-    let skips = edit
-        .version_edits()
-        .filter(|(target, _)| !target.is_pool())
-        .filter_map(|(target, new)| {
-            let lowest = edit.runner(target).runs.first()?;
-            let steps = u32::try_from(new.minors_ahead_of(lowest)?)
-                .ok()
-                .filter(|steps| *steps > 1)?;
-            let skipped = text::list((1..steps.min(100)).map(|step| lowest.minor_after(step)), 5);
-            let finding = Finding::new(
-                &RULE,
-                format!(
-                    "{} runs {lowest}, and {new} would skip {skipped}",
-                    target.state.facts.id
-                ),
-            )
-            .refusal("it cannot go there in one step")
-            .caution("its control plane may not come up")
-            .changed(&target.fields_meaning(Meaning::Version))
-            .detail(
-                "Why",
-                "a control plane moves one minor at a time, and cannot go back afterwards",
-            )
-            .detail(
-                "Next",
-                format!(
-                    "upgrade to a {} release, let that finish, and go on from there",
-                    lowest.minor_after(1)
-                ),
-            );
-            Some(finding)
-        });
-    skips.collect()
+    let finding = |(target, new): (&EditedGroup, _)| {
+        let runner = edit.runner(target);
+        if target.is_pool() || is_stepwise(edit.change.after.as_ref()?, runner, &edit.view) {
+            return None;
+        }
+        let finding = look(&target.state.facts.id, runner.runs.first()?, new)?;
+        Some(finding.changed(&target.fields_meaning(Meaning::Version)))
+    };
+    edit.version_edits().filter_map(finding).collect()
+}
+
+/// Whether the cluster's class, or its control plane, turns a jump into single steps.
+pub fn is_stepwise(cluster: &Facts, control_plane: &Rollout, view: &View) -> bool {
+    let class = cluster.link(&Relation::Class).and_then(|id| view.get(id));
+    class.is_some_and(|class| matches!(class.body, Body::Class { stepwise: true }))
+        || control_plane.facts.group().is_some_and(|it| it.stepwise)
+}
+
+/// The minors at which a control plane has to stop between `from` and `to`.
+pub fn stops(from: &Version, to: &Version) -> impl Iterator<Item = Version> {
+    let minors = to
+        .minors_ahead_of(from)
+        .and_then(|it| u32::try_from(it).ok());
+    (1..minors.unwrap_or(0).min(MOST_MINORS))
+        .filter_map(|step| Version::parse(&from.minor_after(step)))
+        .filter(|stop| (stop.major(), stop.minor()) != PASSED_THROUGH)
+}
+
+/// The minors that would be skipped from `lowest`, the oldest version that `subject` runs.
+pub fn look(subject: impl Display, lowest: &Version, new: &Version) -> Option<Finding> {
+    let first = stops(lowest, new).next()?;
+    let skipped = text::list(stops(lowest, new), 5);
+    let finding = Finding::new(
+        &RULE,
+        format!("{subject} runs {lowest}, and {new} would skip {skipped}"),
+    )
+    .refusal("it cannot go there in one step")
+    .caution("its control plane may not come up")
+    .detail(
+        "Why",
+        "a control plane moves one minor at a time, and cannot go back afterwards",
+    );
+    Some(finding.detail(
+        "Next",
+        format!("upgrade to a {first} release, let that finish, and go on from there"),
+    ))
 }

@@ -28,9 +28,10 @@ fn a_long_upgrade_stalls_only_when_no_pool_has_begun_and_no_node_has_restarted()
     };
     audit(20, 9000, 9000).is(&[]);
     audit(120, 9000, 20).is(&[]);
-    audit(120, 9000, 100).is(&["deny upgrade-stalled"; 2]);
+    // The ClusterVersion is allowed three hours for a step, and the pool only one.
+    audit(120, 9000, 100).is(&["deny upgrade-stalled"]);
     // An autoscaler's new node is no progress.
-    audit(120, 25, 20).is(&["deny upgrade-stalled"; 2]);
+    audit(120, 25, 20).is(&["deny upgrade-stalled"]);
 }
 
 #[test]
@@ -44,10 +45,65 @@ fn a_pool_that_is_not_done_is_a_warning_and_a_paused_one_is_called_paused() {
         .says("worker is replacing");
     pool["spec"]["paused"] = true.into();
     preflight(&pool)
-        .is(&["warn rollout-in-progress"])
+        .is(&["warn not-upgradeable", "warn rollout-in-progress"])
         .says("worker is paused");
     let status = run("status", &[cluster, pool]).stdout;
     assert!(status.contains("it is paused"), "{status}");
+}
+
+#[test]
+fn what_openshift_says_against_an_upgrade_is_heeded() {
+    const STOPPED: &[&str] = &["deny not-upgradeable"];
+    const WARNED: &[&str] = &["warn not-upgradeable"];
+    let is = |kind: &str, status: &str| json!({"status": {"conditions": [{"type": kind, "status": status, "message": "see the operator"}]}});
+    let paused = |name: &str| json!({"metadata": {"name": name}, "spec": {"paused": true}});
+    let state = |of_cluster: &Value, of_pool: &Value| {
+        let mut objects = vec![cluster_version("4.17.3", "4.17.3"), config_pool("a", "a")];
+        json_patch::merge(&mut objects[0], of_cluster);
+        json_patch::merge(&mut objects[1], of_pool);
+        objects
+    };
+    let well = json!({});
+    for (objects, minor, patch, no_target) in [
+        (
+            state(&is("Upgradeable", "True"), &well),
+            &[][..],
+            &[][..],
+            &[][..],
+        ),
+        (
+            state(&is("Upgradeable", "False"), &well),
+            STOPPED,
+            &[],
+            WARNED,
+        ),
+        (
+            state(&is("Failing", "True"), &well),
+            STOPPED,
+            STOPPED,
+            STOPPED,
+        ),
+        (
+            state(&well, &is("NodeDegraded", "True")),
+            STOPPED,
+            STOPPED,
+            STOPPED,
+        ),
+        (state(&well, &paused("master")), STOPPED, STOPPED, STOPPED),
+        (state(&well, &paused("worker")), WARNED, &[], WARNED),
+    ] {
+        judge("preflight --to 4.18.2", &objects).is(minor);
+        judge("preflight --to 4.17.9", &objects).is(patch);
+        judge("preflight", &objects).is(no_target);
+    }
+    let mut lenient = state(&is("Failing", "True"), &well);
+    lenient.push(json!({
+        "apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": "lenient"},
+        "spec": {"rules": {"not-upgradeable": "warn"}},
+    }));
+    judge("preflight --to 4.17.9", &lenient)
+        .is(WARNED)
+        .says("Failing: see the operator");
 }
 
 #[test]

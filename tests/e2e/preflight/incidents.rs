@@ -188,10 +188,10 @@ fn a_rerun_playbook_is_stopped_and_its_aftermath_explained() {
     let cluster = Cluster::builder().no_crds().start();
     cluster.store(node("master-1", OKD_3_7).control_plane().0);
     cluster.store(node("node-1", OKD_3_7).0);
-    preflight(&cluster, "--from 3.7 --to 3.9")
-        .is(&["deny version-skip"])
-        .says("1. control plane to 3.8");
-    preflight(&cluster, "--from 3.7 --to 3.8").is(&[]);
+    preflight(&cluster, "--from 3.7 --to 3.9").is(&[]);
+    preflight(&cluster, "--from 3.7 --to 3.10")
+        .is(&["deny version-skew", "deny version-skip"])
+        .says("1. control plane to 3.9");
     // With no --from, the API server's own version counts, which is far from these.
     preflight(&cluster, "--to 1.8").says("[version-downgrade]");
 
@@ -201,11 +201,11 @@ fn a_rerun_playbook_is_stopped_and_its_aftermath_explained() {
     kubelet
         .request("POST", &cluster.collection(&request), &request)
         .ok();
-    let days_later = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(49);
-    let aftermath = preflight(&cluster, &format!("--from 3.10 --now {days_later}"))
+    let later = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(10);
+    let aftermath = preflight(&cluster, &format!("--from 3.10 --now {later}"))
         .is(&["deny version-skew", "warn pending-certificates"])
         .says("node-1 is 3 minors behind 3.10")
-        .says("node-1 has waited 2d");
+        .says("node-1 has waited 10m");
 
     let approve = aftermath
         .text
@@ -214,7 +214,7 @@ fn a_rerun_playbook_is_stopped_and_its_aftermath_explained() {
     cluster
         .kubectl(&format!("certificate {}", approve.unwrap().1))
         .ok();
-    preflight(&cluster, &format!("--from 3.10 --now {days_later}")).says("not signed");
+    preflight(&cluster, &format!("--from 3.10 --now {later}")).says("not signed");
 
     // A gate that may not look must not open.
     cluster.kubectl("create serviceaccount blind").ok();

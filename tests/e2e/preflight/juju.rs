@@ -104,6 +104,7 @@ fn the_log_is_read_in_each_of_its_formats() {
             "machine-4: 2026-03-01 09:40:14.120 ERROR juju.worker.migrationminion worker.go:201 migration {cause}\r\n"
         ),
         format!("machine-4: 09:40:14 \u{1b}[91mERROR\u{1b}[0m juju.worker.migrationminion {cause}"),
+        format!("machine-4:\u{a0}09:40:14\u{a0}ERROR juju.worker.migrationminion {cause}"),
         record.to_string(),
     ] {
         Judgement::of(&with_log(&line)).says(&format!("machine 4: {cause}"));

@@ -4,7 +4,9 @@ mod holds;
 mod in_place;
 mod incidents;
 mod juju;
+mod managed;
 mod platforms;
+mod rosa;
 mod saved;
 
 use serde_json::{Value, json};

@@ -95,13 +95,35 @@ fn api_server_pods_show_what_the_kubelets_do_not_yet() {
 fn an_openshift_target_is_compared_with_kubelets_in_its_own_numbers() {
     let cluster = [
         master("cp-0", "v1.35.3+0a1b2c3"),
-        node("w", "v1.33.6+0a1b2c3").0,
+        node("w", "v1.34.6+0a1b2c3").0,
     ];
     judge("--to 5.0.1", &cluster).is(&[]);
     judge("--to 4.22.9", &cluster).is(&[]);
     judge("--to 5.1.0", &cluster)
         .is(&["deny version-skew", "deny version-skip"])
-        .says("4.20 on w");
+        .says("4.21 on w");
+}
+
+#[test]
+fn openshift_lets_kubelets_trail_an_even_minor_by_two_and_an_odd_one_by_one() {
+    let on_4_15 = node("w", "v1.28.9+416ecaf");
+    judge("--from 4.15 --to 4.16.3", &[node("w", "v1.27.9").0]).is(&[]);
+    judge("--from 4.16 --to 4.17.3", &[node("w", "v1.29.9").0]).is(&[]);
+    judge("--from 4.16 --to 4.17.3", std::slice::from_ref(&on_4_15.0))
+        .is(&["deny version-skew"])
+        .says("where 1 is supported")
+        .says("1. nodes to 4.16");
+    let hosted = on_4_15.label("hypershift.openshift.io/nodePool", "workers");
+    judge("--from 4.16 --to 4.17.3", &[hosted.0]).is(&[]);
+}
+
+#[test]
+fn okd_alone_goes_from_3_7_to_3_9_in_one_run() {
+    let cluster = |kubelet| [master("m", kubelet), node("n", kubelet).0];
+    judge("--to 3.9", &cluster("v1.7.6+a08f5eeb62")).is(&[]);
+    judge("--to 1.9", &cluster("v1.7.6+a08f5eeb62")).is(&["deny version-skip"]);
+    judge("--to 3.8", &cluster("v1.6.1")).is(&["deny version-skip"]);
+    judge("--to 3.11", &cluster("v1.9.1")).is(&["deny version-skip"]);
 }
 
 #[test]
@@ -173,7 +195,11 @@ fn a_request_is_pending_after_a_grace_and_until_a_later_one_is_issued() {
     with(&[old.clone(), request("csr-new", "11:58", json!({}))])
         .says("w has waited 3h")
         .says("kubectl certificate approve csr-new")
+        .says("kubectl describe csr csr-new")
         .omits("csr-old");
+    with(&[request("csr-new", "11:40", json!({}))])
+        .says("has stopped asking")
+        .omits("certificate approve");
 
     let mut joining = old.clone();
     joining["spec"]["username"] = "system:bootstrap:abcdef".into();
@@ -195,10 +221,10 @@ fn the_scan_finds_kubelets_left_behind_in_the_local_cluster() {
                 .run_with(&state),
         )
     };
-    audit("v1.27.16").is(&[]);
-    audit("v1.26.15")
+    audit("v1.29.9").is(&[]);
+    audit("v1.28.9")
         .is(&["deny version-skew"])
-        .says("4.13 on w");
+        .says("4.15 on w");
 }
 
 #[test]

@@ -25,8 +25,14 @@ impl Generation {
 
     fn upstream_folders(self) -> &'static [&'static str] {
         match self {
-            Self::V1beta1 => &["cluster-api-v1beta1", "cluster-api", "openshift", "other"],
-            Self::V1beta2 => &["cluster-api", "openshift", "other"],
+            Self::V1beta1 => &[
+                "cluster-api-v1beta1",
+                "cluster-api",
+                "openshift",
+                "other",
+                "more",
+            ],
+            Self::V1beta2 => &["cluster-api", "openshift", "other", "more"],
         }
     }
 }

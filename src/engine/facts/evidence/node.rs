@@ -9,6 +9,9 @@ use crate::engine::model::{GroupKind, ObjectId, Version};
 
 /// Calico's operator keeps it on every node for as long as it migrates.
 const CALICO_LABEL: &str = "projectcalico.org/operator-node-migration";
+const HOSTED_POOL_LABEL: &str = "hypershift.openshift.io/nodePool";
+/// Cluster API sets it on the nodes of every MachineSet but the newest.
+const OUTDATED_TAINT: &str = "node.cluster.x-k8s.io/outdated-revision";
 const CONTROL_PLANE_LABELS: [&str; 3] = [
     "node-role.kubernetes.io/control-plane",
     "node-role.kubernetes.io/controlplane",
@@ -27,6 +30,17 @@ pub struct Node {
     pub calico: Option<CalicoStage>,
     /// The Cluster API Machine that the Node says it is.
     pub machine: Option<ObjectId>,
+    pub hosted: Option<Box<HostedNode>>,
+}
+
+/// What a node of a hosted control plane says about its pool, which is stored elsewhere.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HostedNode {
+    pub pool: SmolStr,
+    pub machine_set: Option<SmolStr>,
+    pub os_image: Option<SmolStr>,
+    /// A rollout is under way, and this node is still to go.
+    pub is_outdated: bool,
 }
 
 /// Which Calico serves a node while the operator takes over.
@@ -59,7 +73,26 @@ impl Node {
                 }
             }),
             machine: claimed_machine(&object["metadata"]["annotations"]),
+            hosted: HostedNode::read(object).map(Box::new),
         }
+    }
+}
+
+impl HostedNode {
+    fn read(object: &Value) -> Option<Self> {
+        let text = |value: &Value| {
+            value
+                .as_str()
+                .filter(|it| !it.is_empty())
+                .map(SmolStr::from)
+        };
+        let mut taints = object["spec"]["taints"].as_array().into_iter().flatten();
+        Some(Self {
+            pool: text(&object["metadata"]["labels"][HOSTED_POOL_LABEL])?,
+            machine_set: text(&object["metadata"]["annotations"]["cluster.x-k8s.io/owner-name"]),
+            os_image: text(&object["status"]["nodeInfo"]["osImage"]),
+            is_outdated: taints.any(|taint| taint["key"] == OUTDATED_TAINT),
+        })
     }
 }
 
