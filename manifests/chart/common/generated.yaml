@@ -81,7 +81,7 @@ webhooks:
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EC2NodeClass', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
@@ -217,6 +217,15 @@ webhooks:
     - vspheremachinetemplates
     scope: "*"
   - apiGroups:
+    - karpenter.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - ec2nodeclasses
+    scope: "*"
+  - apiGroups:
     - karpenter.sh
     apiVersions:
     - "*"
@@ -334,7 +343,7 @@ webhooks:
       (object.?spec != oldObject.?spec ||
       ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
-      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EC2NodeClass', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
@@ -469,6 +478,15 @@ webhooks:
     - rosamachinepools
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
+  - apiGroups:
+    - karpenter.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - ec2nodeclasses
     scope: "*"
   - apiGroups:
     - karpenter.sh
@@ -693,6 +711,15 @@ webhooks:
     - openstackmachinetemplates
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
+  - apiGroups:
+    - karpenter.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - ec2nodeclasses
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -1084,6 +1111,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - karpenter.k8s.aws
+  resources:
+  - ec2nodeclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - karpenter.sh
   resources:
   - nodeclaims
@@ -1123,8 +1157,18 @@ rules:
   - list
   - watch
 - apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - eksconfigtemplates
+  - kubeadmconfigtemplates
+  - rke2configtemplates
+  - talosconfigtemplates
+  verbs:
+  - get
+- apiGroups:
   - cluster.x-k8s.io
   resources:
+  - clusterclasses
   - clusters
   - machinedeployments
   - machinepools
@@ -1144,12 +1188,6 @@ rules:
   verbs:
   - get
 - apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - get
-- apiGroups:
   - hive.openshift.io
   resources:
   - clusterdeployments
@@ -1166,9 +1204,38 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - awsclustertemplates
+  - awsmachinetemplates
+  - azureclustertemplates
+  - azuremachinetemplates
   - azuremanagedcontrolplanes
+  - azuremanagedcontrolplanetemplates
+  - azuremanagedmachinepooltemplates
+  - devclustertemplates
+  - devmachinetemplates
+  - dockerclustertemplates
+  - dockermachinepooltemplates
+  - dockermachinetemplates
+  - gcpclustertemplates
+  - gcpmachinetemplates
+  - gcpmanagedclustertemplates
   - gcpmanagedcontrolplanes
+  - gcpmanagedcontrolplanetemplates
+  - gcpmanagedmachinepooltemplates
+  - metal3clustertemplates
+  - metal3datatemplates
+  - metal3machinetemplates
+  - openstackclustertemplates
+  - openstackmachinetemplates
   - rosamachinepools
+  - vsphereclustertemplates
+  - vspheremachinetemplates
+  verbs:
+  - get
+- apiGroups:
+  - karpenter.k8s.aws
+  resources:
+  - ec2nodeclasses
   verbs:
   - get
 - apiGroups:
@@ -1181,6 +1248,13 @@ rules:
   - machine.openshift.io
   resources:
   - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - vmware.infrastructure.cluster.x-k8s.io
+  resources:
+  - vsphereclustertemplates
+  - vspheremachinetemplates
   verbs:
   - get
 ---
@@ -1333,6 +1407,12 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              planOnDryRun:
+                description: >-
+                  Whether every dry run gets a warning that says how many machines the edit
+                  replaces.
+                nullable: true
+                type: boolean
               profiles:
                 description: >-
                   More kinds to guard, in the format of the built-in profiles. They apply

@@ -5,7 +5,7 @@
 //! add up.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
@@ -62,10 +62,10 @@ impl PolicySet {
         }
     }
 
+    #[cfg(any(test, fuzzing))]
     pub fn defaults() -> &'static Self {
-        static DEFAULTS: LazyLock<PolicySet> =
-            LazyLock::new(|| PolicySet::new(Mode::Enforce, Vec::new()));
-        &DEFAULTS
+        static DEFAULTS: OnceLock<PolicySet> = OnceLock::new();
+        DEFAULTS.get_or_init(|| PolicySet::new(Mode::Enforce, Vec::new()))
     }
 
     pub fn policies(&self) -> &[Arc<GuardPolicy>] {

@@ -124,12 +124,6 @@ pub fn by_id(id: &str) -> Option<&'static RuleEntry> {
     RULES.iter().find(|rule| rule.id == id)
 }
 
-impl Rule {
-    pub fn by_id(id: &str) -> Option<&'static Self> {
-        by_id(id).map(|entry| entry.rule)
-    }
-}
-
 #[test]
 fn policies_may_name_exactly_the_rules_of_the_table() {
     let mut ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();

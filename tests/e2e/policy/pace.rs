@@ -1,5 +1,6 @@
 //! `clustersAtOnce` holds across replicas, and no reservation outlasts a write that never lands.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::thread;
 
@@ -46,7 +47,7 @@ fn finish(ns: &Kubectl) {
 
 #[test]
 fn only_as_many_rollouts_start_as_there_are_slots() {
-    let cluster = Cluster::builder().crds("hypershift").start();
+    let cluster = Cluster::builder().crds("hypershift").audit_log().start();
     cluster.install("manifests");
     let (racing, lost) = (
         fleet(&cluster, "race", 24, 3),
@@ -57,6 +58,7 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     let lease = || cluster.request("GET", LEASE, &Value::Null);
     let doomed = cluster.guard(&[]);
 
+    an_allowed_dry_run_makes_two_reads(&cluster, &unlimited);
     upgrade(&unlimited, "").ok();
     racing.iter().for_each(|ns| drop(upgrade(ns, DRY_RUN).ok()));
     assert_eq!(lease().code, 404, "neither of those reserves anything");
@@ -149,6 +151,43 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
             .contains("lacks the permission")
     });
     assert!(upgrade(&late, "").is_denied(RULE));
+}
+
+fn an_allowed_dry_run_makes_two_reads(cluster: &Cluster, ns: &Kubectl) {
+    ns.load(&fixtures::node_pool("workers", OLD, OLD));
+    let reads = || {
+        let mut reads = BTreeMap::new();
+        for event in cluster.audit_log() {
+            let text = |pointer| {
+                event
+                    .pointer(pointer)
+                    .and_then(Value::as_str)
+                    .unwrap_or_default()
+            };
+            let (verb, resource) = (text("/verb"), text("/objectRef/resource"));
+            if text("/user/username").ends_with(":upgrade-guard")
+                && ["get", "list"].contains(&verb)
+                && ["leases", "hostedclusters", "nodepools"].contains(&resource)
+                && text("/objectRef/name") != "upgrade-guard-leader"
+            {
+                reads.insert(text("/auditID").to_owned(), format!("{verb} {resource}"));
+            }
+        }
+        reads
+    };
+    let before = reads();
+    let pool = "nodepool.hypershift.openshift.io/workers --dry-run=server";
+    ns.patch(pool, &json!({"spec": {"replicas": 4}})).allowed();
+    eventually("the audit log", || {
+        let new = reads()
+            .into_iter()
+            .filter(|(id, _)| !before.contains_key(id));
+        let mut new: Vec<_> = new.map(|(_, read)| read).collect();
+        new.sort();
+        (new == ["get hostedclusters", "list leases"])
+            .then_some(())
+            .ok_or(new)
+    });
 }
 
 fn commands_count_other_namespaces(ns: &Kubectl, busy: &str) {

@@ -32,17 +32,14 @@ fn eventually_so(
 fn forbid_watching_leases(cluster: &Cluster) {
     let roles = kustomize("manifests").into_iter();
     for mut role in roles.filter(|it| it["kind"] == "ClusterRole" && it["rules"].is_array()) {
-        let is_watch = |rule: &Value| {
-            rule["resources"] == json!(["leases"]) && rule["verbs"] != json!(["get"])
-        };
-        role["rules"]
-            .as_array_mut()
-            .unwrap()
-            .retain(|rule| !is_watch(rule));
+        let rules = role["rules"].as_array_mut().unwrap().iter_mut();
+        for rule in rules.filter(|it| it["resources"] == json!(["leases"])) {
+            rule["verbs"] = json!(["list"]);
+        }
         cluster.store(role);
     }
     let question =
-        "auth can-i list leases -A --as system:serviceaccount:upgrade-guard:upgrade-guard";
+        "auth can-i watch leases -A --as system:serviceaccount:upgrade-guard:upgrade-guard";
     until("the grant to go", || {
         cluster.kubectl(question).stdout.starts_with("no")
     });
