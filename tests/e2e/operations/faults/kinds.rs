@@ -145,6 +145,8 @@ fn three_hundred_templates_of_a_megabyte_take_under_half_of_the_memory_limit() {
         .start();
     let templates = objects(&cluster.generation.template("small", "pool"));
     let (mut template, collection) = (templates[0].clone(), cluster.collection(&templates[0]));
+    // The cache keeps the content of a class's templates, where it is small.
+    template["metadata"]["ownerReferences"] = json!([{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "name": "a", "uid": "1"}]);
     // Small ones come first, so that no page's size can be told from the one before.
     for number in 0..400 {
         let bytes = if number < 100 { 1 } else { 1_000_000 };
