@@ -34,6 +34,7 @@ kinds:
       owner: [{group: karpenter.sh, kind: NodePool, name: 'metadata.labels["karpenter.sh/nodepool"]'}]
     signals: {started: status.nodeName, rolling: "status.conditions[type=Drifted,status=True]"}
     effects: {byLabels: true}
+    immutable: [{always: spec, advice: "edit its NodePool, from which Karpenter makes new claims"}]
 
   - group: karpenter.k8s.aws
     kind: EC2NodeClass

@@ -6,6 +6,7 @@ controllers:
   - system:serviceaccount:openshift-machine-config-operator:machine-config-controller
   - system:serviceaccount:openshift-machine-config-operator:machine-config-operator
   - system:serviceaccount:openshift-machine-api:machine-api-controllers
+  - system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator
   # These mirror a Cluster API MachineSet into its Machine API twin.
@@ -93,3 +94,35 @@ kinds:
       repair: spec.{deletePolicy,template.spec.lifecycleHooks}
       cosmetic: spec.{minReadySeconds,selector,template}
     compare: {zeroCounts: {"*": spec.replicas}}
+
+  # It has no version, and replaces the control plane's machines one member of etcd at a time.
+  - group: machine.openshift.io
+    kind: ControlPlaneMachineSet
+    role: pool
+    local: true
+    replicas: {asked: spec.replicas, current: status.replicas, done: status.updatedReplicas}
+    signals:
+      rolling: status.conditions[type=Progressing,status=True,reason=NeedsUpdateReplicas]
+      since: status.conditions[type=Progressing,status=True].lastTransitionTime
+      failure: status.conditions[type=Degraded,status=True]
+      parked:
+        - {when: "spec[state=Inactive]", reason: it is inactive}
+        - {when: "spec.strategy[type=OnDelete]", reason: its strategy is OnDelete}
+      obstacles:
+        - when:
+            cel: |
+              spec.?state.orValue('') == 'Active' && spec.?strategy.?type.orValue('') != 'OnDelete' &&
+              status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'True')
+          reason: it is replacing the control plane's machines
+    edits:
+      rollout: spec.{state,template}
+      repair: spec.{strategy,template.machines_v1beta1_machine_openshift_io.spec.lifecycleHooks}
+      cosmetic: spec.{machineNamePrefix,template.machines_v1beta1_machine_openshift_io.metadata}
+    immutable:
+      - always: spec.{replicas,selector}
+        advice: delete this object, which leaves its machines as they are, and create it again
+      - always: spec.state
+        when: spec[state=Active]
+        advice: delete this object, which leaves its machines as they are; the operator may make an inactive one
+    compare:
+      defaults: [{path: spec.replicas, value: 3}, {path: spec.state, value: Inactive}]

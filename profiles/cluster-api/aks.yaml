@@ -62,7 +62,7 @@ kinds:
           - spec.template.spec.apiServerAccessProfile.{enablePrivateCluster,privateDNSZone,enablePrivateClusterPublicFQDN}
           - spec.template.spec.extensions[].{scope,identity}
         onceSet:
-          - spec.template.spec.virtualNetwork.{cidrBlock,subnet.name,subnet.cidrBlock}
+          - spec.template.spec.virtualNetwork.{name,cidrBlock,subnet.name,subnet.cidrBlock}
           - spec.template.spec.aadProfile.managed
         neverRemoved:
           - spec.template.spec.{aadProfile,aadProfile.adminGroupObjectIDs}
@@ -75,3 +75,20 @@ kinds:
         - {path: spec.template.spec.networkPlugin, value: azure}
         - {path: spec.template.spec.loadBalancerSKU, value: Standard}
       unordered: spec.template.spec.{addonProfiles,extensions}
+
+  # These two hold whole objects of Azure Service Operator.
+  - kind: AzureASOManagedControlPlane
+    extends: cloud-control-plane
+    group: infrastructure.cluster.x-k8s.io
+    edits:
+      cosmetic: spec.resources
+
+  - kind: AzureASOManagedMachinePool
+    extends: pool-half
+    edits:
+      rollout: spec.resources[].spec.{vmSize,osSKU,osDiskSizeGB,osDiskType,enableFIPS,securityProfile,kubeletConfig,linuxOSConfig}
+      scale: spec.resources[].spec.{count,minCount,maxCount,enableAutoScaling}
+      repair: spec.resources[].spec.upgradeSettings
+      cosmetic: [inherited, "spec.resources[].{metadata,spec.tags,spec.nodeLabels,spec.nodeTaints}"]
+    compare:
+      zeroCounts: {"*": "spec.resources[].spec.{count,minCount}"}

@@ -21,3 +21,14 @@ kinds:
           - spec.template.spec.{ami,subnet,additionalSecurityGroups[]}.id
           - spec.template.spec.{rootVolume,nonRootVolumes[]}.{throughput,encrypted}
       switches: spec.template.spec.{spotMarketOptions,elasticIpPool,subnet,ignition,privateDnsName,dynamicHostAllocation}
+
+  - kind: AWSMachinePool
+    extends: pool-half
+    edits:
+      rollout: spec.{awsLaunchTemplate,mixedInstancesPolicy,ignition,subnets,availabilityZones,availabilityZoneSubnetType}
+      scale: spec.{minSize,maxSize}
+      repair: spec.{refreshPreferences,suspendProcesses,lifecycleHooks,defaultCoolDown,defaultInstanceWarmup,capacityRebalance}
+      cosmetic: [inherited, spec.additionalTags]
+    compare:
+      zeroCounts: {"*": "spec.{minSize,awsLaunchTemplate.sshKeyName}"}
+      switches: spec.awsLaunchTemplate.spotMarketOptions

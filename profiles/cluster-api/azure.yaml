@@ -26,3 +26,16 @@ kinds:
       aliases:
         - spec.template.spec.{subnetName,networkInterfaces[0].subnetName}
         - spec.template.spec.{acceleratedNetworking,networkInterfaces[0].acceleratedNetworking}
+
+  - kind: AzureMachinePool
+    extends: pool-half
+    edits:
+      rollout: spec.{template,identity,userAssignedIdentities}
+      repair: spec.strategy
+      cosmetic: [inherited, spec.additionalTags]
+    immutable:
+      - {onceSet: spec.template.disableVMBootstrapExtension, whileSet: spec.systemAssignedIdentityRole.name}
+    compare:
+      zeroCounts: {"*": spec.template.disableVMBootstrapExtension}
+      switches: spec.template.spotVMOptions
+    secrets: spec.template.vmExtensions[].protectedSettings

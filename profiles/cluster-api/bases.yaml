@@ -53,17 +53,22 @@ bases:
     extends: template
     immutable: [{always: spec}]
 
-  # The cloud's half of a MachinePool: an EKS, AKS or GKE node group.
-  managed-pool:
+  # The provider's half of a MachinePool.
+  pool-half:
     extends: generated
     group: infrastructure.cluster.x-k8s.io
     role: pool
     partOfPool: true
     links:
       cluster: [{group: cluster.x-k8s.io, kind: Cluster, name: 'metadata.labels["cluster.x-k8s.io/cluster-name"]'}]
+    edits: {cosmetic: "spec.{providerID,providerIDList}"}
+    allows: {stalledScale: true}
+
+  # The same for an EKS, AKS or GKE node group.
+  managed-pool:
+    extends: pool-half
     edits:
       rollout: spec.{amiVersion,awsLaunchTemplate,instanceType,machineType,imageType,diskType,diskSizeGb,diskSizeGB}
       scale: spec.scaling
       repair: spec.{updateConfig,management,nodeRepairConfig,upgradeSettings}
       cosmetic: spec.{providerIDList,labels,nodeLabels,kubernetesLabels,taints,kubernetesTaints,additionalTags,additionalLabels}
-    allows: {stalledScale: true}

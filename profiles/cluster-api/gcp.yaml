@@ -14,3 +14,9 @@ kinds:
     compare:
       zeroCounts: {"*": "spec.template.spec.{subnet,providerID,imageFamily,image,publicIP,additionalLabels,additionalMetadata[].value,additionalDisks[].size}"}
       switches: spec.template.spec.{serviceAccounts,shieldedInstanceConfig}
+
+  - kind: GCPMachinePool
+    extends: pool-half
+    # All of it goes into the instance template.
+    edits: {rollout: spec}
+    secrets: spec.{additionalMetadata,**.suppliedKey}

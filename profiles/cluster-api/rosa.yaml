@@ -17,7 +17,8 @@ kinds:
       repair: spec.{versionGate,credentialsSecretRef,identityRef}
       cosmetic: [inherited, "spec.{channel,channelGroup}"]
     immutable:
-      - onceSet: spec.{rosaClusterName,domainPrefix,oidcID,billingAccount,fips,enableExternalAuthProviders,provisionShardID,trustPolicyExternalID}
+      - onceSet: spec.{rosaClusterName,domainPrefix,oidcID,billingAccount,fips,provisionShardID,trustPolicyExternalID}
+        always: spec.enableExternalAuthProviders
 
   # Its MachinePool has the count and no version. The version that it runs is in neither object.
   - kind: ROSAMachinePool

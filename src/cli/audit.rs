@@ -7,6 +7,7 @@ use super::flags::{NamespaceArgs, SourceArgs};
 use super::results::{self, Judged, Subject};
 use super::table::table;
 use super::terminal::{self, Palette};
+use super::unguarded::PoolLikeKinds;
 use crate::engine::decide::inspect;
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
@@ -37,7 +38,16 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let source = args.source.open().await?;
     let namespace = args.namespace.resolve(source.cluster());
     let namespace = namespace.as_deref();
-    let loaded = source.load(namespace).await?;
+    let mut pool_like = PoolLikeKinds::default();
+    let loaded = match source.cluster() {
+        Some(cluster) => tokio::join!(source.load(namespace), pool_like.discover(cluster)).0?,
+        None => {
+            source
+                .load_each(&[], |_, object| pool_like.offer(object))
+                .await?
+        }
+    };
+    let unguarded = pool_like.unguarded(loaded.policy.profiles());
     loaded.warn_of_gaps();
 
     let now = args.source.now();
@@ -58,13 +68,18 @@ pub async fn run(args: Args) -> Result<Outcome> {
         |(facts, findings): &(&Facts, Vec<_>)| Judged::new(Subject::of(facts), findings.clone());
     let mut judged: Vec<_> = found.iter().map(judge).collect();
     args.source.address(&mut judged);
-    let summary = || summary(&judged, namespace, loaded.narrowed_to.as_deref());
+    let summary =
+        || summary(&judged, namespace, loaded.narrowed_to.as_deref()) + &not_guarded(&unguarded);
     match args.output {
         AuditFormat::Table => terminal::print(&(findings_table(&judged) + &summary())),
         AuditFormat::Text => {
             terminal::print(&(results::text(&judged, Palette::detect()) + &summary()))
         }
-        AuditFormat::Json => terminal::print_json(&results::json(&judged)),
+        AuditFormat::Json => {
+            let mut json = results::json(&judged);
+            json["unguardedKinds"] = unguarded.as_slice().into();
+            terminal::print_json(&json)
+        }
         AuditFormat::Sarif => terminal::print_json(&results::sarif(&judged)),
         AuditFormat::Html => terminal::print(&page(loaded.view(now), &found)),
     }?;
@@ -83,6 +98,16 @@ fn findings_table(judged: &[Judged]) -> String {
         [finding.action.as_str(), finding.rule.id, sentence].map(str::to_owned)
     };
     table(["ACTION", "RULE", "FINDING"], findings.into_iter().map(row)) + "\n"
+}
+
+fn not_guarded(kinds: &[String]) -> String {
+    if kinds.is_empty() {
+        return String::new();
+    }
+    let lines: String = kinds.iter().map(|kind| format!("  {kind}\n")).collect();
+    format!(
+        "\nThese kinds look like pools and are not guarded. A profile in a GuardPolicy can add them:\n{lines}"
+    )
 }
 
 /// Says where it looked, so that an empty namespace is not taken for a clean fleet.

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod completions;
 mod explain;
+mod facts;
 mod hold;
 mod holds;
 mod manifests;
@@ -28,6 +29,7 @@ mod source;
 mod table;
 mod target;
 mod terminal;
+mod unguarded;
 mod yaml;
 
 use std::path::Path;
@@ -75,6 +77,8 @@ enum Command {
     Snapshot(snapshot::Args),
     /// Print the webhook rules and RBAC that the guarded kinds need
     Manifests(manifests::Args),
+    /// Show what a profile reads from an object
+    Facts(facts::Args),
     /// Print a rule's page
     Explain(explain::Args),
     /// Print the versions of this program and of the installed guard
@@ -143,6 +147,7 @@ impl Command {
             Self::Release(args) => release::run(args).await,
             Self::Snapshot(args) => snapshot::run(args).await,
             Self::Manifests(args) => manifests::run(args).await,
+            Self::Facts(args) => facts::run(args).await,
             Self::Explain(args) => explain::run(&args),
             Self::Version(args) => version::run(args).await,
             Self::Completions(args) => completions::run(&args),

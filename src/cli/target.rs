@@ -39,12 +39,8 @@ impl fmt::Display for KindAndName {
 impl KindAndName {
     /// The one cluster, control plane or pool that it names, in `namespace` or in any.
     pub fn find<'a>(&self, fleet: &'a Fleet, namespace: Option<&str>) -> Result<&'a Facts> {
-        let is_near = |facts: &&Facts| {
-            let own = &facts.id.namespace;
-            own.is_empty() || namespace.is_none_or(|namespace| own == namespace)
-        };
         let groups = fleet.iter().filter(|facts| facts.group().is_some());
-        let mut found: Vec<_> = groups.filter(is_near).filter(|it| self.names(it)).collect();
+        let mut found: Vec<_> = groups.filter(|it| self.is(it, namespace)).collect();
         found.sort_by_key(|facts| &facts.id);
         match found.as_slice() {
             [one] => Ok(one),
@@ -60,7 +56,9 @@ impl KindAndName {
         }
     }
 
-    fn names(&self, facts: &Facts) -> bool {
+    /// Whether it names `facts`, in `namespace` or in any.
+    pub fn is(&self, facts: &Facts, namespace: Option<&str>) -> bool {
+        let own = &facts.id.namespace;
         let (word, group) = self.kind.split_once('.').unwrap_or((&self.kind, ""));
         let kind = &facts.id.kind.kind;
         let spellings = || {
@@ -73,6 +71,7 @@ impl KindAndName {
             ]
         };
         facts.id.name == self.name
+            && (own.is_empty() || namespace.is_none_or(|namespace| own == namespace))
             && facts.id.kind.group.starts_with(group)
             && spellings().iter().any(|it| it.eq_ignore_ascii_case(word))
     }

@@ -5,6 +5,7 @@ use kube::core::{GroupVersion, Request};
 use kube::discovery::{self, ApiCapabilities, ApiResource, Scope};
 
 use super::{ApiClient, Error};
+use crate::engine::model::GroupKind;
 
 /// A kind as one cluster serves it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +91,18 @@ impl ApiClient {
             namespaced: capabilities.scope == Scope::Namespaced,
         };
         Ok(served.into_iter().map(resource).collect())
+    }
+
+    /// Every kind that the cluster serves.
+    pub async fn all_kinds(&self) -> Result<Vec<GroupKind>, Error> {
+        let discovery = discovery::Discovery::new(self.client()).run_aggregated();
+        let served = self.call("discover the API groups", discovery).await?;
+        let resources = served
+            .groups()
+            .flat_map(|group| group.resources_by_stability());
+        Ok(resources
+            .map(|(it, _)| GroupKind::new(&it.group, &it.kind))
+            .collect())
     }
 
     /// The API server lists a group's versions in order of preference.

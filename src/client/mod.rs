@@ -6,6 +6,7 @@ pub mod discovery;
 mod error;
 pub mod flags;
 pub mod object;
+mod openapi;
 pub mod read;
 
 pub use connect::{ApiClient, ConnectArgs};

@@ -15,4 +15,5 @@ pub mod profile;
 pub mod rollout;
 pub mod rosa;
 pub mod rules;
+pub mod schema;
 pub mod topology;

@@ -8,12 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 use smol_str::SmolStr;
 
-use crate::engine::profile::{KindProfile, Paths};
+use crate::engine::profile::{KindProfile, Paths, account_prefix};
 
 const IS_ACCOUNT: &str = "request.userInfo.username.startsWith('system:serviceaccount:')";
 const STORED: &str = "(oldObject == null ? object : oldObject)";
 
 pub const SPEC_CHANGED: &str = "object.?spec != oldObject.?spec";
+/// A class's patch may read a cluster's labels and annotations.
+pub const TOPOLOGY_METADATA_CHANGED: &str = "object.?spec.?topology.hasValue() &&
+  (object.metadata.?labels != oldObject.metadata.?labels ||
+   object.metadata.?annotations != oldObject.metadata.?annotations)";
 
 pub fn condition(name: &str, expression: &str) -> Value {
     json!({"name": name, "expression": expression})
@@ -38,14 +42,19 @@ pub fn not_exempt(kinds: &[&KindProfile], controllers: &[SmolStr]) -> Vec<Value>
     let generated = marked(|kind| &kind.generated_labels, &|key| {
         format!("oldObject.metadata.?labels[?{key}].hasValue()")
     });
-    let controllers: Vec<_> = controllers.iter().map(|name| quoted(name)).collect();
+    let (open_ended, exact): (Vec<_>, Vec<_>) = controllers
+        .iter()
+        .partition(|name| account_prefix(name).is_some());
+    let exact: Vec<_> = exact.iter().map(|name| quoted(name)).collect();
+    let exact = format!("request.userInfo.username in [\n{}]", exact.join(",\n"));
+    let prefixes = open_ended.iter().filter_map(|name| account_prefix(name));
+    let prefixes =
+        prefixes.map(|it| format!("request.userInfo.username.startsWith({})", quoted(it)));
     [
+        ("not-another-kind", is_another_kind(kinds)),
         (
             "not-a-controller",
-            format!(
-                "request.userInfo.username in [\n{}]",
-                controllers.join(",\n")
-            ),
+            any(std::iter::once(exact).chain(prefixes)),
         ),
         (
             "not-a-probe",
@@ -86,7 +95,7 @@ pub fn touches<'k>(
                 list(fields)
             ),
         };
-        format!("{} &&\n  {changed}", is_kind(&kinds))
+        format!("{} &&\n  {changed}", is_of(&kinds))
     }))
 }
 
@@ -110,6 +119,22 @@ pub fn touches_annotations(kinds: &[&KindProfile]) -> String {
     )
 }
 
+/// Whether the request has come only because a rule for an open-ended kind takes its whole group.
+fn is_another_kind(kinds: &[&KindProfile]) -> String {
+    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
+    let open = groups
+        .into_iter()
+        .filter(|(_, kinds)| kinds.iter().any(|it| it.is_open_ended()));
+    any(open.map(|(group, kinds)| {
+        let resources = kinds.iter().map(|kind| kind.resource.as_str());
+        let known = is_named("request.resource.resource", resources);
+        format!(
+            "request.resource.group == {} &&\n  !({known})",
+            quoted(group)
+        )
+    }))
+}
+
 /// Whether the request is for one of `some`, given that it is for one of `all`.
 fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
     let groups = grouped(some.iter().map(|&kind| (kind.group.as_str(), kind)));
@@ -123,24 +148,36 @@ fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
             list(whole.iter().map(|(group, _)| *group))
         )
     });
-    let partial = partial.iter().map(|(group, kinds)| {
-        format!(
-            "request.kind.group == {} && {}",
-            quoted(group),
-            is_kind(kinds)
-        )
-    });
+    let partial = partial.iter().map(|(_, kinds)| is_of(kinds));
     either(whole.into_iter().chain(partial).collect())
 }
 
-fn is_kind(kinds: &[&KindProfile]) -> String {
-    let names: BTreeSet<_> = kinds.iter().map(|kind| kind.kind.as_str()).collect();
-    let (open_ended, named): (Vec<_>, Vec<_>) =
-        names.into_iter().partition(|name| name.starts_with('*'));
-    let named = (!named.is_empty()).then(|| format!("request.kind.kind in {}", list(named)));
-    let endings = open_ended
+/// Several projects have a Cluster or a NodePool, so the group counts too.
+fn is_of(kinds: &[&KindProfile]) -> String {
+    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
+    let each = groups.into_iter().map(|(group, kinds)| {
+        let named = is_named("request.kind.kind", kinds.iter().map(|it| it.kind.as_str()));
+        format!("request.kind.group == {} && {named}", quoted(group))
+    });
+    either(each.collect())
+}
+
+/// Whether `variable` is one of `names`, of which one that starts with `*` is an ending.
+fn is_named<'n>(variable: &str, names: impl Iterator<Item = &'n str>) -> String {
+    let names: BTreeSet<_> = names.collect();
+    let endings: Vec<_> = names
         .iter()
-        .map(|name| format!("request.kind.kind.endsWith({})", quoted(&name[1..])));
+        .filter_map(|name| name.strip_prefix('*'))
+        .collect();
+    let others = names
+        .iter()
+        .copied()
+        .filter(|name| !endings.iter().any(|it| name.ends_with(it)));
+    let others: Vec<_> = others.collect();
+    let named = (!others.is_empty()).then(|| format!("{variable} in {}", list(others)));
+    let endings = endings
+        .iter()
+        .map(|it| format!("{variable}.endsWith({})", quoted(it)));
     either(named.into_iter().chain(endings).collect())
 }
 

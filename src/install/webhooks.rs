@@ -5,14 +5,15 @@
 //! | `spec` | edits of the fields that set versions, roll machines or scale | refuses |
 //! | `other` | all else that is judged; no request matches both | allows |
 //! | `policy` | GuardPolicies | allows |
-//! | `immutable` | edits of fixed fields, in the mutating phase | allows |
+//! | `immutable` | every edit of a spec, in the mutating phase, for its fixed fields | allows |
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::conditions::{
-    SPEC_CHANGED, condition, fills_in, not_exempt, touches, touches_annotations,
+    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, not_exempt, touches,
+    touches_annotations,
 };
 use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
 
@@ -67,8 +68,7 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     let unless_exempt =
         |own: Value| [not_exempt(&judged, profiles.controllers()), vec![own]].concat();
 
-    // Any provider's controller may write a Machine, so that must not depend on the guard.
-    let closed = select(&|kind| kind.role != Role::Machine);
+    let closed = select(&fails_closed);
     let must_be_judged = format!(
         "({}) &&\n!({})",
         touches(&closed, disruptive_paths),
@@ -82,7 +82,10 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
         unless_exempt(condition("disruptive", &must_be_judged)),
     );
 
-    let changed = format!("{SPEC_CHANGED} ||\n{}", touches_annotations(&judged));
+    let changed = format!(
+        "{SPEC_CHANGED} ||\n{TOPOLOGY_METADATA_CHANGED} ||\n{}",
+        touches_annotations(&judged)
+    );
     let the_rest = format!("request.operation != 'UPDATE' ||\n({changed}) &&\n!({must_be_judged})");
     let other_rules = [
         rules(&["UPDATE"], &judged, ""),
@@ -118,13 +121,13 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
         )],
     );
 
-    let fixed = select(&|kind| !kind.immutable.is_empty());
+    // Which fields the installed CRDs fix is known only at run time.
     let immutable = entry(
         "immutable",
         "/immutable",
         "Ignore",
-        rules(&["UPDATE"], &fixed, ""),
-        unless_exempt(condition("fixed", &touches(&fixed, immutable_paths))),
+        rules(&["UPDATE"], &judged, ""),
+        unless_exempt(condition("spec-changed", SPEC_CHANGED)),
     );
 
     [
@@ -141,6 +144,13 @@ fn configuration(kind: &str, webhooks: &[Value]) -> Value {
         "metadata": {"name": NAME, "annotations": {"admissions.enforcer/disabled": "true"}},
         "webhooks": webhooks,
     })
+}
+
+/// A controller whose account is not known, or not for certain, must not depend on the guard. Any
+/// provider's may write a Machine.
+fn fails_closed(kind: &KindProfile) -> bool {
+    let is_unknown = kind.is_open_ended() && kind.role != Role::ControlPlane;
+    !(kind.role == Role::Machine || is_unknown || kind.allows.queued_edits)
 }
 
 fn is_judged(kind: &KindProfile) -> bool {

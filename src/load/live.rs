@@ -57,6 +57,8 @@ pub async fn read(
     }
     let mut loaded = Loaded::new(found.fleet, policies);
     loaded.gaps.extend(policy_gap);
+    let mismatch = |(kind, it): &Served| kind.mismatch(&it.plural, it.namespaced);
+    loaded.gaps.extend(served.iter().filter_map(mismatch));
     for (place, resources) in found.out_of_reach {
         loaded.gaps.push(format!(
             "cannot list {}{place}, so the answer leaves those out; grant that permission to include them",

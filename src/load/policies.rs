@@ -36,7 +36,7 @@ pub struct StoredPolicy {
 impl StoredPolicy {
     /// An invalid spec leaves the last good one in force: `last_good`, or the one in its status.
     pub fn read(object: &Value, last_good: Option<Arc<GuardPolicy>>) -> Self {
-        let (in_force, invalid) = match GuardPolicy::read(object) {
+        let (in_force, invalid) = match GuardPolicy::read_stored(object) {
             Ok(policy) => (Some(Arc::new(policy)), None),
             Err(invalid) => {
                 let remembered = || GuardPolicy::last_valid(object).map(Arc::new);
@@ -81,7 +81,12 @@ impl<'a> PolicyCollector<'a> {
     /// The policies in force, and what is wrong with each that could not be used as it stands.
     pub fn finish(self) -> (Vec<Arc<GuardPolicy>>, Vec<String>) {
         let gap = |(name, policy): (&String, &StoredPolicy)| {
-            let invalid = policy.invalid.as_ref()?;
+            let Some(invalid) = &policy.invalid else {
+                let fault = policy.in_force.as_ref()?.faults.first()?;
+                return Some(format!(
+                    "GuardPolicy {name} is in force with a fault: {fault}"
+                ));
+            };
             let outcome = match policy.in_force {
                 Some(_) => "its last valid spec is in force",
                 None => "it is ignored",

@@ -1,15 +1,18 @@
 //! Tests of the whole core. They live in the crate because it has no public interface.
 
+mod fixed_fields;
 mod impact;
 mod layers;
 #[path = "../../tests/scenarios/loader.rs"]
 mod loader;
 mod policies;
+mod profiles;
 mod properties;
 mod recordings;
 mod scans;
 mod scenarios;
 mod sequences;
+mod templates;
 mod ways_out;
 
 use jiff::Timestamp;

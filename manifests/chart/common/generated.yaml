@@ -17,18 +17,36 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+    name: not-another-kind
+  - expression: |-
       !(request.userInfo.username in [
       'system:kube-controller-manager',
+      'system:serviceaccount:ack-system:ack-eks-controller',
+      'system:serviceaccount:azureserviceoperator-system:azureserviceoperator-default',
       'system:serviceaccount:capa-system:capa-controller-manager',
       'system:serviceaccount:capd-system:capd-manager',
       'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:caph-system:caph-controller-manager',
+      'system:serviceaccount:capi-k3s-bootstrap-system:default',
+      'system:serviceaccount:capi-k3s-control-plane-system:default',
       'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
       'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
       'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capk-system:capk-manager',
       'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capmox-system:capmox-controller-manager',
       'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capt-system:capt-controller-manager',
       'system:serviceaccount:capv-system:capv-manager',
       'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capx-system:capx-controller-manager',
+      'system:serviceaccount:capz-system:azureserviceoperator-default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
       'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
@@ -37,6 +55,7 @@ webhooks:
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
       'system:serviceaccount:k0smotron:k0smotron-controller-manager',
+      'system:serviceaccount:kamaji-system:capi-kamaji-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
@@ -46,13 +65,19 @@ webhooks:
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator',
       'system:serviceaccount:openshift-machine-api:machine-api-controllers',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
       'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
       'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
-      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'] ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:crossplane-contrib-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
     name: not-a-controller
   - expression: |-
       !(request.?dryRun.orValue(false) && object != null && (
@@ -68,49 +93,59 @@ webhooks:
   - expression: |-
       !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
         (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
     name: not-generated
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      (request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EC2NodeClass', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      ((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
         object.?spec != oldObject.?spec ||
-      request.kind.kind in ['HostedCluster'] &&
+      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAControlPlane'] &&
+      request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['ROSAControlPlane'] &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
+      (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane') || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('ManagedControlPlane')) &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+      request.kind.group == 'provisioning.cattle.io' && request.kind.kind in ['Cluster'] &&
+        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
+      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAMachinePool'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['ROSAMachinePool'] &&
         ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachinePool'] &&
+      request.kind.group == 'hive.openshift.io' && request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ClusterVersion'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSMachinePool'] &&
+        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'config.openshift.io' && request.kind.kind in ['ClusterVersion'] &&
         ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineConfigPool'] &&
+      request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfigPool'] &&
         ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ClusterClass'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['ClusterClass'] &&
         ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['Cluster'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Cluster'] &&
         ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
         ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureMachinePool'] &&
+        ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'karpenter.sh' && request.kind.kind in ['NodePool'] &&
         ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineSet'] &&
-        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['MachineSet'] &&
+        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureASOManagedMachinePool'] &&
+        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['ControlPlaneMachineSet'] &&
+        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
         oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f]))
     name: disruptive
@@ -186,35 +221,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - awsclustertemplates
-    - awsmachinetemplates
-    - awsmanagedmachinepools
-    - azureclustertemplates
-    - azuremachinetemplates
-    - azuremanagedcontrolplanes
-    - azuremanagedcontrolplanetemplates
-    - azuremanagedmachinepools
-    - azuremanagedmachinepooltemplates
-    - devclustertemplates
-    - devmachinetemplates
-    - dockerclustertemplates
-    - dockermachinepooltemplates
-    - dockermachinetemplates
-    - gcpclustertemplates
-    - gcpmachinetemplates
-    - gcpmanagedclustertemplates
-    - gcpmanagedcontrolplanes
-    - gcpmanagedcontrolplanetemplates
-    - gcpmanagedmachinepools
-    - gcpmanagedmachinepooltemplates
-    - metal3clustertemplates
-    - metal3datatemplates
-    - metal3machinetemplates
-    - openstackclustertemplates
-    - openstackmachinetemplates
-    - rosamachinepools
-    - vsphereclustertemplates
-    - vspheremachinetemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - karpenter.k8s.aws
@@ -241,6 +248,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - controlplanemachinesets
     - machinesets
     scope: "*"
   - apiGroups:
@@ -251,6 +259,15 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    scope: "*"
+  - apiGroups:
+    - provisioning.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -275,18 +292,36 @@ webhooks:
   failurePolicy: Ignore
   matchConditions:
   - expression: |-
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+    name: not-another-kind
+  - expression: |-
       !(request.userInfo.username in [
       'system:kube-controller-manager',
+      'system:serviceaccount:ack-system:ack-eks-controller',
+      'system:serviceaccount:azureserviceoperator-system:azureserviceoperator-default',
       'system:serviceaccount:capa-system:capa-controller-manager',
       'system:serviceaccount:capd-system:capd-manager',
       'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:caph-system:caph-controller-manager',
+      'system:serviceaccount:capi-k3s-bootstrap-system:default',
+      'system:serviceaccount:capi-k3s-control-plane-system:default',
       'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
       'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
       'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capk-system:capk-manager',
       'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capmox-system:capmox-controller-manager',
       'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capt-system:capt-controller-manager',
       'system:serviceaccount:capv-system:capv-manager',
       'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capx-system:capx-controller-manager',
+      'system:serviceaccount:capz-system:azureserviceoperator-default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
       'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
@@ -295,6 +330,7 @@ webhooks:
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
       'system:serviceaccount:k0smotron:k0smotron-controller-manager',
+      'system:serviceaccount:kamaji-system:capi-kamaji-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
@@ -304,13 +340,19 @@ webhooks:
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator',
       'system:serviceaccount:openshift-machine-api:machine-api-controllers',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
       'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
       'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
-      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'] ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:crossplane-contrib-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
     name: not-a-controller
   - expression: |-
       !(request.?dryRun.orValue(false) && object != null && (
@@ -326,13 +368,13 @@ webhooks:
   - expression: |-
       !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
         (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
     name: not-generated
@@ -341,38 +383,51 @@ webhooks:
   - expression: |-
       request.operation != 'UPDATE' ||
       (object.?spec != oldObject.?spec ||
+      object.?spec.?topology.hasValue() &&
+        (object.metadata.?labels != oldObject.metadata.?labels ||
+         object.metadata.?annotations != oldObject.metadata.?annotations) ||
       ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
-      !((request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'EC2NodeClass', 'EKSConfigTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmConfigTemplate', 'KubeadmControlPlaneTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ConfigTemplate', 'RKE2ControlPlaneTemplate', 'TalosConfigTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+      !(((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
         object.?spec != oldObject.?spec ||
-      request.kind.kind in ['HostedCluster'] &&
+      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAControlPlane'] &&
+      request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['ROSAControlPlane'] &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      (request.kind.kind in ['AWSManagedControlPlane', 'AzureManagedControlPlane', 'GCPManagedControlPlane', 'KubeadmControlPlane', 'RKE2ControlPlane'] || request.kind.kind.endsWith('ControlPlane')) &&
+      (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane') || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('ManagedControlPlane')) &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+      request.kind.group == 'provisioning.cattle.io' && request.kind.kind in ['Cluster'] &&
+        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
+      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAMachinePool'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['ROSAMachinePool'] &&
         ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachinePool'] &&
+      request.kind.group == 'hive.openshift.io' && request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ClusterVersion'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSMachinePool'] &&
+        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'config.openshift.io' && request.kind.kind in ['ClusterVersion'] &&
         ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineConfigPool'] &&
+      request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfigPool'] &&
         ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ClusterClass'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['ClusterClass'] &&
         ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['Cluster'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Cluster'] &&
         ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
         ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureMachinePool'] &&
+        ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'karpenter.sh' && request.kind.kind in ['NodePool'] &&
         ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineSet'] &&
-        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['MachineSet'] &&
+        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureASOManagedMachinePool'] &&
+        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['ControlPlaneMachineSet'] &&
+        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
         oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f])))
     name: changed-and-not-disruptive
@@ -386,10 +441,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - eksconfigtemplates
-    - kubeadmconfigtemplates
-    - rke2configtemplates
-    - talosconfigtemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
@@ -415,6 +467,16 @@ webhooks:
     - clusterversions
     scope: "*"
   - apiGroups:
+    - containerservice.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - managedclusters
+    - managedclustersagentpools
+    scope: "*"
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
     - "*"
@@ -422,6 +484,36 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - eks.aws.m.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.aws.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.services.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
     scope: "*"
   - apiGroups:
     - hive.openshift.io
@@ -449,35 +541,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - awsclustertemplates
-    - awsmachinetemplates
-    - awsmanagedmachinepools
-    - azureclustertemplates
-    - azuremachinetemplates
-    - azuremanagedcontrolplanes
-    - azuremanagedcontrolplanetemplates
-    - azuremanagedmachinepools
-    - azuremanagedmachinepooltemplates
-    - devclustertemplates
-    - devmachinetemplates
-    - dockerclustertemplates
-    - dockermachinepooltemplates
-    - dockermachinetemplates
-    - gcpclustertemplates
-    - gcpmachinetemplates
-    - gcpmanagedclustertemplates
-    - gcpmanagedcontrolplanes
-    - gcpmanagedcontrolplanetemplates
-    - gcpmanagedmachinepools
-    - gcpmanagedmachinepooltemplates
-    - metal3clustertemplates
-    - metal3datatemplates
-    - metal3machinetemplates
-    - openstackclustertemplates
-    - openstackmachinetemplates
-    - rosamachinepools
-    - vsphereclustertemplates
-    - vspheremachinetemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - karpenter.k8s.aws
@@ -495,6 +559,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - nodeclaims
     - nodepools
     scope: "*"
   - apiGroups:
@@ -504,6 +569,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - controlplanemachinesets
     - machinesets
     scope: "*"
   - apiGroups:
@@ -514,6 +580,15 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    scope: "*"
+  - apiGroups:
+    - provisioning.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -593,6 +668,42 @@ webhooks:
     - machinesets
     scope: "*"
   - apiGroups:
+    - containerservice.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - managedclustersagentpools
+    scope: "*"
+  - apiGroups:
+    - eks.aws.m.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.aws.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.services.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - nodegroups
+    scope: "*"
+  - apiGroups:
     - hive.openshift.io
     apiVersions:
     - "*"
@@ -617,10 +728,7 @@ webhooks:
     operations:
     - CREATE
     resources:
-    - awsmanagedmachinepools
-    - azuremanagedmachinepools
-    - gcpmanagedmachinepools
-    - rosamachinepools
+    - "*"
     scope: "*"
   - apiGroups:
     - karpenter.sh
@@ -638,6 +746,7 @@ webhooks:
     operations:
     - CREATE
     resources:
+    - controlplanemachinesets
     - machinesets
     scope: "*"
   - apiGroups:
@@ -656,10 +765,7 @@ webhooks:
     operations:
     - DELETE
     resources:
-    - eksconfigtemplates
-    - kubeadmconfigtemplates
-    - rke2configtemplates
-    - talosconfigtemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
@@ -677,9 +783,7 @@ webhooks:
     operations:
     - DELETE
     resources:
-    - awsmanagedcontrolplanetemplates
-    - kubeadmcontrolplanetemplates
-    - rke2controlplanetemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -688,29 +792,7 @@ webhooks:
     operations:
     - DELETE
     resources:
-    - awsclustertemplates
-    - awsmachinetemplates
-    - azureclustertemplates
-    - azuremachinetemplates
-    - azuremanagedcontrolplanetemplates
-    - azuremanagedmachinepooltemplates
-    - devclustertemplates
-    - devmachinetemplates
-    - dockerclustertemplates
-    - dockermachinepooltemplates
-    - dockermachinetemplates
-    - gcpclustertemplates
-    - gcpmachinetemplates
-    - gcpmanagedclustertemplates
-    - gcpmanagedcontrolplanetemplates
-    - gcpmanagedmachinepooltemplates
-    - metal3clustertemplates
-    - metal3datatemplates
-    - metal3machinetemplates
-    - openstackclustertemplates
-    - openstackmachinetemplates
-    - vsphereclustertemplates
-    - vspheremachinetemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - karpenter.k8s.aws
@@ -779,18 +861,36 @@ webhooks:
   failurePolicy: Ignore
   matchConditions:
   - expression: |-
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+    name: not-another-kind
+  - expression: |-
       !(request.userInfo.username in [
       'system:kube-controller-manager',
+      'system:serviceaccount:ack-system:ack-eks-controller',
+      'system:serviceaccount:azureserviceoperator-system:azureserviceoperator-default',
       'system:serviceaccount:capa-system:capa-controller-manager',
       'system:serviceaccount:capd-system:capd-manager',
       'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:caph-system:caph-controller-manager',
+      'system:serviceaccount:capi-k3s-bootstrap-system:default',
+      'system:serviceaccount:capi-k3s-control-plane-system:default',
       'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
       'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
       'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capk-system:capk-manager',
       'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capmox-system:capmox-controller-manager',
       'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capt-system:capt-controller-manager',
       'system:serviceaccount:capv-system:capv-manager',
       'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capx-system:capx-controller-manager',
+      'system:serviceaccount:capz-system:azureserviceoperator-default',
       'system:serviceaccount:capz-system:capz-manager',
       'system:serviceaccount:cattle-capi-system:capi-manager',
       'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
@@ -799,6 +899,7 @@ webhooks:
       'system:serviceaccount:hive:hive-controllers',
       'system:serviceaccount:hypershift:operator',
       'system:serviceaccount:k0smotron:k0smotron-controller-manager',
+      'system:serviceaccount:kamaji-system:capi-kamaji-controller-manager',
       'system:serviceaccount:kube-system:cluster-autoscaler',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
@@ -808,13 +909,19 @@ webhooks:
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator',
       'system:serviceaccount:openshift-machine-api:machine-api-controllers',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
       'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
       'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
       'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
       'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
-      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'])
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'] ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:crossplane-contrib-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
     name: not-a-controller
   - expression: |-
       !(request.?dryRun.orValue(false) && object != null && (
@@ -830,58 +937,20 @@ webhooks:
   - expression: |-
       !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
         request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
         (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
     name: not-generated
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
-  - expression: |-
-      request.kind.kind in ['AWSClusterTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'TalosConfigTemplate'] &&
-        object.?spec != oldObject.?spec ||
-      request.kind.kind in ['AzureManagedControlPlane'] &&
-        ['aadProfile', 'addonProfiles', 'apiServerAccessProfile', 'autoUpgradeProfile', 'azureEnvironment', 'disableLocalAccounts', 'dnsPrefix', 'dnsServiceIP', 'extensions', 'fleetsMember', 'httpProxyConfig', 'loadBalancerSKU', 'location', 'networkDataplane', 'networkPlugin', 'networkPolicy', 'nodeResourceGroupName', 'oidcIssuerProfile', 'outboundType', 'resourceGroupName', 'securityProfile', 'sshPublicKey', 'subscriptionID', 'virtualNetwork'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSManagedControlPlane'] &&
-        ['accessConfig', 'eksClusterName', 'encryptionConfig', 'identityRef', 'network', 'region'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAMachinePool'] &&
-        ['additionalSecurityGroups', 'additionalTags', 'nodePoolName', 'subnet', 'volumeSize'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSManagedMachinePool'] &&
-        ['amiType', 'availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'capacityType', 'diskSize', 'eksNodegroupName', 'instanceType', 'remoteAccess', 'roleName', 'subnetIDs'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
-        ['arch', 'clusterName', 'management', 'osImageStream', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AzureManagedMachinePool'] &&
-        ['availabilityZones', 'enableEncryptionAtHost', 'enableFIPS', 'enableNodePublicIP', 'enableUltraSSD', 'kubeletConfig', 'kubeletDiskType', 'linuxOSConfig', 'maxPods', 'name', 'nodePublicIPPrefixID', 'osDiskSizeGB', 'osDiskType', 'osType', 'scaleSetPriority', 'sku', 'subnetName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['ROSAControlPlane'] &&
-        ['billingAccount', 'domainPrefix', 'enableExternalAuthProviders', 'fips', 'oidcID', 'provisionShardID', 'rosaClusterName', 'trustPolicyExternalID'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['HostedCluster'] &&
-        ['capabilities', 'clusterID', 'configuration', 'controllerAvailabilityPolicy', 'dns', 'etcd', 'fips', 'infraID', 'issuerURL', 'networking', 'olmCatalogPlacement', 'operatorConfiguration', 'platform', 'secretEncryption', 'services'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachinePool'] &&
-        ['clusterDeploymentRef', 'name', 'platform'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
-        ['clusterName'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['GCPManagedControlPlane'] &&
-        ['clusterName', 'enableAutopilot', 'location', 'project'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['Cluster'] &&
-        ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['GCPManagedMachinePool'] &&
-        ['diskSizeGb', 'diskType', 'instanceType', 'localSsdCount', 'machineType', 'management', 'maxPodsPerNode', 'nodeNetwork', 'nodePoolName', 'nodeSecurity', 'preemptible', 'spot'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['KubeadmControlPlane'] &&
-        ['kubeadmConfigSpec'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['Metal3DataTemplate'] &&
-        ['metaData', 'networkData'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['RKE2ControlPlane'] &&
-        ['registrationMethod'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['NodePool'] &&
-        ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.kind in ['AWSMachineTemplate', 'AWSManagedControlPlaneTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachineTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'KubeadmControlPlaneTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'RKE2ControlPlaneTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
-        ['template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])
-    name: fixed
+  - expression: object.?spec != oldObject.?spec
+    name: spec-changed
   matchPolicy: Equivalent
   name: immutable.upgrade-guard.dev
   rules:
@@ -892,7 +961,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - talosconfigtemplates
+    - "*"
     scope: "*"
   - apiGroups:
     - cluster.x-k8s.io
@@ -901,10 +970,31 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - clusterclasses
     - clusters
     - machinedeployments
     - machinepools
+    - machines
     - machinesets
+    scope: "*"
+  - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusterversions
+    scope: "*"
+  - apiGroups:
+    - containerservice.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - managedclusters
+    - managedclustersagentpools
     scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
@@ -913,13 +1003,37 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - awsmanagedcontrolplanes
-    - awsmanagedcontrolplanetemplates
-    - kubeadmcontrolplanes
-    - kubeadmcontrolplanetemplates
-    - rke2controlplanes
-    - rke2controlplanetemplates
-    - rosacontrolplanes
+    - "*"
+    scope: "*"
+  - apiGroups:
+    - eks.aws.m.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.aws.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.services.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
+    - nodegroups
     scope: "*"
   - apiGroups:
     - hive.openshift.io
@@ -947,32 +1061,16 @@ webhooks:
     operations:
     - UPDATE
     resources:
-    - awsclustertemplates
-    - awsmachinetemplates
-    - awsmanagedmachinepools
-    - azureclustertemplates
-    - azuremachinetemplates
-    - azuremanagedcontrolplanes
-    - azuremanagedcontrolplanetemplates
-    - azuremanagedmachinepools
-    - azuremanagedmachinepooltemplates
-    - devclustertemplates
-    - devmachinetemplates
-    - dockerclustertemplates
-    - dockermachinetemplates
-    - gcpclustertemplates
-    - gcpmachinetemplates
-    - gcpmanagedclustertemplates
-    - gcpmanagedcontrolplanes
-    - gcpmanagedcontrolplanetemplates
-    - gcpmanagedmachinepools
-    - gcpmanagedmachinepooltemplates
-    - metal3datatemplates
-    - openstackclustertemplates
-    - openstackmachinetemplates
-    - rosamachinepools
-    - vsphereclustertemplates
-    - vspheremachinetemplates
+    - "*"
+    scope: "*"
+  - apiGroups:
+    - karpenter.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - ec2nodeclasses
     scope: "*"
   - apiGroups:
     - karpenter.sh
@@ -981,7 +1079,36 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - nodeclaims
     - nodepools
+    scope: "*"
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - controlplanemachinesets
+    - machinesets
+    scope: "*"
+  - apiGroups:
+    - machineconfiguration.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - machineconfigpools
+    scope: "*"
+  - apiGroups:
+    - provisioning.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - clusters
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -1012,10 +1139,7 @@ rules:
 - apiGroups:
   - bootstrap.cluster.x-k8s.io
   resources:
-  - eksconfigtemplates
-  - kubeadmconfigtemplates
-  - rke2configtemplates
-  - talosconfigtemplates
+  - "*"
   verbs:
   - list
   - watch
@@ -1046,6 +1170,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - containerservice.azure.com
+  resources:
+  - managedclusters
+  - managedclustersagentpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
   - "*"
@@ -1056,6 +1188,30 @@ rules:
   - coordination.k8s.io
   resources:
   - leases
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - eks.aws.m.upbound.io
+  resources:
+  - clusters
+  - nodegroups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - eks.aws.upbound.io
+  resources:
+  - clusters
+  - nodegroups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - eks.services.k8s.aws
+  resources:
+  - clusters
+  - nodegroups
   verbs:
   - list
   - watch
@@ -1078,35 +1234,7 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - awsclustertemplates
-  - awsmachinetemplates
-  - awsmanagedmachinepools
-  - azureclustertemplates
-  - azuremachinetemplates
-  - azuremanagedcontrolplanes
-  - azuremanagedcontrolplanetemplates
-  - azuremanagedmachinepools
-  - azuremanagedmachinepooltemplates
-  - devclustertemplates
-  - devmachinetemplates
-  - dockerclustertemplates
-  - dockermachinepooltemplates
-  - dockermachinetemplates
-  - gcpclustertemplates
-  - gcpmachinetemplates
-  - gcpmanagedclustertemplates
-  - gcpmanagedcontrolplanes
-  - gcpmanagedcontrolplanetemplates
-  - gcpmanagedmachinepools
-  - gcpmanagedmachinepooltemplates
-  - metal3clustertemplates
-  - metal3datatemplates
-  - metal3machinetemplates
-  - openstackclustertemplates
-  - openstackmachinetemplates
-  - rosamachinepools
-  - vsphereclustertemplates
-  - vspheremachinetemplates
+  - "*"
   verbs:
   - list
   - watch
@@ -1128,6 +1256,7 @@ rules:
 - apiGroups:
   - machine.openshift.io
   resources:
+  - controlplanemachinesets
   - machinesets
   verbs:
   - list
@@ -1136,6 +1265,20 @@ rules:
   - machineconfiguration.openshift.io
   resources:
   - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - provisioning.cattle.io
+  resources:
+  - clusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - rke.cattle.io
+  resources:
+  - rkecontrolplanes
   verbs:
   - list
   - watch
@@ -1159,10 +1302,7 @@ rules:
 - apiGroups:
   - bootstrap.cluster.x-k8s.io
   resources:
-  - eksconfigtemplates
-  - kubeadmconfigtemplates
-  - rke2configtemplates
-  - talosconfigtemplates
+  - "*"
   verbs:
   - get
 - apiGroups:
@@ -1182,9 +1322,37 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - containerservice.azure.com
+  resources:
+  - managedclusters
+  - managedclustersagentpools
+  verbs:
+  - get
+- apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
   - "*"
+  verbs:
+  - get
+- apiGroups:
+  - eks.aws.m.upbound.io
+  resources:
+  - clusters
+  - nodegroups
+  verbs:
+  - get
+- apiGroups:
+  - eks.aws.upbound.io
+  resources:
+  - clusters
+  - nodegroups
+  verbs:
+  - get
+- apiGroups:
+  - eks.services.k8s.aws
+  resources:
+  - clusters
+  - nodegroups
   verbs:
   - get
 - apiGroups:
@@ -1204,32 +1372,7 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - awsclustertemplates
-  - awsmachinetemplates
-  - azureclustertemplates
-  - azuremachinetemplates
-  - azuremanagedcontrolplanes
-  - azuremanagedcontrolplanetemplates
-  - azuremanagedmachinepooltemplates
-  - devclustertemplates
-  - devmachinetemplates
-  - dockerclustertemplates
-  - dockermachinepooltemplates
-  - dockermachinetemplates
-  - gcpclustertemplates
-  - gcpmachinetemplates
-  - gcpmanagedclustertemplates
-  - gcpmanagedcontrolplanes
-  - gcpmanagedcontrolplanetemplates
-  - gcpmanagedmachinepooltemplates
-  - metal3clustertemplates
-  - metal3datatemplates
-  - metal3machinetemplates
-  - openstackclustertemplates
-  - openstackmachinetemplates
-  - rosamachinepools
-  - vsphereclustertemplates
-  - vspheremachinetemplates
+  - "*"
   verbs:
   - get
 - apiGroups:
@@ -1248,6 +1391,18 @@ rules:
   - machine.openshift.io
   resources:
   - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - provisioning.cattle.io
+  resources:
+  - clusters
+  verbs:
+  - get
+- apiGroups:
+  - rke.cattle.io
+  resources:
+  - rkecontrolplanes
   verbs:
   - get
 - apiGroups:

@@ -20,6 +20,7 @@ use crate::engine::model::text::list;
 use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
+use crate::engine::schema::{ApiType, Schema};
 use crate::load::Loaded;
 
 /// The fleet, as the manifests so far would have left it.
@@ -103,8 +104,10 @@ impl Rehearsal {
                 (Write::Create(new.clone()), new)
             }
         };
+        let schema = self.stored.schemas.get(&ApiType::of(&manifest.value));
+        let transitions = schema.and_then(Schema::transitions);
         Ok(Some((
-            Change::new(&manifest.kind, self.user.clone(), write),
+            Change::under(transitions, &manifest.kind, self.user.clone(), write),
             after,
         )))
     }

@@ -7,20 +7,21 @@ use anyhow::{Error, Result, bail};
 use serde_json::Value;
 
 use super::Manifest;
-use crate::cli::schemas::{Schemas, Type};
+use crate::cli::schemas::Schemas;
 use crate::cli::snapshot::redact;
 use crate::cli::terminal;
 use crate::client::{self, ApiClient};
 use crate::engine::apply;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::schema::ApiType;
 use crate::load::{Loaded, Loader};
 
 /// The stored objects that have a manifest's name or name it as their template, whole.
 #[derive(Default)]
 pub struct StoredObjects {
     pub objects: HashMap<ObjectId, Value>,
-    schemas: Schemas,
+    pub schemas: Schemas,
     pub(super) field_manager: Option<String>,
 }
 
@@ -116,7 +117,7 @@ impl StoredObjects {
                  cluster can convert it: save the state in the manifest's version, or leave out --state"
             );
         }
-        let schema = self.schemas.get(&Type::of(&manifest.value));
+        let schema = self.schemas.get(&ApiType::of(&manifest.value));
         Ok(apply::stored(
             value,
             before,
@@ -153,7 +154,7 @@ impl StoredObjects {
                 Err(error) => errors.push(error.context(manifest.origin.locate(&["apiVersion"]))),
             }
         }
-        let types = manifests.iter().map(|it| Type::of(&it.value)).collect();
+        let types = manifests.iter().map(|it| ApiType::of(&it.value)).collect();
         self.schemas.fetch(Some(cluster), &types).await;
         errors
     }

@@ -9,10 +9,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::flags::{self, SourceArgs};
-use super::schemas::{Schemas, Type};
+use super::schemas::Schemas;
 use super::{Outcome, terminal, yaml};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::schema::ApiType;
 use crate::engine::topology::Blueprint;
 use crate::files;
 use crate::load::Provenance;
@@ -53,7 +54,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let save = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
         Some(kind) if is_wanted(kind, object, namespace) => {
             if !is_only_read(kind) {
-                edited_types.insert(Type::of(object));
+                edited_types.insert(ApiType::of(object));
             }
             list.add(&saved(kind, object));
         }

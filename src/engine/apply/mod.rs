@@ -5,15 +5,14 @@
 
 mod merge;
 mod owners;
-mod schema;
 #[cfg(test)]
 mod tests;
 
 use serde_json::{Value, json};
 
+use crate::engine::schema::Schema;
 use merge::Merge;
 use owners::Owners;
-pub use schema::Schema;
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 

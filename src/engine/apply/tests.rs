@@ -43,7 +43,8 @@ fn schema() -> Schema {
     );
     let version =
         json!({"name": "v1", "schema": {"openAPIV3Schema": {"properties": {"spec": spec}}}});
-    Schema::in_definition(&json!({"spec": {"versions": [version]}}), "v1").unwrap()
+    let definition = json!({"kind": "CustomResourceDefinition", "spec": {"versions": [version]}});
+    Schema::in_definition(&definition).next().unwrap().1
 }
 
 #[test]

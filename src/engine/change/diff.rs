@@ -5,10 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 
 use crate::engine::model::GroupKind;
-use crate::engine::profile::{FieldPath, KindProfile, Step, has_same_entries, is_zero};
-
-/// A list whose entries all have a text of their own under one of these is compared by that key.
-const KEYS: [&str; 4] = ["name", "class", "path", "service"];
+use crate::engine::profile::{FieldPath, KindProfile, LIST_KEYS, Step, has_same_entries, is_zero};
 
 pub struct Difference {
     pub path: FieldPath,
@@ -103,7 +100,7 @@ impl Walk<'_> {
     }
 
     fn lists(&mut self, old: &[Value], new: &[Value]) {
-        if let Some((field, before, after)) = KEYS
+        if let Some((field, before, after)) = LIST_KEYS
             .into_iter()
             .find_map(|field| Some((field, by_key(old, field)?, by_key(new, field)?)))
         {

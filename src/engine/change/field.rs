@@ -58,6 +58,8 @@ pub struct FieldChange {
     pub ignored: bool,
     /// How to get the new value of a fixed field, if its profile says.
     pub advice: Option<SmolStr>,
+    /// The words of the CRD's rule that fixes it.
+    pub crd_message: Option<SmolStr>,
     /// It is part of a reference to a template.
     pub names_template: bool,
     /// The pools or worker classes that it concerns, or `None` for the whole object.
@@ -102,6 +104,7 @@ impl FieldChange {
             immutable: fixed.is_some_and(|rule| !rule.ignored),
             ignored: fixed.is_some_and(|rule| rule.ignored),
             advice: fixed.and_then(|rule| rule.advice.clone()),
+            crd_message: None,
             names_template: kind.links.templates.cover(&path),
             parts,
             secret,
@@ -127,6 +130,7 @@ impl FieldChange {
             immutable: false,
             ignored: false,
             advice: None,
+            crd_message: None,
             names_template: false,
             parts: None,
             secret: false,

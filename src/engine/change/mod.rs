@@ -2,6 +2,7 @@
 
 mod diff;
 mod field;
+mod forbidden;
 mod latent;
 mod secrets;
 
@@ -13,6 +14,7 @@ use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
 pub use crate::engine::model::User;
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::schema::Transitions;
 pub use field::{FieldChange, Meaning, Reach};
 pub use secrets::is_secret;
 
@@ -80,6 +82,16 @@ impl std::fmt::Debug for Deadline {
 
 impl Change {
     pub fn new(kind: &Arc<KindProfile>, user: User, write: Write) -> Self {
+        Self::under(None, kind, user, write)
+    }
+
+    /// The same, where the kind's CRD has these rules on what may change.
+    pub fn under(
+        transitions: Option<&Transitions>,
+        kind: &Arc<KindProfile>,
+        user: User,
+        write: Write,
+    ) -> Self {
         let bare = |id, operation| Self {
             id,
             kind: kind.clone(),
@@ -104,6 +116,10 @@ impl Change {
             Write::Update { old, new } => {
                 let new = with_status(new, old["status"].clone());
                 let mut fields: Vec<_> = fields_between(kind, old, &new).collect();
+                let broken = transitions.map(|rules| rules.broken(old, &new));
+                forbidden::mark(&mut fields, broken.unwrap_or_default(), |difference| {
+                    FieldChange::new(kind, difference, old, &new)
+                });
                 let read = || [old, &new].map(|it| Some(Facts::read(kind, it)));
                 let feeds_topology =
                     matches!(kind.role, Role::Cluster | Role::Class | Role::Template);

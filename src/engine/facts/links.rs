@@ -13,6 +13,8 @@ pub enum Relation {
     ControlPlane,
     Class,
     Owner,
+    /// To itself, under the other name by which pools may link to it.
+    Alias,
     /// With the worker class that a class names it for.
     Template(Option<Box<PartName>>),
 }
@@ -50,7 +52,16 @@ pub fn read(kind: &KindProfile, id: &ObjectId, reader: &Reader) -> Vec<(Relation
                 ObjectId::referred_to(reference, &id.namespace)?,
             ))
         });
-    single.chain(templates).collect()
+    let alias = reader
+        .text(&kind.known_as, "other name")
+        .filter(|name| *name != id.name);
+    let alias = alias.map(|name| {
+        (
+            Relation::Alias,
+            ObjectId::new(id.kind.clone(), &id.namespace, &name),
+        )
+    });
+    single.chain(alias).chain(templates).collect()
 }
 
 /// The parts that `field` of `object` concerns: none if its entry is absent, `None` for the whole.

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use crate::engine::model::Version;
 use crate::engine::model::text::shorten;
-use crate::engine::profile::{FieldPath, Paths, Source, Step};
+use crate::engine::profile::{FieldPath, Paths, Source, Step, is_true};
 
 /// Platforms' messages can list every machine. This much is kept.
 const LONGEST_QUOTE: usize = 200;
@@ -111,11 +111,7 @@ impl<'v> Reader<'v> {
     /// The platform's own words, from a text or a condition, on one line.
     pub fn quote(&self, source: &Source) -> Option<Box<str>> {
         let values = self.values(source);
-        let words = match values
-            .iter()
-            .find(|value| value.as_bool() != Some(false))?
-            .as_ref()
-        {
+        let words = match values.iter().find(|value| is_true(value))?.as_ref() {
             Value::String(text) => text.clone(),
             Value::Object(condition) => {
                 let field = |name| {

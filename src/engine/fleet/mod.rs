@@ -43,7 +43,7 @@ pub struct Fleet {
     local_pools: BTreeSet<ObjectId>,
     nodes: NodeIndex,
     kinds: BTreeSet<GroupKind>,
-    control_plane_kinds: BTreeSet<GroupKind>,
+    linked_kinds: BTreeSet<GroupKind>,
 }
 
 impl Fleet {
@@ -63,8 +63,10 @@ impl Fleet {
         for (relation, target) in &facts.links {
             let referrers = self.referrers.entry(target.clone()).or_default();
             referrers.insert(ById(facts.clone()));
-            if *relation == Relation::ControlPlane {
-                self.control_plane_kinds.insert(target.kind.clone());
+            if matches!(relation, Relation::ControlPlane | Relation::Template(_))
+                && !self.linked_kinds.contains(&target.kind)
+            {
+                self.linked_kinds.insert(target.kind.clone());
             }
         }
         if facts.kind.local {
@@ -140,9 +142,9 @@ impl Fleet {
             .map(Arc::as_ref)
     }
 
-    /// The kinds that clusters have named as their control plane.
-    pub fn control_plane_kinds(&self) -> &BTreeSet<GroupKind> {
-        &self.control_plane_kinds
+    /// The kinds that objects have named as their control plane or template.
+    pub fn linked_kinds(&self) -> &BTreeSet<GroupKind> {
+        &self.linked_kinds
     }
 
     /// The identity behind a request that names only a resource, as one for `/scale` does.

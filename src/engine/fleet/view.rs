@@ -121,8 +121,13 @@ impl<'a> View<'a> {
             role => (role == Role::ControlPlane)
                 .then(by_reference)
                 .flatten()
-                .or_else(|| self.get(facts.link(&Relation::Cluster)?)),
+                .or_else(|| self.known_as(facts.link(&Relation::Cluster)?)),
         }
+    }
+
+    fn known_as(&self, id: &ObjectId) -> Option<&'a Facts> {
+        let has_alias = |facts: &&Facts| facts.link(&Relation::Alias) == Some(id);
+        self.get(id).or_else(|| self.referrers(id).find(has_alias))
     }
 
     /// A cluster's control plane, where that is an object of its own.
@@ -138,6 +143,9 @@ impl<'a> View<'a> {
     /// A cluster's pools in order of identity, but for those that are being deleted.
     pub fn pools_of(&self, cluster: &Facts) -> Vec<&'a Facts> {
         let mut pools: Vec<_> = self.referrers(&cluster.id).collect();
+        let is_its = |alias: &&ObjectId| self.known_as(alias).is_some_and(|it| it.id == cluster.id);
+        let alias = cluster.link(&Relation::Alias).filter(is_its);
+        pools.extend(alias.into_iter().flat_map(|alias| self.referrers(alias)));
         if !self.fleet.local_pools.is_empty()
             && self
                 .local_cluster()

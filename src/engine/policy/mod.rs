@@ -25,7 +25,9 @@ const LONGEST_MESSAGE: usize = 300;
 pub struct GuardPolicy {
     pub name: String,
     pub spec: PolicySpec,
-    profiles: Profiles,
+    pub profiles: Profiles,
+    /// Mistakes in its profiles, with which it works all the same.
+    pub faults: Vec<Invalid>,
     /// The paths of the values that it sets.
     settings_given: Vec<String>,
 }
@@ -48,11 +50,20 @@ impl GuardPolicy {
     pub fn last_valid(object: &Value) -> Option<GuardPolicy> {
         let spec = object["status"].get("lastValidSpec")?;
         let (api_version, metadata) = (GuardPolicy::API_VERSION, &object["metadata"]);
-        GuardPolicy::read(&json!({"apiVersion": api_version, "metadata": metadata, "spec": spec}))
-            .ok()
+        GuardPolicy::read_stored(
+            &json!({"apiVersion": api_version, "metadata": metadata, "spec": spec}),
+        )
+        .ok()
     }
 
+    /// Reads a policy that is being handed in, so that its author can still mend a fault.
     pub fn read(object: &Value) -> Result<Self, Invalid> {
+        let policy = Self::read_stored(object)?;
+        policy.faults.first().cloned().map_or(Ok(policy), Err)
+    }
+
+    /// A stored policy may be older than the check that finds its fault, and must keep working.
+    pub fn read_stored(object: &Value) -> Result<Self, Invalid> {
         if object["apiVersion"] != Self::API_VERSION {
             return Err(Invalid::new(
                 "apiVersion",
@@ -70,12 +81,11 @@ impl GuardPolicy {
         }
         let spec: PolicySpec = read_at::<Option<_>>("spec", &object["spec"])?.unwrap_or_default();
         validate(&spec)?;
-        let mut profiles = Profiles::default();
+        let (mut profiles, mut faults) = (Profiles::default(), Vec::new());
         for (index, profile) in spec.profiles.iter().enumerate() {
-            profiles.extend(&Profiles::read(
-                &format!("spec.profiles[{index}]"),
-                profile,
-            )?);
+            let (own, its_faults) = Profiles::read(&format!("spec.profiles[{index}]"), profile)?;
+            profiles.extend(&own);
+            faults.extend(its_faults);
         }
         Ok(Self {
             name: object["metadata"]["name"]
@@ -84,6 +94,7 @@ impl GuardPolicy {
                 .into(),
             spec,
             profiles,
+            faults,
             settings_given: paths_in(&object["spec"]),
         })
     }

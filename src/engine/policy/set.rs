@@ -79,10 +79,7 @@ impl PolicySet {
 
     /// Whether `user` is never judged, whatever the object. It is known before any is parsed.
     pub fn exempts(&self, user: &User) -> bool {
-        self.profiles
-            .controllers()
-            .binary_search_by(|name| name.as_str().cmp(&user.username))
-            .is_ok()
+        self.profiles.is_controller(&user.username)
             || self.layers().0.first().is_some_and(|layer| {
                 let is_unscoped = layer.scope == PolicyScope::default();
                 is_unscoped && layer.exempts(user)

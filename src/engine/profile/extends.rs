@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// In a list, it stands for the entries of the list that is extended.
-const INHERITED: &str = "inherited";
+pub const INHERITED: &str = "inherited";
 const LONGEST_CHAIN: usize = 10;
 
 /// A kind or a base as it is written, with the profile that holds it.

@@ -5,6 +5,9 @@ use std::fmt::{self, Write};
 use serde_json::Value;
 use smol_str::SmolStr;
 
+/// A list whose entries all have a text of their own under one of these is compared by that key.
+pub const LIST_KEYS: [&str; 4] = ["name", "class", "path", "service"];
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Field(SmolStr),

@@ -1,12 +1,12 @@
 //! What a profile says about one kind. `docs/profiles.md` describes each key for authors.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::compare::Compare;
 use super::{Effects, Immutable, Paths, Source};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Role {
     Cluster,
@@ -45,6 +45,9 @@ pub struct KindProfile {
     /// With one of these labels, a controller writes it.
     #[serde(default)]
     pub generated_labels: Vec<SmolStr>,
+    /// Another name by which a cluster's pools may link to it, such as its name in a cloud.
+    #[serde(default)]
+    pub known_as: Source,
     #[serde(default)]
     pub links: Links,
     #[serde(default)]
@@ -72,6 +75,9 @@ pub struct KindProfile {
     /// Laid over those of its profile.
     #[serde(default)]
     pub marks: Marks,
+    /// All of the above as JSON, for telling its author what each key reads.
+    #[serde(skip)]
+    pub written: Box<str>,
 }
 
 impl KindProfile {
@@ -289,6 +295,8 @@ pub struct Allows {
     pub rollback: bool,
     /// A later patch of the target, in mid-upgrade.
     pub retarget: bool,
+    /// Its controller holds an edit back until the upgrade is over, so one in mid-upgrade only warns.
+    pub queued_edits: bool,
     /// Scaling a stalled pool.
     pub stalled_scale: bool,
     /// A pool on a later patch than its control plane.

@@ -4,9 +4,11 @@ pub mod cel;
 mod compare;
 mod effects;
 mod extends;
+mod faults;
 mod field_path;
 mod immutable;
 mod kind;
+mod outline;
 mod path;
 mod source;
 
@@ -16,14 +18,15 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 
 pub use compare::has_same_entries;
 pub use effects::{Effects, FieldReach};
 use extends::Written;
-pub use field_path::{FieldPath, Step};
+pub use field_path::{FieldPath, LIST_KEYS, Step};
 pub use immutable::Immutable;
 pub use kind::{Downgrade, KindProfile, Link, Marks, Part, Role};
+pub use outline::{PathUse, WrittenKey};
 pub use path::Paths;
 pub use source::{Source, is_zero};
 
@@ -58,6 +61,16 @@ pub fn read_at<T: DeserializeOwned>(place: &str, value: &Value) -> Result<T, Inv
             path => Invalid::new(format!("{place}.{path}"), error.inner().to_string()),
         }
     })
+}
+
+/// Whether a value says yes. A condition's status is a text.
+pub fn is_true(value: &Value) -> bool {
+    let says_no = |text: &str| {
+        ["false", "unknown", "0"]
+            .iter()
+            .any(|no| text.eq_ignore_ascii_case(no))
+    };
+    !is_zero(value) && !value.as_str().is_some_and(says_no)
 }
 
 /// One platform's file.
@@ -99,8 +112,8 @@ impl Profiles {
         &PROFILES
     }
 
-    /// Reads a user's profile, which stands at `place` in its document.
-    pub fn read(place: &str, value: &Value) -> Result<Self, Invalid> {
+    /// Reads a user's profile, which stands at `place` in its document. It comes with its faults.
+    pub fn read(place: &str, value: &Value) -> Result<(Self, Vec<Invalid>), Invalid> {
         // They stay in memory only where some user's kind extends one.
         static FILES: LazyLock<Vec<Value>> = LazyLock::new(built_in_files);
         let profiles = Self::read_any(place, value, &|| &FILES)?;
@@ -113,8 +126,28 @@ impl Profiles {
                 format!("{place}.kinds[{index}].role"),
                 "evidence is for built-in kinds only",
             )),
-            None => Ok(profiles),
+            None => {
+                let faults = profiles.faults(place, value);
+                Ok((profiles, faults))
+            }
         }
+    }
+
+    /// `self` was read from `profile` alone.
+    fn faults(&self, place: &str, profile: &Value) -> Vec<Invalid> {
+        let mut found = faults::of_controllers(place, &self.controllers);
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let place = format!("{place}.kinds[{index}]");
+            found.extend(faults::of_kind(&place, &profile["kinds"][index], kind));
+        }
+        for (name, base) in profile["bases"].as_object().into_iter().flatten() {
+            found.extend(faults::of_keys(
+                &format!("{place}.bases.{name}"),
+                base,
+                &base["role"],
+            ));
+        }
+        found
     }
 
     fn read_any<'p>(
@@ -139,8 +172,9 @@ impl Profiles {
                 .map_err(|cause| Invalid::new(format!("{place}.extends"), cause))?;
             let mut kind: KindProfile = read_at(&place, &resolved)?;
             if kind.resource.is_empty() {
-                kind.resource = format_smolstr!("{}s", kind.kind.to_ascii_lowercase());
+                kind.resource = faults::plural_of(&kind.kind).into();
             }
+            kind.written = resolved.to_string().into();
             check(&kind)
                 .map_err(|(field, cause)| Invalid::new(format!("{place}.{field}"), cause))?;
             Ok(Arc::new(kind))
@@ -169,6 +203,15 @@ impl Profiles {
 
     pub fn controllers(&self) -> &[SmolStr] {
         &self.controllers
+    }
+
+    pub fn is_controller(&self, user: &str) -> bool {
+        self.controllers
+            .iter()
+            .any(|name| match account_prefix(name) {
+                Some(prefix) => user.starts_with(prefix),
+                None => name == user,
+            })
     }
 
     pub fn kind(&self, group: &str, kind: &str) -> Option<&Arc<KindProfile>> {
@@ -205,6 +248,16 @@ impl Profiles {
     }
 }
 
+/// What a controller's name stands for the start of, if it ends in `*`. The namespace must be whole,
+/// or a tenant could create one to fit.
+pub fn account_prefix(name: &str) -> Option<&str> {
+    let prefix = name.strip_suffix('*')?;
+    let (_, start) = prefix
+        .strip_prefix("system:serviceaccount:")?
+        .split_once(':')?;
+    (!start.is_empty()).then_some(prefix)
+}
+
 fn check(kind: &KindProfile) -> Result<(), (&'static str, &'static str)> {
     let is_name = |name: &str| {
         !name.is_empty()
@@ -219,8 +272,14 @@ fn check(kind: &KindProfile) -> Result<(), (&'static str, &'static str)> {
         |link: &Link| link.reference.is_empty() && (link.kind.is_empty() || link.name.is_empty());
     if !is_name(kind.kind.strip_prefix('*').unwrap_or(&kind.kind)) {
         Err(("kind", "is not the name of a kind"))
-    } else if kind.is_open_ended() && kind.role != Role::ControlPlane {
-        Err(("kind", "only a control plane's may start with *"))
+    } else if kind.is_open_ended()
+        && !(matches!(kind.role, Role::ControlPlane | Role::Template) || kind.part_of_pool)
+    {
+        // Only through a link can the guard learn which kinds the ending stands for.
+        Err((
+            "kind",
+            "only a control plane's, a template's or that of a pool's part may start with *",
+        ))
     } else if !is_name(kind.resource.strip_prefix('*').unwrap_or(&kind.resource)) {
         Err(("resource", "is not the name of a resource"))
     } else if kind.role != Role::Evidence && !(is_name(&kind.group) && is_custom) {
@@ -239,6 +298,22 @@ fn check(kind: &KindProfile) -> Result<(), (&'static str, &'static str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_built_in_profile_has_a_fault() {
+        let files = built_in_files();
+        let faults = |file: &Value| {
+            let name = file["name"].as_str().unwrap();
+            let profiles = Profiles::read_any(name, file, &|| &files).unwrap();
+            profiles.faults(name, file)
+        };
+        let found: Vec<_> = files
+            .iter()
+            .flat_map(faults)
+            .map(|it| it.to_string())
+            .collect();
+        assert!(found.is_empty(), "{}", found.join("\n"));
+    }
 
     #[test]
     fn kinds_match_on_group_and_name() {
@@ -260,7 +335,7 @@ mod tests {
         );
         assert_eq!(
             role("controlplane.cluster.x-k8s.io", "TalosControlPlaneTemplate"),
-            None
+            Some((Role::Template, false))
         );
         assert!(
             profiles

@@ -5,7 +5,7 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::{FieldPath, Step};
+use super::{FieldPath, LIST_KEYS, PathUse, Step};
 
 const LONGEST_PATH: usize = 1000;
 const MOST_EXPANSIONS: usize = 200;
@@ -35,6 +35,7 @@ impl Segment {
         let equals = |(field, wanted): &(SmolStr, SmolStr)| match &entry[field.as_str()] {
             Value::String(text) => text == wanted,
             Value::Bool(flag) => wanted.parse() == Ok(*flag),
+            Value::Number(number) => wanted.parse().ok() == number.as_f64(),
             _ => false,
         };
         match self {
@@ -79,6 +80,11 @@ impl Paths {
         self.0.is_empty()
     }
 
+    #[cfg(test)]
+    pub fn each(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|path| Self(vec![path.clone()]))
+    }
+
     /// The values at these paths. `null` counts as absent.
     pub fn select<'v>(&self, object: &'v Value) -> Vec<&'v Value> {
         let mut found = Vec::new();
@@ -114,6 +120,11 @@ impl Paths {
         self.depth_in(field) == Some(field.0.len())
     }
 
+    /// Why one of these paths, though it parses, cannot do what its author meant.
+    pub fn fault(&self, usage: PathUse) -> Option<&'static str> {
+        self.0.iter().find_map(|path| fault(path, usage))
+    }
+
     /// Whether these paths name labels or annotations.
     pub fn end_in_keys(&self) -> bool {
         self.0
@@ -145,6 +156,49 @@ impl Paths {
             _ => None,
         })
     }
+}
+
+fn fault(path: &[Segment], usage: PathUse) -> Option<&'static str> {
+    let is = |segment: &Segment, name: &str| matches!(segment, Segment::Field(it) | Segment::Key(it) if it == name);
+    let filters = || {
+        path.iter().flat_map(|segment| match segment {
+            Segment::Where(tests) => tests.as_slice(),
+            _ => &[],
+        })
+    };
+    let on_keys = path
+        .iter()
+        .any(|it| is(it, "annotations") || is(it, "labels"));
+    let is_other_syntax = |(field, value): &(SmolStr, SmolStr)| {
+        !field
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+            || field.contains('.') && !field.contains('/') && !on_keys
+            || value.contains(['=', '"', '\'', '&', '|'])
+    };
+    let starts_with =
+        |names: &[&str]| path[0] == Segment::AnyDepth || names.iter().any(|it| is(&path[0], it));
+    let is_annotation = matches!(path, [a, b, Segment::Key(_) | Segment::Field(_)] if is(a, "metadata") && is(b, "annotations"));
+    let is_any_status = matches!(path, [.., list, Segment::Where(tests)] if is(list, "conditions") && tests.iter().all(|(field, _)| field == "type"));
+    Some(match usage {
+        _ if filters().any(is_other_syntax) => {
+            "has a filter that matches nothing: write [field=value,field=value] with no quotes, or use {cel: ...}"
+        }
+        PathUse::Entry => return None,
+        PathUse::Edits if !starts_with(&["spec"]) && !is_annotation => {
+            "is never compared: name a field under spec, or one annotation"
+        }
+        PathUse::Edits if filters().any(|(field, _)| !LIST_KEYS.contains(&field.as_str())) => {
+            "matches no edit: there a filter picks an entry only by name, class, path or service"
+        }
+        PathUse::Condition if is_any_status => {
+            "holds whatever the condition's status is: add status=True to the filter"
+        }
+        _ if !starts_with(&["metadata", "spec", "status", "kind", "apiVersion"]) => {
+            "must start with metadata, spec or status"
+        }
+        _ => return None,
+    })
 }
 
 fn visit<'v>(

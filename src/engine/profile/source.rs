@@ -6,7 +6,7 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
 use super::cel::Cel;
-use super::{FieldPath, Paths};
+use super::{FieldPath, Paths, is_true};
 
 /// A path, `{cel: EXPRESSION}`, or a list of either, of which the first that gives a value counts.
 #[derive(Debug, Default)]
@@ -26,11 +26,11 @@ impl Alternative {
                 .into_iter()
                 .map(Cow::Borrowed)
                 .collect()),
-            Self::Cel(cel) => Ok(Some(cel.evaluate(object)?)
-                .filter(|value| !value.is_null())
-                .map(Cow::Owned)
-                .into_iter()
-                .collect()),
+            Self::Cel(cel) => Ok(match cel.evaluate(object)? {
+                Value::Null => Vec::new(),
+                Value::Array(entries) => entries.into_iter().map(Cow::Owned).collect(),
+                one => vec![Cow::Owned(one)],
+            }),
         }
     }
 }
@@ -67,7 +67,7 @@ impl Source {
         Ok(Vec::new())
     }
 
-    /// Whether any alternative gives a value that is set, or finds a label or annotation.
+    /// Whether any alternative gives a value that is true, or finds a label or annotation.
     pub fn holds(&self, object: &Value) -> Result<bool, String> {
         for alternative in &self.0 {
             let presence_counts =
@@ -75,7 +75,7 @@ impl Source {
             if alternative
                 .values(object)?
                 .iter()
-                .any(|value| presence_counts || !is_zero(value))
+                .any(|value| presence_counts && value.is_string() || is_true(value))
             {
                 return Ok(true);
             }

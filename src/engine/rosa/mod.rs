@@ -22,7 +22,9 @@ fn kind(group: &str, name: &str) -> &'static Arc<KindProfile> {
     // Every test of this folder reads the file, so a broken one cannot ship.
     static KINDS: LazyLock<Profiles> = LazyLock::new(|| {
         let file = serde_saphyr::from_str(include_str!("kinds.yaml")).expect("kinds.yaml is YAML");
-        Profiles::read("kinds.yaml", &file).expect("kinds.yaml is a profile")
+        Profiles::read("kinds.yaml", &file)
+            .expect("kinds.yaml is a profile")
+            .0
     });
     KINDS.kind(group, name).expect("kinds.yaml has the kind")
 }

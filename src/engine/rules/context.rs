@@ -164,6 +164,7 @@ impl<'a> EditedGroup<'a> {
             None => stalled,
         };
         let action = |field: &FieldChange| match field.meaning {
+            _ if self.state.facts.kind.allows.queued_edits => Action::Warn,
             Meaning::Version if !fixes_version => Action::Deny,
             Meaning::Rollout if !stalled => Action::Deny,
             Meaning::Scale => scale,

@@ -1,7 +1,13 @@
+use std::collections::BTreeSet;
+
 use super::{Action, EditContext, Rule, template_in_use};
 use crate::engine::change::FieldChange;
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
+use crate::engine::model::text::shorten;
 use crate::engine::profile::Role;
+
+const MOST_QUOTES: usize = 3;
+const LONGEST_QUOTE: usize = 200;
 
 pub static RULE: Rule = Rule {
     id: "immutable-change",
@@ -10,7 +16,8 @@ pub static RULE: Rule = Rule {
     page: "\
 Most providers refuse such an edit too, but name no field, and with a status that makes
 `kubectl apply --force` and Flux delete the object and create it again. This rule answers first, with
-each field's old and new value. It compares as the provider does: in most fields an empty text, `0`
+each field's old and new value. It knows the fields from the built-in lists, and from the transition
+rules of the installed CRD. It compares as the provider does: in most fields an empty text, `0`
 or `false` is the same as no value. A few HostedCluster fields are documented as fixed yet accepted
 by the CRD; it refuses those as well. Where a provider accepts an edit and then ignores it, this
 rule only warns.
@@ -58,6 +65,14 @@ fn refused(edit: &EditContext, fixed: &[&FieldChange]) -> Finding {
         fields::names(fixed)
     );
     let mut finding = Finding::new(&RULE, situation).changed(fixed);
+    let messages: BTreeSet<_> = fixed
+        .iter()
+        .filter_map(|it| it.crd_message.as_ref())
+        .collect();
+    let quotes = messages
+        .into_iter()
+        .map(|it| shorten(it, LONGEST_QUOTE).to_string());
+    finding = finding.details(Detail::some_of("Its CRD says", quotes, MOST_QUOTES));
     let remedy = how_to_change(edit, fixed);
     if matches!(remedy, Detail::Remedy(Remedy::Rotate(_))) {
         finding = finding.details(template_in_use::used_by(&edit.impact.template_users));

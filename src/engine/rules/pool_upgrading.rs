@@ -51,6 +51,9 @@ fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
         true if stalled => format!("the change to {names} is let through, as it may be the fix"),
+        true if pool.facts.kind.allows.queued_edits => {
+            format!("its controller applies the change to {names} afterwards")
+        }
         true => format!("changing {names} now can leave it on the old version"),
     };
     let wants_capacity = action == Action::Deny

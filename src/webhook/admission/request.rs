@@ -11,6 +11,7 @@ use crate::engine::model::User;
 use crate::engine::model::text::{printable, shorten};
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::{KindProfile, Role};
+use crate::engine::schema::ApiType;
 use crate::webhook::cache::Cache;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
@@ -149,7 +150,11 @@ impl<'a> Request<'a> {
             }
             _ => return Ok(None),
         };
-        let change = Change::new(kind, self.user_info.clone(), write);
+        let transitions = match &write {
+            Write::Update { new, .. } => cache.rules.get(&ApiType::of(new)),
+            _ => None,
+        };
+        let change = Change::under(transitions.as_deref(), kind, self.user_info.clone(), write);
         Ok(Some(change.dry_run(self.is_dry_run())))
     }
 

@@ -13,6 +13,7 @@ use super::{Guard, Live, ReservationLease};
 use crate::client::{ApiClient, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
+use crate::engine::schema::DEFINITION;
 use crate::records::{Metrics, Recorder};
 use crate::webhook::cache::{Cache, CacheMetrics, Policies};
 use crate::webhook::scan::Scanner;
@@ -48,11 +49,19 @@ impl Guard {
             .as_deref()
             .map(load::read_policies)
             .transpose()?;
+        let mut definitions = Vec::new();
+        let mut keep_definition = |_: Option<&_>, it: &serde_json::Value| {
+            definitions.extend((it["kind"] == DEFINITION).then(|| it.clone()));
+        };
         let (fleet, policies) = match &setup.source {
             Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
             Source::Files(paths) => {
-                let state =
-                    load::read_state(paths, given.as_deref(), facts_to_cache, &mut |_, _| {})?;
+                let state = load::read_state(
+                    paths,
+                    given.as_deref(),
+                    facts_to_cache,
+                    &mut keep_definition,
+                )?;
                 for gap in &state.gaps {
                     tracing::warn!(gap, "the state is incomplete");
                 }
@@ -61,6 +70,7 @@ impl Guard {
         };
         let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
         let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
+        definitions.iter().for_each(|it| cache.rules.offer(it));
         registry.register_collector(Box::new(CacheMetrics(cache.clone())));
 
         let live = match setup.source {

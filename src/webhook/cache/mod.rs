@@ -3,13 +3,14 @@
 //! ```text
 //! GuardPolicies ─▶ profiles ─▶ kinds to follow ─▶ objects ─▶ facts ─▶ fleet
 //!                                   ▲                                   │
-//!                                   └── the control planes it names ────┘
+//!                                   └── the kinds that it names ────────┘
 //! ```
 
 mod follow;
 mod health;
 mod metrics;
 mod policies;
+mod transitions;
 mod watches;
 
 use std::collections::{BTreeMap, HashSet};
@@ -28,10 +29,12 @@ use crate::engine::topology::Blueprint;
 use follow::{Name, Sink};
 pub use metrics::CacheMetrics;
 pub use policies::Policies;
+use transitions::InstalledRules;
 use watches::{Subject, Wanted, Watches};
 
 pub struct Cache {
     pub policies: Arc<Policies>,
+    pub rules: InstalledRules,
     pub watches: Watches,
     fleet: RwLock<Fleet>,
     unreadable: Counter,
@@ -51,6 +54,7 @@ impl Cache {
     pub fn new(fleet: Fleet, policies: Policies, unreadable: Counter) -> Arc<Self> {
         Arc::new(Self {
             policies: Arc::new(policies),
+            rules: InstalledRules::default(),
             watches: Watches::default(),
             fleet: RwLock::new(fleet),
             unreadable,
@@ -85,7 +89,12 @@ impl Cache {
                 self.watches.nudge();
             }
         };
-        tokio::join!(self.watches.run(cluster, wanted), heed_policies);
+        let rules = self.rules.follow(&cluster, &self.policies);
+        tokio::join!(
+            self.watches.run(cluster.clone(), wanted),
+            heed_policies,
+            rules
+        );
     }
 
     /// A sink for each kind that has a profile. One whose profile is unchanged is kept.
@@ -97,7 +106,7 @@ impl Cache {
             .iter()
             .filter(|profile| !profile.is_open_ended());
         let named = named.map(|profile| GroupKind::new(&profile.group, &profile.kind));
-        let control_planes = self.fleet().control_plane_kinds().clone();
+        let linked = self.fleet().linked_kinds().clone();
         let with_sink = |kind: GroupKind| {
             let profile = profiles.kind(&kind.group, &kind.kind)?.clone();
             let selection = Selection {
@@ -119,7 +128,7 @@ impl Cache {
             };
             Some((subject, sink))
         };
-        named.chain(control_planes).filter_map(with_sink).collect()
+        named.chain(linked).filter_map(with_sink).collect()
     }
 }
 
@@ -144,9 +153,9 @@ impl Sink for KindSink {
         if facts.role() == Role::Template && (is_large || !is_used()) {
             facts.blueprint = None;
         }
-        let known = fleet.control_plane_kinds().len();
+        let known = fleet.linked_kinds().len();
         fleet.insert(facts);
-        if fleet.control_plane_kinds().len() > known {
+        if fleet.linked_kinds().len() > known {
             self.cache.watches.nudge();
         }
     }

@@ -31,7 +31,7 @@ pub async fn write(cluster: &ApiClient, cache: &Cache) -> Result<(), Error> {
     let covered = clusters_by_scope(cache);
     let mut outcome = Ok(());
     for policy in policies {
-        let status = status(&policy, fails_closed, &covered);
+        let status = status(&policy, &faults(&policy, cache), fails_closed, &covered);
         if status == policy.object["status"] {
             continue;
         }
@@ -98,13 +98,32 @@ fn lenient_mode(policy: &StoredPolicy) -> Option<Mode> {
         .filter(|mode| *mode != Mode::Enforce)
 }
 
+/// What is wrong with the profiles in force, by themselves or beside the kinds that are served.
+fn faults(policy: &StoredPolicy, cache: &Cache) -> Vec<String> {
+    let Some(policy) = &policy.in_force else {
+        return Vec::new();
+    };
+    let mismatches = policy.profiles.kinds().iter().filter_map(|kind| {
+        let served = (cache.watches).resource(&GroupKind::new(&kind.group, &kind.kind))?;
+        kind.mismatch(&served.plural, served.namespaced)
+    });
+    mismatches
+        .chain(policy.faults.iter().map(ToString::to_string))
+        .collect()
+}
+
 fn status(
     policy: &StoredPolicy,
+    faults: &[String],
     fails_closed: bool,
     covered: &HashMap<PolicyScope, usize>,
 ) -> Value {
     let stored = &policy.object;
     let mut conditions = vec![match (&policy.invalid, &policy.in_force) {
+        (None, _) if !faults.is_empty() => {
+            let message = format!("This spec is in force, but {}.", faults.join("; "));
+            condition(stored, "Valid", false, "InForceWithFaults", &message)
+        }
         (None, _) => condition(stored, "Valid", true, "InForce", "This spec is in force."),
         (Some(invalid), Some(_)) => {
             let message = format!("{invalid}. The last valid spec stays in force.");

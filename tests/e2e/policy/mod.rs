@@ -5,6 +5,7 @@ mod audit;
 mod cache;
 mod custom_kind;
 mod monitoring;
+mod own_profile;
 mod pace;
 mod page;
 mod records;

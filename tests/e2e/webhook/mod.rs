@@ -3,7 +3,9 @@
 mod bulk;
 mod competitor;
 mod edits;
+mod fixed_fields;
 mod gitops;
+mod more_kinds;
 mod stopped;
 mod traffic;
 

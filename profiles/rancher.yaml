@@ -1,0 +1,57 @@
+# The RKE2 and k3s clusters that Rancher provisions. Rancher writes each one's Cluster API objects
+# from these, under the account that cluster-api/bases.yaml lists.
+name: rancher
+marks:
+  restoreLabel: velero.io/restore-name
+
+kinds:
+  # Without rkeConfig it is imported or hosted. It then has no control plane here, and never starts.
+  - group: provisioning.cattle.io
+    kind: Cluster
+    role: cluster
+    links:
+      controlPlane: [{group: rke.cattle.io, kind: RKEControlPlane, name: metadata.name, when: spec.rkeConfig}]
+    version:
+      asked: {cel: "has(spec.rkeConfig) ? spec.?kubernetesVersion.orValue('') : ''"}
+    signals:
+      started: {cel: "has(spec.rkeConfig) && (status.?ready.orValue(false) || !status.?conditions.orValue([]).exists(c, c.type == 'Provisioned' && c.status != 'True'))"}
+      # It shows for any change, so it proves no upgrade.
+      rolling: status.conditions[type=Updated,status=Unknown]
+      since: status.conditions[type=Updated,status=Unknown].lastUpdateTime
+      failure: status.conditions[type=Updated,status=False]
+      trouble: status.conditions[type=Updated,status=Unknown]
+    edits:
+      version: spec.kubernetesVersion
+      rollout:
+        - spec.{agentEnvVars,defaultPodSecurityAdmissionConfigurationTemplateName,localClusterAuthEndpoint}
+        - spec.rkeConfig.{machineGlobalConfig,machineSelectorConfig,machineSelectorFiles,registries,networking,provisionGeneration,rotateCertificates,rotateEncryptionKeys}
+        - spec.rkeConfig.machinePools[].{machineConfigRef,userdata,labels,taints,etcdRole,controlPlaneRole,workerRole,machineOS}
+      scale: spec.rkeConfig.machinePools[].{quantity,autoscalingMinSize,autoscalingMaxSize}
+      repair:
+        - spec.rkeConfig.{upgradeStrategy,etcdSnapshotCreate,etcdSnapshotRestore}
+        - spec.rkeConfig.machinePools[].{paused,rollingUpdate,drainBeforeDelete,drainBeforeDeleteTimeout,nodeStartupTimeout,unhealthyNodeTimeout,maxUnhealthy,unhealthyRange}
+      # This takes in a pool that is added or removed.
+      cosmetic: spec
+    immutable:
+      - presence: spec.rkeConfig
+      - always: spec.rkeConfig.dataDirectories.{k8sDistro,provisioning}
+        onceSet: spec.rkeConfig.dataDirectories.systemAgent
+        when: spec.rkeConfig
+    compare:
+      zeroCounts: {"*": "spec.rkeConfig.{machinePools[].quantity,machineGlobalConfig,machineSelectorConfig[].config}"}
+      unordered: spec.rkeConfig.machinePools
+    secrets: spec.{agentEnvVars,rkeConfig.machineGlobalConfig,rkeConfig.machineSelectorConfig,rkeConfig.chartValues,rkeConfig.additionalManifest}
+    # Restoring a snapshot of etcd puts the old version back in the same edit.
+    allows: {rollback: true, downgrade: any}
+
+  # Nodes are upgraded where they stand, and appliedSpec is written when the last is done.
+  - group: rke.cattle.io
+    kind: RKEControlPlane
+    role: controlPlane
+    version: {asked: spec.kubernetesVersion, running: status.appliedSpec.kubernetesVersion}
+    signals:
+      since: status.conditions[type=Reconciled,status=Unknown].lastUpdateTime
+      failure: status.conditions[type=Reconciled,status=False]
+      trouble: status.conditions[type=Reconciled,status=Unknown]
+    edits: {cosmetic: spec}
+    secrets: "{spec,status.appliedSpec}.{agentEnvVars,machineGlobalConfig,machineSelectorConfig,chartValues,additionalManifest}"

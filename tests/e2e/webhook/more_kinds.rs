@@ -1,0 +1,176 @@
+//! The kinds beyond Cluster API under their upstream CRDs, and a provider that has no profile.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{DEPLOYMENT, await_upgrading, manifest};
+use crate::support::*;
+
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// For a kind in the rows, an edit of a fixed field.
+const FIXED: [(&str, &str); 5] = [
+    (
+        "NodeGroup",
+        r#"{"forProvider": {"instanceTypes": ["m6i.xlarge"]}}"#,
+    ),
+    ("Nodegroup", r#"{"instanceTypes": ["m6i.xlarge"]}"#),
+    ("ManagedClustersAgentPool", r#"{"osDiskSizeGB": 256}"#),
+    ("ControlPlaneMachineSet", r#"{"replicas": 5}"#),
+    ("ControlPlaneMachineSet", r#"{"state": "Inactive"}"#),
+];
+
+fn schemaless(api_version: &str, kind: &str) -> Value {
+    let (group, version) = api_version.split_once('/').unwrap();
+    let plural = kind.to_lowercase() + "s";
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = json!({"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]},
+    })
+}
+
+/// With only its stored version, as there is no conversion webhook. ManagedCluster's is not at hand.
+fn upstream(api_version: &str, kind: &str) -> Value {
+    if kind == "ManagedCluster" {
+        return schemaless(api_version, kind);
+    }
+    let group = api_version.split('/').next().unwrap();
+    let folder = if kind == "ClusterVersion" {
+        "openshift"
+    } else {
+        "more"
+    };
+    let file = shared(&format!(
+        "crds/{folder}/{group}_{}s.yaml",
+        kind.to_lowercase()
+    ));
+    let mut crd: Value = serde_saphyr::from_str(&std::fs::read_to_string(file).unwrap()).unwrap();
+    crd["spec"]["conversion"] = Value::Null;
+    (crd["spec"]["versions"].as_array_mut().unwrap()).retain(|it| it["storage"] == true);
+    crd
+}
+
+fn install(cluster: &Cluster, crds: impl IntoIterator<Item = Value>) {
+    for crd in crds {
+        cluster.request("POST", CRDS, &crd).ok();
+    }
+    cluster
+        .kubectl("wait --for=condition=Established crd --all")
+        .ok();
+}
+
+/// The object that a row's change is for, and the change as a merge patch.
+fn as_patch<'r>(row: &'r Value, (target, fields): (&String, &Value)) -> (&'r Value, Value) {
+    let mut objects = row["objects"].as_array().unwrap().iter();
+    let object = objects.find(|it| target.split('/').next() == it["kind"].as_str());
+    let mut patch = json!({});
+    for (path, value) in fields.as_object().unwrap() {
+        *path.split('.').fold(&mut patch, |it, name| &mut it[name]) = value.clone();
+    }
+    (object.unwrap(), patch)
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
+    let file = repository("tests/scenarios/kinds/beyond-cluster-api.yaml");
+    let text = std::fs::read_to_string(file).unwrap();
+    let now = format!("\"{:.0}\"", jiff::Timestamp::now());
+    let rows: Vec<Value> = serde_saphyr::from_str(&text.replace("$then", &now)).unwrap();
+    let objects = |row: &Value| row["objects"].as_array().unwrap().clone();
+    let name = |object: &Value, key: &str| object[key].as_str().unwrap().to_owned();
+    let types: BTreeSet<_> = (rows.iter().flat_map(objects))
+        .map(|it| (name(&it, "apiVersion"), name(&it, "kind")))
+        .collect();
+
+    let cluster = Cluster::builder().no_crds().start();
+    install(
+        &cluster,
+        types.iter().map(|(version, kind)| upstream(version, kind)),
+    );
+    cluster.install("manifests");
+    let ns = cluster.namespace("lab");
+    let _guard = cluster.guard(&[]);
+    let send = |(object, patch): &(&Value, Value), suffix: &str| {
+        ns.request("PATCH", &(ns.path(object) + suffix), patch)
+    };
+    let verdict = |edit: &(&Value, Value)| match send(edit, "?dryRun=All") {
+        reply if !reply.succeeded() => ("deny", reply.message().to_owned()),
+        reply if reply.warnings.is_empty() => ("allow", String::new()),
+        reply => ("warn", reply.warnings.join("\n")),
+    };
+    for row in &rows {
+        let changes = |key: &str| -> Vec<_> {
+            let each = row[key].as_object().into_iter().flatten();
+            each.map(|it| as_patch(row, it)).collect()
+        };
+        let expect = |edit: &(&Value, Value), wanted: &str, words: &str| {
+            eventually(&format!("{}: {wanted} {words}", row["name"]), || {
+                let (got, message) = verdict(edit);
+                (got == wanted && message.contains(words))
+                    .then_some(())
+                    .ok_or(message)
+            })
+        };
+        let (next, cure, objects) = (&changes("next")[0], &changes("cure")[0], objects(row));
+        for object in &objects {
+            ns.store(object.clone());
+        }
+        for object in &objects {
+            for (_, spec) in FIXED.iter().filter(|(kind, _)| object["kind"] == *kind) {
+                let patch = json!({"spec": serde_json::from_str::<Value>(spec).unwrap()});
+                expect(&(object, patch), "deny", "[immutable-change]");
+            }
+        }
+        expect(cure, "allow", "");
+        expect(next, "allow", "");
+        send(next, "").ok();
+        for change in changes("begun") {
+            send(&change, "").ok();
+            send(&change, "/status").ok();
+        }
+        expect(cure, row["whileMoving"].as_str().unwrap_or("deny"), "ing");
+        for object in &objects {
+            ns.request("DELETE", &ns.path(object), &Value::Null).ok();
+        }
+    }
+}
+
+#[test]
+fn a_provider_with_no_profile_is_guarded_by_the_contract_and_audit_names_what_is_not() {
+    let cluster = Cluster::builder().crds("x-k8s.io").start();
+    let (api, infrastructure) = (cluster.generation, "infrastructure.cluster.x-k8s.io/v1");
+    let kinds = ["ExampleMachineTemplate", "ExampleMachine"];
+    install(&cluster, kinds.map(|kind| schemaless(infrastructure, kind)));
+    install(&cluster, [schemaless("example.com/v1", "RackNodePool")]);
+    cluster.install("manifests");
+    let fleet = api.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.32.1"));
+    cluster.load(&fleet);
+    let reference = json!({"kind": kinds[0], "name": "own"});
+    let spec = json!({"spec": {"template": {"spec": {"infrastructureRef": reference}}}});
+    cluster.patch(DEPLOYMENT, &spec).ok();
+    for kind in kinds {
+        cluster.store(json!({"apiVersion": infrastructure, "kind": kind, "metadata": {"name": "own"}, "spec": {"size": 1}}));
+    }
+    let guard = cluster.guard(&[]);
+    await_upgrading(
+        &cluster,
+        &manifest(&api.deployment("workers", "v1.33.4", "small")),
+    );
+
+    let resize = |kind: &str| cluster.patch(&format!("{kind}/own"), &json!({"spec": {"size": 2}}));
+    resize(kinds[0]).denied("template-in-use");
+    resize(kinds[1]).allowed();
+
+    let audit = cluster.binary().args(["audit", "-o", "json"]).run().json();
+    assert_eq!(audit["unguardedKinds"], json!(["RackNodePool.example.com"]));
+
+    // Its controller's account is not known, so a missing guard must not hold it up.
+    drop(guard);
+    resize(kinds[0]).allowed();
+}
