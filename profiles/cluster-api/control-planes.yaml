@@ -56,6 +56,7 @@ kinds:
       fields:
         - {path: "spec.{rolloutAfter,rollout.after}", reach: none, unless: "spec.{rolloutAfter,rollout.after}"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}.certificatesExpiryDays"}
+        - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: perhaps, reason: it depends on when the machines' certificates expire}
         # Only the first machine was made from these settings, and it is also held against those for joining.
         - path: spec.kubeadmConfigSpec.initConfiguration

@@ -15,9 +15,9 @@ kinds:
     replicas:
       asked: spec.replicas
       current: status.replicas
-      autoscaled:
-        - metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
-        - cel: metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false'
+      autoscaled: metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
+      external:
+        cel: metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false'
     signals:
       started: status.{readyReplicas,availableReplicas,nodeRefs}
       rolling:
@@ -53,7 +53,11 @@ kinds:
 
   - kind: MachinePool
     extends: MachineDeployment
-    effects: {doubt: its provider decides}
+    effects:
+      doubt: its provider decides
+      fields:
+        # The controller copies this from the bootstrap config, over anything else.
+        - {path: spec.template.spec.bootstrap.dataSecretName, reach: none, when: spec.template.spec.bootstrap.configRef}
     version:
       automatic: spec.template.spec.infrastructureRef[kind={AWS,Azure,AzureASO,GCP}ManagedMachinePool]
       minorOnly: spec.template.spec.infrastructureRef[kind=AWSManagedMachinePool]

@@ -1,5 +1,5 @@
 //! An object split into its fields but not parsed, so that the reader pays only for what it needs.
-//! It leaves out `metadata.managedFields`, which no rule reads and is often half of the bytes.
+//! It leaves out `metadata.managedFields`, which is often half of the bytes.
 
 use std::borrow::Cow;
 use std::fmt;

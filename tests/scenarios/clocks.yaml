@@ -74,3 +74,14 @@
   edit: *next
   verdict: warn
   rules: [not-upgradeable]
+- name: a pool is added while a hook holds the upgrade back
+  state: *requested
+  given: {Cluster/prod: {status.conditions: [{type: TopologyReconciled, status: "False", reason: LifecycleHookBlocking}]}}
+  edit: {Cluster/prod: {spec.topology.workers.machineDeployments.2: {name: extra, class: worker}}}
+  verdict: warn
+  rules: [rollout-in-progress]
+- name: a certificate trigger is taken away in mid-upgrade
+  state: [standalone, standalone-control-plane-upgrading]
+  given: {KubeadmControlPlane/edge: {spec.rollout.before.certificatesExpiryDays: 21}}
+  edit: {KubeadmControlPlane/edge: {spec.rollout: null}}
+  verdict: allow

@@ -98,3 +98,14 @@
   edit: *config
   verdict: warn
   rules: [pool-upgrading]
+- name: a patch while unpaused workers catch up
+  state: [openshift, openshift-workers-catching-up]
+  edit: &patch {ClusterVersion/version: {spec.desiredUpdate.version: 4.17.12}}
+  verdict: deny
+  rules: [cluster-upgrading]
+- name: a patch while workers only take a new config
+  state: [openshift, openshift-workers-catching-up]
+  given: {Node/old: null}
+  edit: *patch
+  verdict: warn
+  rules: [rollout-in-progress]

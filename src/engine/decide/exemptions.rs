@@ -23,15 +23,20 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
             .is_some_and(|after| after.marked.probe);
     // `clusterctl move` pauses a cluster, creates it elsewhere and deletes it here.
     let moving = cluster.is_some_and(|cluster| is_paused(cluster, view));
+    // A provider may mark the pool in the same write as it copies the count.
+    let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
     let by_operation = match change.operation {
         Operation::Create => {
             object.role() != Role::Pool && !object.kind.effects.selected
                 || object.marked.restored
                 || moving
         }
-        Operation::Update => false,
+        Operation::Update => {
+            let mut judged = change.fields.iter().filter(|field| field.is_judged());
+            by_service_account && is_external && judged.all(|it| it.meaning == Meaning::Scale)
+        }
         Operation::Scale => {
-            by_service_account && object.group().is_some_and(|group| group.autoscaled)
+            by_service_account && (is_external || object.group().is_some_and(|it| it.autoscaled))
         }
         Operation::Delete => {
             !matches!(object.role(), Role::Template | Role::Class) || object.marked.moved || moving

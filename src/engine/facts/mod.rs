@@ -54,6 +54,7 @@ pub struct Marked {
     pub probe: bool,
     pub moved: bool,
     pub restored: bool,
+    pub scaled_externally: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,6 +91,7 @@ impl Facts {
                     .any(|(relation, _)| *relation == Relation::Owner),
             foreign: has(annotations, &marks.foreign_annotations),
             probe: has(annotations, marks.probe_annotation.as_slice()),
+            scaled_externally: reader.holds(&kind.replicas.external),
             moved: has(annotations, marks.move_annotation.as_slice()),
             restored: has(labels, marks.restore_label.as_slice()),
         };

@@ -149,8 +149,6 @@ pub struct Link {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Versions {
     pub asked: Source,
-    /// What it aims at while its spec asks for nothing.
-    pub accepted: Source,
     /// The version that a hosted control plane has reached, which takes no nodes.
     pub hosted: Source,
     /// The version that it last ran everywhere, or a machine's kubelet's.
@@ -184,6 +182,8 @@ pub struct Replicas {
     /// How many are up to date, where neither machines nor version counts say.
     pub done: Source,
     pub autoscaled: Source,
+    /// Its provider copies the count from the cloud, so any ServiceAccount may write that.
+    pub external: Source,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -99,6 +99,22 @@ fn key_of(pool: &Facts) -> Option<EntryKey<'_>> {
 
 impl<'a> View<'a> {
     pub fn cluster(&self, cluster: &'a Facts) -> ClusterRollout<'a> {
+        self.cluster_with(cluster, self.pools_of(cluster))
+    }
+
+    /// As much of `cluster` as an edit of `member` has to do with. Outside a topology, a pool that
+    /// has a version of its own is not concerned with its siblings, so they are left out.
+    pub fn cluster_around(&self, cluster: &'a Facts, member: &Facts) -> ClusterRollout<'a> {
+        let has_version = |facts: &Facts| facts.group().is_some_and(|it| it.asked.is_some());
+        let is_topology = has_version(cluster) && cluster.kind.version.running.is_empty();
+        let stored = self.get(&member.id);
+        match stored.filter(|it| it.role() == Role::Pool && has_version(it) && !is_topology) {
+            Some(pool) => self.cluster_with(cluster, vec![pool]),
+            None => self.cluster(cluster),
+        }
+    }
+
+    fn cluster_with(&self, cluster: &'a Facts, pools: Vec<&'a Facts>) -> ClusterRollout<'a> {
         let mut control_plane = self.own_state(
             self.control_plane_of(cluster).unwrap_or(cluster),
             Some(cluster),
@@ -108,8 +124,7 @@ impl<'a> View<'a> {
         if control_plane.facts.id != cluster.id {
             enqueue(&mut control_plane, topology.as_ref(), false);
         }
-        let pools = self.pools_of(cluster);
-        finish_without_workers(&mut control_plane, &pools);
+        finish_without_workers(&mut control_plane, || self.pools_of(cluster));
         let entries = cluster.group().into_iter().flat_map(|it| &it.entries);
         let entries: HashMap<EntryKey, _> = entries
             .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
@@ -318,13 +333,16 @@ impl<'a> View<'a> {
 
 /// Part of a hosted cluster's upgrade needs nodes to run on, so with none it never ends. Once it has
 /// stalled there, with the control plane itself done, it is as complete as it can be.
-fn finish_without_workers(state: &mut Rollout, pools: &[&Facts]) {
+fn finish_without_workers<'a>(state: &mut Rollout, pools: impl Fn() -> Vec<&'a Facts>) {
     let has_nodes = |pool: &MachineGroup| pool.replicas > Some(0) || pool.current > Some(0);
     let done = state.facts.group().and_then(|it| it.hosted.as_ref());
     let done = done.filter(|done| state.to.as_ref().is_some_and(|to| to.is_met_by(done)));
     if let Some(done) = done
         && state.activity == Activity::Stalled
-        && !pools.iter().filter_map(|pool| pool.group()).any(has_nodes)
+        && !pools()
+            .iter()
+            .filter_map(|pool| pool.group())
+            .any(has_nodes)
     {
         (state.activity, state.from, state.cause) = (Activity::Settled, None, None);
         (state.runs, state.progress) = (vec![done.clone()], Progress::default());

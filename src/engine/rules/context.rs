@@ -63,7 +63,7 @@ impl<'a> EditContext<'a> {
         let cluster = principal
             .group()
             .and_then(|_| view.cluster_of(principal))
-            .map(|cluster| view.cluster(cluster));
+            .map(|cluster| view.cluster_around(cluster, principal));
         let mut edit = Self {
             change,
             object,
@@ -154,7 +154,11 @@ impl<'a> EditedGroup<'a> {
     /// What the edit deserves in mid-upgrade, and the fields that deserve it. A stalled upgrade
     /// must be open to its fix: another template or config, or a later patch.
     pub fn weigh(&self, stalled: bool, scale: Action) -> Option<(Action, Vec<&'a FieldChange>)> {
-        let (asked, retargets) = (self.asked.as_ref(), self.state.platform().allows.retarget);
+        let (asked, facts) = (self.asked.as_ref(), self.state.facts);
+        // Once the cluster itself is done, a later patch is a second upgrade on top of its pools'.
+        let is_unfinished =
+            facts.group().is_some_and(|group| group.upgrading) || !self.state.target_on_any_machine;
+        let retargets = self.state.platform().allows.retarget && (is_unfinished || self.is_pool());
         let fixes_version = match &self.new_version {
             Some(new) => {
                 let later_patch = asked.is_some_and(|asked| new.is_later_patch_of(asked));

@@ -22,7 +22,29 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
         .filter(|target| cluster_upgrading::in_the_way(edit, target).is_none());
     unblocked
         .filter_map(|target| finding(edit, target))
+        .chain(new_pool(edit))
         .collect()
+}
+
+/// A topology makes no pool while its control plane's upgrade is pending, which here has no end.
+fn new_pool(edit: &EditContext) -> Option<Finding> {
+    let control_plane = edit
+        .control_plane()
+        .filter(|it| it.activity == Activity::Waiting)?;
+    let known: foldhash::HashSet<_> = (edit.object.group()?.entries.iter())
+        .map(|entry| (&entry.part.pool, &entry.part.name))
+        .collect();
+    let entries = edit.change.after.as_ref()?.group()?.entries.iter();
+    let new = entries
+        .map(|entry| &entry.part)
+        .find(|part| !known.contains(&(&part.pool, &part.name)))?;
+    let finding = Finding::new(&RULE, activity::situation(control_plane))
+        .refusal(format!("pool {} cannot be added yet", new.name))
+        .caution(format!(
+            "pool {} may not be made until that is over",
+            new.name
+        ));
+    Some(finding)
 }
 
 fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {

@@ -133,6 +133,11 @@ impl Cache {
 }
 
 impl Sink for KindSink {
+    /// The write that asked for a version times an upgrade that no status does.
+    fn reads_managed_fields(&self) -> bool {
+        !self.profile.edits.version.is_empty()
+    }
+
     fn insert(&self, object: &Value) {
         let mut facts = facts_to_cache(&self.profile, object);
         if let Some(cause) = &facts.unreadable {

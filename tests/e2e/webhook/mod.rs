@@ -1,6 +1,7 @@
 //! The verdicts, through a real API server. CI runs these on the upstream CRDs too.
 
 mod bulk;
+mod clock;
 mod competitor;
 mod edits;
 mod fixed_fields;

@@ -39,6 +39,11 @@ pub fn name_of(object: &Value) -> Name {
 
 /// Where one kind's objects go. It keeps what it needs of each.
 pub trait Sink: Send + Sync {
+    /// Whether its objects have to come with their `managedFields`, which are costly to parse.
+    fn reads_managed_fields(&self) -> bool {
+        false
+    }
+
     fn insert(&self, object: &Value);
     fn remove(&self, name: &Name);
     /// Forgets every object that is not among `existing`.

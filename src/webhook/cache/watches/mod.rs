@@ -254,7 +254,10 @@ impl Feed {
         tracing::info!(%resource, version = resource.version, "following");
         self.health.lock().loading("it is still being read");
         let follower = Follower {
-            cluster: cluster.clone(),
+            cluster: match self.sink.reads_managed_fields() {
+                true => cluster.clone().keeping_managed_fields(),
+                false => cluster.clone(),
+            },
             resource: resource.clone(),
             selection: subject.selection.clone(),
             sink: self.sink.clone(),
