@@ -14,7 +14,7 @@ fails '[pool-upgrading]' 'upgrade-guard check --terraform-plan plan.json'
 say "Nothing can stop the web console, but the cluster's own Nodes show the upgrade."
 kubelet worker-old v1.28.9+416ecaf True 'hypershift.openshift.io/nodePool: prod-workers-1'
 kubelet worker-new v1.28.13+2ca1a23 True 'hypershift.openshift.io/nodePool: prod-workers-1'
-fails 'prod-workers-1 is upgrading' 'upgrade-guard preflight'
+fails 'prod-workers-1 is upgrading' 'upgrade-guard preflight --from 4.15.33'
 kubectl delete nodes --all >/dev/null
 
 say "The wait ends only when the pool itself reports 4.15.33. Then the edit runs."

@@ -18,9 +18,8 @@ fn a_live_cluster_is_judged_by_its_own_objects_and_holds() {
     let cluster = Cluster::shared();
     let ns = cluster.namespace("preflight-managed");
     let preflight = |words: &str| {
-        let mut command = ns.binary();
-        command.args(["preflight", "cluster/prod", "-o", "json"]);
-        Judgement::of(&command.args(words.split_whitespace()).run())
+        let words = format!("preflight cluster/prod -o json {words}");
+        Judgement::of(&super::holds::command(&ns, &words).run())
     };
     let on =
         |control_plane, workers| ns.load(&cluster.generation.standalone(control_plane, workers));

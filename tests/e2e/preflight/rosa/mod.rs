@@ -1,5 +1,6 @@
 //! The ROSA incident, a pool that is scaled in mid-upgrade, by each route that a customer has.
 
+mod cluster_api;
 mod command;
 mod nodes;
 mod terraform;
