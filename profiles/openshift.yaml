@@ -5,6 +5,7 @@ controllers:
   - system:serviceaccount:openshift-cluster-version:cluster-version-operator
   - system:serviceaccount:openshift-machine-config-operator:machine-config-controller
   - system:serviceaccount:openshift-machine-config-operator:machine-config-operator
+  - system:serviceaccount:openshift-cluster-node-tuning-operator:cluster-node-tuning-operator
   - system:serviceaccount:openshift-machine-api:machine-api-controllers
   - system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator
   - system:serviceaccount:openshift-machine-api:cluster-autoscaler
@@ -78,6 +79,23 @@ kinds:
       rollout: spec.{configuration.name,machineConfigSelector,nodeSelector,osImageStream}
       repair: spec.{paused,maxUnavailable}
       cosmetic: spec.{configuration,pinnedImageSets}
+    effects:
+      inPlace: {cel: "true"}
+      selects:
+        group: machineconfiguration.openshift.io
+        kind: MachineConfig
+        selector: spec.machineConfigSelector
+        merged: "{spec,status}.configuration.name"
+
+  - group: machineconfiguration.openshift.io
+    kind: MachineConfig
+    role: template
+    clusterScoped: true
+    # An operator that ships one writes it in the course of the upgrade.
+    links: {owner: [{ref: "metadata.ownerReferences[]"}]}
+    edits: {rollout: spec, cosmetic: "spec.config.{passwd,ignition.version}"}
+    effects: {followed: true, selected: true}
+    secrets: spec.config
 
   - group: machine.openshift.io
     kind: MachineSet

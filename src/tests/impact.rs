@@ -1,5 +1,7 @@
 //! What edits do to machines: the scenarios' plans, what real controllers did, and public classes.
 
+mod public_classes;
+
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,19 @@
 - {name: requirements that one node no longer meets, state: &settled [openshift, followed-templates], edit: &narrower {NodePool/spot: {spec.template.spec.requirements.0.values: [a]}}, verdict: allow, plan: ["replace 1 spot: spec.template.spec.requirements[0].values changes"]}
 - {name: requirements that every node still meets, state: &upgrading [openshift, followed-templates, openshift-upgrading], edit: {NodePool/spot: {spec.template.spec.requirements.1.values: [t2, t3, t4]}}, verdict: allow, plan: []}
 - {name: narrower requirements in mid-upgrade, state: *upgrading, edit: *narrower, verdict: deny, rules: [cluster-upgrading]}
+- {name: a node class's tag, state: *settled, edit: &tag {EC2NodeClass/standard: {spec.tags.team: billing}}, verdict: allow, plan: ["replace 2 spot: spec.tags.team changes"]}
+- {name: a node class's tag in mid-upgrade, state: *upgrading, edit: *tag, verdict: deny, rules: [template-in-use]}
+- {name: a node class's field that drifts nothing, state: *upgrading, edit: {EC2NodeClass/standard: {spec.ipPrefixCount: 2}}, verdict: allow, plan: []}
+- name: a node class's image
+  state: *settled
+  edit: {EC2NodeClass/standard: {spec.amiSelectorTerms.0.alias: al2023@latest}}
+  verdict: allow
+  plan: ["may-replace 2 spot: spec.amiSelectorTerms[0].alias changes (nodes are replaced only if AWS resolves the terms otherwise than before)"]
+- {name: a kernel argument, state: *settled, edit: &kernel {MachineConfig/tuning: {spec.kernelArguments: [quiet]}}, verdict: allow, plan: ["update 3 worker: spec.kernelArguments changes"]}
+- {name: a kernel argument in mid-upgrade, state: *upgrading, edit: *kernel, verdict: deny, rules: [template-in-use]}
+- {name: a config that no pool selects, state: *upgrading, given: {MachineConfig/tuning: {metadata.labels.role: other}}, edit: *kernel, verdict: allow, plan: []}
+- {name: a new config, state: *settled, create: {MachineConfig/tuning: {}}, verdict: allow, plan: [update 3 worker]}
+- {name: deleting a config that nodes are leaving, state: *settled, given: {MachineConfigPool/worker: {spec.configuration.name: rendered-2}}, delete: MachineConfig/rendered-1, verdict: deny, rules: [template-in-use]}
 
 - name: a hosted cluster's SSH key, with a pool that updates in place
   state: [hypershift]

@@ -61,6 +61,7 @@ webhooks:
       'system:serviceaccount:kube-system:namespace-controller',
       'system:serviceaccount:openshift-cluster-api:capi-controllers',
       'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
+      'system:serviceaccount:openshift-cluster-node-tuning-operator:cluster-node-tuning-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -106,7 +107,7 @@ webhooks:
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      ((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
+      ((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
         object.?spec != oldObject.?spec ||
       request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
@@ -259,6 +260,7 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    - machineconfigs
     scope: "*"
   - apiGroups:
     - provisioning.cattle.io
@@ -336,6 +338,7 @@ webhooks:
       'system:serviceaccount:kube-system:namespace-controller',
       'system:serviceaccount:openshift-cluster-api:capi-controllers',
       'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
+      'system:serviceaccount:openshift-cluster-node-tuning-operator:cluster-node-tuning-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -388,7 +391,7 @@ webhooks:
          object.metadata.?annotations != oldObject.metadata.?annotations) ||
       ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
-      !(((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
+      !(((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
         object.?spec != oldObject.?spec ||
       request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
         ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
@@ -580,6 +583,7 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    - machineconfigs
     scope: "*"
   - apiGroups:
     - provisioning.cattle.io
@@ -804,6 +808,15 @@ webhooks:
     - ec2nodeclasses
     scope: "*"
   - apiGroups:
+    - machineconfiguration.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - machineconfigs
+    scope: "*"
+  - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
     apiVersions:
     - "*"
@@ -905,6 +918,7 @@ webhooks:
       'system:serviceaccount:kube-system:namespace-controller',
       'system:serviceaccount:openshift-cluster-api:capi-controllers',
       'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
+      'system:serviceaccount:openshift-cluster-node-tuning-operator:cluster-node-tuning-operator',
       'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
       'system:serviceaccount:openshift-cluster-version:default',
       'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
@@ -1100,6 +1114,7 @@ webhooks:
     - UPDATE
     resources:
     - machineconfigpools
+    - machineconfigs
     scope: "*"
   - apiGroups:
     - provisioning.cattle.io
@@ -1265,6 +1280,7 @@ rules:
   - machineconfiguration.openshift.io
   resources:
   - machineconfigpools
+  - machineconfigs
   verbs:
   - list
   - watch
@@ -1391,6 +1407,12 @@ rules:
   - machine.openshift.io
   resources:
   - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigs
   verbs:
   - get
 - apiGroups:

@@ -61,7 +61,21 @@ pub fn read(kind: &KindProfile, id: &ObjectId, reader: &Reader) -> Vec<(Relation
             ObjectId::new(id.kind.clone(), &id.namespace, &name),
         )
     });
-    single.chain(alias).chain(templates).collect()
+    let merged = kind.effects.selects.iter().flat_map(|selects| {
+        let names = selects
+            .merged
+            .select(reader.object)
+            .into_iter()
+            .filter_map(Value::as_str);
+        let kind = GroupKind::new(&selects.group, &selects.kind);
+        names.map(move |name| {
+            (
+                Relation::Template(None),
+                ObjectId::new(kind.clone(), &id.namespace, name),
+            )
+        })
+    });
+    single.chain(alias).chain(templates).chain(merged).collect()
 }
 
 /// The parts that `field` of `object` concerns: none if its entry is absent, `None` for the whole.
@@ -125,7 +139,9 @@ impl ObjectId {
     /// controllers rewrite it.
     pub fn referred_to(reference: &Value, namespace: &str) -> Option<Self> {
         let field = |name: &str| reference[name].as_str().filter(|text| !text.is_empty());
-        let group = field("apiGroup").or(field("apiVersion").map(GroupKind::group_of))?;
+        let group = field("apiGroup")
+            .or(field("group"))
+            .or(field("apiVersion").map(GroupKind::group_of))?;
         Some(Self::new(
             GroupKind::new(group, field("kind")?),
             namespace,

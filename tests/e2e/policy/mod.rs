@@ -4,6 +4,7 @@ mod adoption;
 mod audit;
 mod cache;
 mod custom_kind;
+mod impact;
 mod monitoring;
 mod own_profile;
 mod pace;

@@ -11,3 +11,11 @@ objects:
     spec: {}
     status: {nodeName: a}
   - {<<: *claim, metadata: {name: spot-b, labels: {karpenter.sh/nodepool: spot, zone: b, family: m7}}}
+  - &config
+    apiVersion: machineconfiguration.openshift.io/v1
+    kind: MachineConfig
+    metadata: {name: tuning, labels: {role: worker}}
+    spec: {kernelArguments: [nosmt]}
+  - {<<: *config, metadata: {name: rendered-1}}
+given:
+  MachineConfigPool/worker: {spec.machineConfigSelector.matchLabels: {role: worker}}

@@ -1,0 +1,162 @@
+//! The ClusterClasses that providers publish, each rendered with every patch.
+
+use std::collections::BTreeMap;
+
+use regex::{Captures, Regex};
+use serde_json::{Value, json};
+
+use super::{commit, line, plan_of, shared};
+use crate::engine::impact::Effect;
+use crate::engine::profile::Paths;
+
+/// The objects in a folder, with a value for each of clusterctl's and ytt's placeholders.
+fn objects(folder: &std::path::Path) -> Vec<Value> {
+    let filled = |name: &str| match name {
+        _ if name.ends_with("VERSION") => "v1.33.4",
+        _ if ["COUNT", "CPUS", "MIB", "GIB"]
+            .iter()
+            .any(|it| name.ends_with(it)) =>
+        {
+            "3"
+        }
+        _ => "sample",
+    };
+    let clusterctl = Regex::new(r"\$\{(\w+)(?::?[=-]([^}]*))?\}").unwrap();
+    let ytt = Regex::new(r#"#@ (?:data\.values\.(\w+)|"([^"]*)\{\}([^"]*)"\.format.*)"#).unwrap();
+    let mut objects = Vec::new();
+    for file in std::fs::read_dir(folder).unwrap() {
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let text = clusterctl.replace_all(&text, |it: &Captures| {
+            it.get(2)
+                .map_or(filled(&it[1]), |it| it.as_str())
+                .to_owned()
+        });
+        let text = ytt.replace_all(&text, |it: &Captures| {
+            it.get(1).map_or_else(
+                || [&it[2], &it[3]].concat(),
+                |it| filled(it.as_str()).into(),
+            )
+        });
+        let mut options = serde_saphyr::Options::default();
+        options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
+        for document in text.split("\n---") {
+            let object: Value =
+                serde_saphyr::from_str_with_options(document, options.clone()).unwrap();
+            objects.extend(Some(object).filter(|it| it["metadata"].is_object()));
+        }
+    }
+    objects
+        .iter_mut()
+        .for_each(|it| it["metadata"]["namespace"] = "sample".into());
+    objects
+}
+
+/// A value with every field that the schema allows.
+fn sample(name: &Value, schema: &Value) -> Value {
+    let sample = |schema| sample(&Value::Null, schema);
+    match schema["type"].as_str() {
+        // Tanzu's own webhook fills this in, and its schema says nothing.
+        _ if name == "TKR_DATA" => json!({"v1.33.4": {
+            "labels": {"os-name": "ubuntu"}, "osImageRef": {"template": "/dc0/vm/ubuntu"},
+            "kubernetesSpec": {"imageRepository": "registry.example", "etcd": {"imageTag": "v3"}, "coredns": {"imageTag": "v1"}},
+        }}),
+        _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+        Some("object") => {
+            let fields = schema["properties"].as_object().into_iter().flatten();
+            Value::Object(
+                fields
+                    .map(|(name, it)| (name.clone(), sample(it)))
+                    .collect(),
+            )
+        }
+        Some("array") => json!([sample(&schema["items"])]),
+        Some("boolean") => true.into(),
+        Some("integer" | "number") => schema.get("minimum").cloned().unwrap_or(3.into()),
+        _ => "sample".into(),
+    }
+}
+
+/// A Cluster of `class` with a pool of each worker class, and those pools.
+fn cluster(class: &Value, variables: &Value) -> Vec<Value> {
+    let workers = class["spec"]["workers"]["machineDeployments"]
+        .as_array()
+        .unwrap();
+    let entries: Vec<_> = workers
+        .iter()
+        .map(|it| json!({"name": it["class"], "class": it["class"], "replicas": 1}))
+        .collect();
+    let object = |kind, name: &Value, spec| {
+        let labels = json!({"topology.cluster.x-k8s.io/deployment-name": name});
+        json!({"apiVersion": class["apiVersion"], "kind": kind, "metadata": {"name": name, "namespace": "sample", "labels": labels}, "spec": spec})
+    };
+    let topology = json!({
+        "classRef": {"name": class["metadata"]["name"]}, "version": "v1.33.4", "variables": variables,
+        "controlPlane": {"replicas": 3}, "workers": {"machineDeployments": entries},
+    });
+    let network = json!({"pods": {"cidrBlocks": ["10.0.0.0/16"]}, "services": {"cidrBlocks": ["10.1.0.0/16"]}, "serviceDomain": "cluster.local"});
+    let pools = entries.iter().map(|it| {
+        object(
+            "MachineDeployment",
+            &it["name"],
+            json!({"clusterName": "one", "replicas": 1}),
+        )
+    });
+    pools
+        .chain([object(
+            "Cluster",
+            &"one".into(),
+            json!({"topology": topology, "clusterNetwork": network}),
+        )])
+        .collect()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_inline_class_renders_and_an_external_one_says_why_not() {
+    let folders = std::fs::read_dir(shared("classes"))
+        .unwrap()
+        .map(|it| it.unwrap().path());
+    let (mut rendered, mut wrong) = (0, Vec::new());
+    for folder in folders.filter(|it| it.is_dir()) {
+        let (examples, mut state): (Vec<_>, Vec<_>) = objects(&folder)
+            .into_iter()
+            .partition(|it| it["kind"] == "Cluster");
+        let class = state.remove(
+            state
+                .iter()
+                .position(|it| it["kind"] == "ClusterClass")
+                .unwrap(),
+        );
+        let definitions = class["spec"]["variables"].as_array().into_iter().flatten();
+        let mut variables: BTreeMap<_, _> = definitions
+            .filter(|_| examples.is_empty())
+            .map(|it| (it["name"].to_string(), json!({"name": it["name"], "value": sample(&it["name"], &it["schema"]["openAPIV3Schema"])})))
+            .collect();
+        let given = Paths::parse("spec.topology.{variables,**.overrides}[]").unwrap();
+        let given = examples.iter().flat_map(|it| given.select(it));
+        variables.extend(given.map(|it| (it["name"].to_string(), it.clone())));
+        let variables: Value = variables.into_values().collect();
+        let is_external = class["spec"]["patches"][0]["external"].is_object();
+        // Against the class with no patches, each patch is new and has to be applied.
+        let mut bare = class.clone();
+        bare["spec"]["patches"].take();
+        let state = [state, vec![bare], cluster(&class, &variables)].concat();
+        let plan = plan_of(&state, &commit(&state, std::slice::from_ref(&class)));
+        let expected = if is_external {
+            Effect::MayReplace
+        } else {
+            Effect::Replace
+        };
+        let is_unpatched = class["spec"]["patches"].is_null();
+        if plan.is_empty() != is_unpatched || plan.iter().any(|it| it.effect != expected) {
+            wrong.push(format!(
+                "{}: {:?}",
+                folder.display(),
+                plan.iter().map(line).collect::<Vec<_>>()
+            ));
+        }
+        rendered += 1;
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_eq!(rendered, 10);
+}
