@@ -25,7 +25,6 @@ pub struct Measured {
     /// The server's CPU time for one review, in microseconds.
     pub cpu: f64,
     pub p99: f64,
-    pub longest_answer: usize,
 }
 
 impl Load<'_> {
@@ -46,16 +45,15 @@ impl Load<'_> {
         let before = usage::cpu(self.pid);
         let connections = (0..CONNECTIONS)
             .map(|first| self.connection(&connector, (first..requests).step_by(CONNECTIONS)));
-        let (waits, lengths): (Vec<_>, Vec<_>) = futures::future::join_all(connections)
+        let waits = futures::future::join_all(connections)
             .await
             .into_iter()
             .flatten()
-            .unzip();
+            .collect();
         let cpu = (usage::cpu(self.pid) - before) / requests as f64;
         Measured {
             cpu,
             p99: quantile(waits, 0.99),
-            longest_answer: lengths.into_iter().max().unwrap(),
         }
     }
 
@@ -63,7 +61,7 @@ impl Load<'_> {
         &self,
         connector: &tokio_rustls::TlsConnector,
         numbers: impl Iterator<Item = usize>,
-    ) -> Vec<(f64, usize)> {
+    ) -> Vec<f64> {
         let socket = tokio::net::TcpStream::connect(("127.0.0.1", self.port))
             .await
             .unwrap();
@@ -76,7 +74,7 @@ impl Load<'_> {
             .await
             .unwrap();
         tokio::spawn(connection);
-        let mut answers = Vec::new();
+        let mut waits = Vec::new();
         for number in numbers {
             let request = http::Request::post("/validate?timeout=5s")
                 .header("host", "localhost")
@@ -94,7 +92,7 @@ impl Load<'_> {
                 .await
                 .unwrap()
                 .to_bytes();
-            answers.push((sent.elapsed().as_secs_f64() * 1e6, answer.len()));
+            waits.push(sent.elapsed().as_secs_f64() * 1e6);
             let answer = str::from_utf8(&answer).unwrap();
             assert!(
                 answer.contains(self.expected),
@@ -102,6 +100,6 @@ impl Load<'_> {
                 self.expected
             );
         }
-        answers
+        waits
     }
 }

@@ -1,102 +1,117 @@
-//! The core does no I/O, knows no edge, and names no kind.
+//! The order of imports. The engine does no I/O, and names no kind.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use regex::Regex;
 
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::Role;
 
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                sources(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
-        .collect()
+/// A folder imports only from those before it, so there can be no circle.
+const ORDER: &[&str] = &[
+    "engine/model",
+    "engine/profile",
+    "engine/schema",
+    "engine/topology",
+    "engine/facts",
+    "engine/change",
+    "engine/apply",
+    "engine/policy",
+    "engine/fleet",
+    "engine/rollout",
+    "engine/impact",
+    "engine/findings",
+    "engine/rules",
+    "engine/decide",
+    "engine/rosa",
+    "engine/preflight",
+    "engine/juju",
+    "files",
+    "client",
+    "load",
+    "holds",
+    "install",
+    "records",
+    "webhook",
+    "cli",
+];
+
+/// Each file's path below `src`, and its code without tests or comments.
+fn sources() -> Vec<(String, String)> {
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let mut sources = Vec::new();
+    for entry in walkdir::WalkDir::new(&src) {
+        let path = entry.unwrap().into_path();
+        let name = path.strip_prefix(&src).unwrap().to_string_lossy();
+        let is_test = name.contains("tests/") || name.ends_with("tests.rs");
+        if name.ends_with(".rs") && name.contains('/') && name != "engine/mod.rs" && !is_test {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let code = text
+                .split("#[cfg(test)]\nmod tests {")
+                .next()
+                .unwrap()
+                .lines();
+            let code: Vec<_> = code.filter(|it| !it.trim().starts_with("//")).collect();
+            sources.push((name.into_owned(), code.join("\n")));
+        }
+    }
+    assert!(sources.len() > 100, "the source has moved");
+    sources
 }
 
-fn without_tests(path: &Path) -> String {
-    std::fs::read_to_string(path)
-        .unwrap()
-        .split("#[cfg(test)]")
-        .next()
-        .unwrap()
-        .into()
-}
-
-fn src() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+fn rank(path: &str) -> usize {
+    let is_in = |folder: &&str| format!("{path}/").starts_with(&format!("{folder}/"));
+    let found = ORDER.iter().position(is_in);
+    found.unwrap_or_else(|| {
+        panic!("{path} is in no folder of ORDER: add it, or import one folder a line")
+    })
 }
 
 #[test]
-fn the_core_is_free_of_io_and_of_the_edges() {
-    let forbidden = [
-        "edges::",
-        "std::fs",
-        "std::io",
-        "std::net",
-        "std::env",
-        "std::process",
-        "std::thread",
-        "::now()",
-        "tokio",
-        "kube::",
-        "axum",
-        "tracing",
-        "println!",
-        "async ",
-    ];
-    let is_core = |path: &PathBuf| {
-        path.starts_with(src().join("engine"))
-            && !["tests"]
-                .iter()
-                .any(|folder| path.starts_with(src().join(folder)))
-            && !path.ends_with("tests.rs")
-    };
-    let core: Vec<_> = sources(&src()).into_iter().filter(is_core).collect();
-    assert!(core.len() > 40, "the core has moved");
-    for path in core {
-        let code = without_tests(&path);
-        assert_eq!(
-            forbidden.iter().find(|word| code.contains(*word)),
-            None,
-            "in {}",
-            path.display()
-        );
+fn a_folder_imports_only_from_those_before_it() {
+    let import = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*(?:\w+|\{))").unwrap();
+    let mut wrong = Vec::new();
+    for (file, code) in sources() {
+        for found in import.captures_iter(&code) {
+            let mut steps: Vec<_> = file.trim_end_matches("/mod.rs").split('/').collect();
+            let up = found[1].matches("super").count();
+            steps.truncate(if up == 0 { 0 } else { steps.len() - up });
+            steps.extend(found[2].split("::"));
+            if rank(&steps.join("/")) > rank(&file) {
+                wrong.push(format!("{file} imports {}", &found[0]));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_engine_is_free_of_io() {
+    let io = Regex::new(
+        r"std::(fs|io|net|env|process|thread)|::now\(\)|tokio|kube::|axum|tracing|println!|async ",
+    )
+    .unwrap();
+    for (file, code) in sources().iter().filter(|it| it.0.starts_with("engine/")) {
+        assert_eq!(io.find(code).map(|it| it.as_str()), None, "in {file}");
     }
 }
 
 #[test]
 fn rules_know_roles_and_never_kinds() {
-    let kinds = PolicySet::defaults()
-        .profiles()
-        .kinds()
-        .iter()
-        .filter(|kind| kind.role != Role::Evidence);
+    let kinds = PolicySet::defaults().profiles().kinds().iter();
     let names: Vec<_> = kinds
+        .filter(|kind| kind.role != Role::Evidence)
         .flat_map(|kind| [format!("\"{}\"", kind.kind), format!("\"{}\"", kind.group)])
         .collect();
-    for path in [
-        "engine/rules",
-        "engine/decide",
-        "engine/change",
-        "engine/fleet",
-    ]
-    .iter()
-    .flat_map(|folder| sources(&src().join(folder)))
+    let deciding = rank("engine/change")..=rank("engine/decide");
+    for (file, code) in sources()
+        .iter()
+        .filter(|it| deciding.contains(&rank(&it.0)))
     {
-        let code = without_tests(&path);
         assert_eq!(
             names.iter().find(|name| code.contains(*name)),
             None,
-            "in {}",
-            path.display()
+            "in {file}"
         );
     }
 }

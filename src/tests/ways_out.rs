@@ -80,6 +80,12 @@ impl KindRow {
     }
 }
 
+/// The objects of each row, soon after its upgrade began.
+pub fn upgrades_under_way() -> Vec<Vec<Value>> {
+    let age = SignedDuration::from_mins(5);
+    rows().iter().map(|row| row.after(age)).collect()
+}
+
 #[test]
 fn what_is_settled_accepts_the_next_upgrade() {
     for row in rows() {

@@ -13,7 +13,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Outcome;
-use super::edits::{EditArgs, Edits};
+use super::edits::{EditArgs, Edits, Remainder};
 use super::results::{self, Judged, PlanLength};
 use super::terminal::{self, Palette};
 use rehearsal::{Rehearsal, Tally};
@@ -62,6 +62,32 @@ pub async fn run(args: Args) -> Result<Outcome> {
         print(&results, &args, &terraform::summary(&results), |_| {})?;
         return Ok(outcome(&results, args.warnings_as_errors, false));
     }
+    let (results, rehearsal, mut rest) = rehearse(&args).await?;
+    let summary = RunSummary {
+        results: &results,
+        rehearsal: &rehearsal,
+        rest: &rest,
+    };
+    let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
+    let is_incomplete = !unrendered.is_empty() || rehearsal.tally.unreadable > 0;
+    let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
+    // "0 denied" would pass for an answer.
+    if results.is_empty() && (is_incomplete || !rest.errors.is_empty()) {
+        rest.errors.extend(unrendered);
+        return terminal::fail_with(rest.errors).map(|()| Outcome::Clear);
+    }
+    unrendered.for_each(|it| terminal::warn(format_args!("not judged: {it}")));
+
+    let mut words = summary.text(args.list_skipped);
+    if matches!(args.output, CheckFormat::Markdown) {
+        words += &summary.omissions();
+    }
+    print(&results, &args, &words, |json| summary.add_to(json))?;
+    terminal::fail_with(rest.errors)?;
+    Ok(outcome(&results, args.warnings_as_errors, is_incomplete))
+}
+
+async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     let Edits {
         manifests,
         mut rest,
@@ -85,29 +111,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         }
     }
     args.edits.source.address(&mut results);
-
-    let summary = RunSummary {
-        results: &results,
-        rehearsal: &rehearsal,
-        rest: &rest,
-    };
-    let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
-    let is_incomplete = !unrendered.is_empty() || rehearsal.tally.unreadable > 0;
-    let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
-    // "0 denied" would pass for an answer.
-    if results.is_empty() && (is_incomplete || !rest.errors.is_empty()) {
-        rest.errors.extend(unrendered);
-        return terminal::fail_with(rest.errors).map(|()| Outcome::Clear);
-    }
-    unrendered.for_each(|it| terminal::warn(format_args!("not judged: {it}")));
-
-    let mut words = summary.text(args.list_skipped);
-    if matches!(args.output, CheckFormat::Markdown) {
-        words += &summary.omissions();
-    }
-    print(&results, &args, &words, |json| summary.add_to(json))?;
-    terminal::fail_with(rest.errors)?;
-    Ok(outcome(&results, args.warnings_as_errors, is_incomplete))
+    Ok((results, rehearsal, rest))
 }
 
 fn print(
@@ -144,4 +148,14 @@ fn outcome(results: &[Judged], warnings_as_errors: bool, is_incomplete: bool) ->
         true => Outcome::Refused,
         false => results::outcome(results),
     }
+}
+
+/// What `upgrade-guard WORDS` finds.
+#[cfg(test)]
+pub async fn findings(words: &[&str]) -> Vec<crate::engine::findings::Finding> {
+    let command = <Args as clap::Args>::augment_args(clap::Command::new("check"));
+    let args = clap::FromArgMatches::from_arg_matches(&command.get_matches_from(words)).unwrap();
+    let (results, _, rest) = rehearse(&args).await.unwrap();
+    assert!(rest.errors.is_empty(), "{:?}", rest.errors);
+    results.into_iter().flat_map(|it| it.findings).collect()
 }

@@ -27,7 +27,7 @@ pub mod version_skip;
 use std::ops::Deref;
 
 use super::findings::Finding;
-pub use super::model::{Action, Rule};
+use super::model::{Action, Rule};
 pub use context::{EditContext, EditedGroup, Sighting};
 pub use overrides::Override;
 

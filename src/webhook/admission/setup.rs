@@ -14,10 +14,11 @@ use crate::client::{ApiClient, facts_to_cache};
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
 use crate::engine::schema::DEFINITION;
+use crate::files;
+use crate::load;
 use crate::records::{Metrics, Recorder};
 use crate::webhook::cache::{Cache, CacheMetrics, Policies};
 use crate::webhook::scan::Scanner;
-use crate::{files, load};
 
 const POLICY_FILE_POLL: Duration = Duration::from_secs(1);
 
