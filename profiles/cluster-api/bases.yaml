@@ -27,6 +27,11 @@ bases:
   generated:
     extends: cluster-api
     generatedLabels: [topology.cluster.x-k8s.io/owned]
+    freeText: spec.**.{kubeadmConfigSpec,controlPlaneConfig,serverConfig,agentConfig,privateRegistriesConfig,k0sConfigSpec,k0sConfig,kthreesConfigSpec,extraArgs,extraEnvs}
+    harmless:
+      - spec.**.{format,imagePullPolicy,encoding,serverConfig.cni}
+      - spec.**.{kubeletExtraArgs,extraArgs}.{max-pods,cloud-provider,cgroup-driver,feature-gates,eviction-hard,kube-reserved,system-reserved,audit-log-maxage,profiling,v}
+      - spec.**.{kubeletExtraArgs,extraArgs}[name={max-pods,cloud-provider,cgroup-driver,feature-gates,eviction-hard,kube-reserved,system-reserved,audit-log-maxage,profiling,v}]
     links:
       cluster:
         - group: cluster.x-k8s.io

@@ -5,6 +5,8 @@ kinds:
   - kind: Cluster
     extends: cluster-api
     role: cluster
+    freeText: spec.topology.**.value
+    harmless: spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.taints[].value
     # No generatedLabels: a Cluster carries the topology's label too, yet people write it.
     links:
       controlPlane: [{ref: spec.controlPlaneRef}]
@@ -97,6 +99,7 @@ kinds:
         name: selector.matchResources.machinePoolClass.names[]
         unless: selector.matchResources.{controlPlane,infrastructureCluster}
     # A patch can write bootstrap files and commands.
+    freeText: ["{spec,status}.variables.**.{default,example}", "spec.patches[].external.settings"]
     secrets: spec.patches[].definitions[].jsonPatches[].{value,valueFrom.template}
     edits:
       rollout:

@@ -5,7 +5,7 @@ name: cluster-api-contract
 
 kinds:
   - {kind: "*Template", extends: template}
-  - {kind: "*Template", extends: template, group: bootstrap.cluster.x-k8s.io}
+  - {kind: "*Template", extends: template, group: bootstrap.cluster.x-k8s.io, freeText: spec}
   - {kind: "*Template", extends: template, group: controlplane.cluster.x-k8s.io}
   - {kind: "*ManagedControlPlane", extends: cloud-control-plane, group: infrastructure.cluster.x-k8s.io}
 
@@ -18,6 +18,7 @@ kinds:
   - kind: "*Config"
     extends: template
     group: bootstrap.cluster.x-k8s.io
+    freeText: spec
     # Every other machine has a config of its own, and those are many.
     labelSelector: "!cluster.x-k8s.io/set-name,!cluster.x-k8s.io/control-plane"
     generatedLabels: [inherited, cluster.x-k8s.io/set-name, cluster.x-k8s.io/control-plane]

@@ -44,4 +44,4 @@ kinds:
         presence: spec.template.spec.network.vpc.ipv6
     compare: {switches: "spec.template.spec.{encryptionConfig,network.vpc.ipv6}"}
 
-  - {kind: EKSConfigTemplate, extends: template, group: bootstrap.cluster.x-k8s.io}
+  - {kind: EKSConfigTemplate, extends: template, group: bootstrap.cluster.x-k8s.io, freeText: spec}

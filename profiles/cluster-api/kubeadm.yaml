@@ -21,6 +21,7 @@ kinds:
   - kind: KubeadmConfigTemplate
     extends: template
     group: bootstrap.cluster.x-k8s.io
+    freeText: spec
     compare:
       defaults:
         - {path: spec.**.format, value: cloud-config}

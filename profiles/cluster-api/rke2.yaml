@@ -15,4 +15,4 @@ kinds:
     group: controlplane.cluster.x-k8s.io
     immutable: [{onceSet: spec.template.spec.registrationMethod}]
 
-  - {kind: RKE2ConfigTemplate, extends: template, group: bootstrap.cluster.x-k8s.io}
+  - {kind: RKE2ConfigTemplate, extends: template, group: bootstrap.cluster.x-k8s.io, freeText: spec}

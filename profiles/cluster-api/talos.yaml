@@ -2,4 +2,4 @@
 name: cluster-api-talos
 
 kinds:
-  - {kind: TalosConfigTemplate, extends: wholly-fixed-template, group: bootstrap.cluster.x-k8s.io}
+  - {kind: TalosConfigTemplate, extends: wholly-fixed-template, group: bootstrap.cluster.x-k8s.io, freeText: spec}

@@ -38,6 +38,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::engine::model::text::printable;
+#[cfg(test)]
+pub use {check::findings as check_findings, snapshot::redact::redact};
 
 /// Refuses harmful edits to machine pools in mid-upgrade, and explains why.
 #[derive(Parser)]

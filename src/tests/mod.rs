@@ -5,12 +5,14 @@ mod impact;
 mod layers;
 #[path = "../../tests/scenarios/loader.rs"]
 mod loader;
+mod parity;
 mod policies;
 mod profiles;
 mod properties;
 mod recordings;
 mod scans;
 mod scenarios;
+mod secrets;
 mod sequences;
 mod templates;
 mod ways_out;

@@ -17,8 +17,11 @@ pub fn of(finding: &Finding, change: &Change, manifest: &Manifest) -> Vec<Place>
         .fields()
         .take(MOST_PLACES)
         .map(|path| {
-            let mut place = manifest.origin.locate(&written_part(path, &manifest.value));
-            if change.fields.iter().any(|it| it.secret && it.path == *path) {
+            let written = written_part(path, &manifest.value);
+            let mut place = manifest.origin.locate(&written);
+            // A field that was removed leads to its parent, whose line may hold anything.
+            let is_parent = written.len() < path.0.len();
+            if is_parent || change.fields.iter().any(|it| it.secret && it.path == *path) {
                 place.text.clear();
             }
             place

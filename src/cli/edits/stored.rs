@@ -96,10 +96,9 @@ impl StoredObjects {
         };
         // Before the merge, since a list may be keyed by a secret; and after it, for the defaults.
         let mut value = manifest.value.clone();
-        value["metadata"]["uid"] = before["metadata"]["uid"].clone();
-        redact::redact(&manifest.kind, &mut value);
+        redact::redact_like(before, &mut value);
         let mut after = self.merge(manifest, &value)?;
-        redact::redact(&manifest.kind, &mut after);
+        redact::redact_like(before, &mut after);
         Ok(after)
     }
 

@@ -4,6 +4,9 @@
 //! tells an edit from none. At 24 bits, salted with the object's uid, the digest misses one edit
 //! in 16 million, and fits far too many values to give away one that cannot be guessed anyway.
 
+use std::collections::HashSet;
+
+use data_encoding::HEXLOWER;
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
@@ -50,10 +53,41 @@ pub fn redact(kind: &KindProfile, object: &mut Value) {
     }
 }
 
-/// An argument or a variable says in its name what it holds.
-fn entry(index: usize, value: &Value) -> Step {
-    let key = value["name"].as_str().map(|name| ("name", name.into()));
-    Step::Entry { index, key }
+/// Digests the values of `object` that `stored` has as digests, and are the same. It goes by the
+/// snapshot alone, so it holds whatever counted as a secret when that was taken.
+pub fn redact_like(stored: &Value, object: &mut Value) {
+    let (salt, mut digests) = (stored["metadata"]["uid"].to_string(), HashSet::new());
+    each_leaf(&mut stored.clone(), "", &mut |place, value| {
+        digests.extend(holds_digest(value).then(|| (place.to_owned(), value.take())));
+    });
+    each_leaf(object, "", &mut |place, value| {
+        let hidden = (place.to_owned(), digest_of(&salt, value));
+        if digests.contains(&hidden) {
+            *value = hidden.1;
+        }
+    });
+}
+
+/// A place names a list's entries by their names and not their positions, which an edit may shift.
+fn each_leaf(value: &mut Value, place: &str, visit: &mut impl FnMut(&str, &mut Value)) {
+    match value {
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                each_leaf(field, &format!("{place}.{name}"), visit);
+            }
+        }
+        Value::Array(entries) => {
+            for entry in entries {
+                each_leaf(entry, &format!("{place}[{}]", entry["name"]), visit);
+            }
+        }
+        _ => visit(place, value),
+    }
+}
+
+fn digest_of(salt: &str, value: &Value) -> Value {
+    let hash = digest(&SHA256, format!("{salt}{value}").as_bytes());
+    format!("{PREFIX}{}", HEXLOWER.encode(&hash.as_ref()[..3])).into()
 }
 
 struct Redactor<'a> {
@@ -107,7 +141,7 @@ impl Redactor<'_> {
             let (tag, text) = member.split_once(':').unwrap_or_default();
             let (step, member) = match (tag, serde_json::from_str(text)) {
                 ("k" | "v", Ok(mut key)) => {
-                    let step = entry(0, &key);
+                    let step = Step::entry(0, &key);
                     self.descend(step.clone(), &mut key);
                     (step, format!("{tag}:{key}"))
                 }
@@ -122,7 +156,9 @@ impl Redactor<'_> {
 
     fn descend(&mut self, step: Step, value: &mut Value) {
         // Lists are matched by these, and messages name entries by them.
-        let is_key = matches!(&step, Step::Field(name) if name == "name" || name == "path");
+        let is_key = (!self.kind.free_text.cover(&self.path)
+            || matches!(self.path.0.last(), Some(Step::Entry { .. })))
+            && matches!(&step, Step::Field(name) if name == "name" || name == "path");
         self.path.0.push(step);
         match value {
             Value::Object(fields) => {
@@ -132,7 +168,7 @@ impl Redactor<'_> {
             }
             Value::Array(entries) => {
                 for (index, value) in entries.iter_mut().enumerate() {
-                    self.descend(entry(index, value), value);
+                    self.descend(Step::entry(index, value), value);
                 }
             }
             _ if !is_key && self.may_be_secret(value) => self.hide(value),
@@ -158,13 +194,7 @@ impl Redactor<'_> {
         {
             return;
         }
-        let hash = digest(&SHA256, format!("{}{value}", self.salt).as_bytes());
-        let digits = hash
-            .as_ref()
-            .iter()
-            .take(3)
-            .map(|byte| format!("{byte:02x}"));
-        *value = format!("{PREFIX}{}", digits.collect::<String>()).into();
+        *value = digest_of(&self.salt, value);
         self.changed = true;
     }
 }

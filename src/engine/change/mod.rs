@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
-pub use crate::engine::model::User;
+use crate::engine::model::User;
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::schema::Transitions;
 pub use field::{FieldChange, Meaning, Reach};

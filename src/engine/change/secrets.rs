@@ -1,14 +1,17 @@
 //! Which values may hold a secret. In doubt a value is hidden: its path still says what changed.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::engine::profile::{FieldPath, KindProfile, Step};
 
-const SECRET_WORDS: [&str; 15] = [
+/// Outside bootstrap configs and variables, a name with one of these in it is all there is to go by.
+const SECRET_WORDS: [&str; 14] = [
     "password",
     "passwd",
     "pwd",
-    "files",
     "users",
     "commands",
     "passphrase",
@@ -22,6 +25,19 @@ const SECRET_WORDS: [&str; 15] = [
     "encryptionkey",
 ];
 
+/// A field with one of these endings says where or how a secret is kept. The last two are a switch
+/// for AWS's metadata service.
+const ABOUT_A_SECRET: [&str; 8] = [
+    "Name",
+    "Namespace",
+    "Type",
+    "Backend",
+    "Mode",
+    "Policy",
+    "httpTokens",
+    "http-tokens",
+];
+
 /// Whether `value`, which stands at `path`, or anything inside it must not be shown or saved.
 pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
     let holds_secret = |step: Step, child| {
@@ -31,6 +47,7 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
             child,
         )
     };
+    let is_free_text = || kind.free_text.depth_in(path) > kind.harmless.depth_in(path);
     kind.secrets.cover(path)
         || match value {
             Value::Object(fields) => {
@@ -45,11 +62,27 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
             Value::Array(entries) => entries
                 .iter()
                 .enumerate()
-                .any(|(index, child)| holds_secret(Step::Entry { index, key: None }, child)),
-            Value::String(text) => looks_secret(text) || is_named_as_secret(path),
+                .any(|(index, child)| holds_secret(Step::entry(index, child), child)),
+            Value::String(text) => {
+                looks_secret(text)
+                    || is_named_as_secret(path)
+                    || is_free_text() && !is_too_regular(text)
+            }
             Value::Number(_) => is_named_as_secret(path),
             Value::Bool(_) | Value::Null => false,
         }
+}
+
+/// A version, a size, a length of time or a taint's effect: too regular to be a secret. Bare digits
+/// could be one.
+fn is_too_regular(text: &str) -> bool {
+    static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
+        let version = r"v?[0-9]{1,2}(\.[0-9]{1,3}){1,2}(-[0-9]{1,2})?";
+        let amount = "[0-9]{1,5}[KMGT]i|([0-9]{1,4}[hms]){1,3}";
+        let word = "true|false|(Prefer)?NoSchedule|NoExecute";
+        Regex::new(&format!("^({version}|{amount}|{word}|)$")).expect("the pattern is fixed")
+    });
+    MEASURE.is_match(text)
 }
 
 fn is_named_as_secret(path: &FieldPath) -> bool {
@@ -61,12 +94,8 @@ fn is_named_as_secret(path: &FieldPath) -> bool {
         } => Some(name.as_str()),
         Step::Entry { .. } => None,
     });
-    // The name of a Secret, or a switch for the metadata service, is no secret.
     let harmless = names.clone().next_back().is_some_and(|last| {
-        last == "name"
-            || ["Name", "httpTokens", "http-tokens"]
-                .iter()
-                .any(|end| last.ends_with(end))
+        ["name", "type"].contains(&last) || ABOUT_A_SECRET.iter().any(|end| last.ends_with(end))
     });
     !harmless && names.any(sounds_secret)
 }
@@ -77,7 +106,7 @@ fn sounds_secret(name: &str) -> bool {
         .filter(char::is_ascii_alphabetic)
         .map(|c| c.to_ascii_lowercase())
         .collect();
-    SECRET_WORDS.iter().any(|word| letters.contains(word))
+    letters == "files" || SECRET_WORDS.iter().any(|word| letters.contains(word))
 }
 
 /// A private key, or an address with a login in it.

@@ -18,6 +18,14 @@ pub enum Step {
     },
 }
 
+impl Step {
+    /// An argument or a variable says in its name what it holds.
+    pub fn entry(index: usize, entry: &Value) -> Self {
+        let key = entry["name"].as_str().map(|name| ("name", name.into()));
+        Self::Entry { index, key }
+    }
+}
+
 /// Reads as `spec.topology.workers.machineDeployments[md-0].replicas`.
 /// Indexes are those of the new object, or of the old one for an entry that was removed.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -70,6 +70,11 @@ pub struct KindProfile {
     pub hints: Vec<Hint>,
     #[serde(default)]
     pub secrets: Paths,
+    /// Where users write whatever they like, so that a text is shown only if it is `harmless`.
+    #[serde(default)]
+    pub free_text: Paths,
+    #[serde(default)]
+    pub harmless: Paths,
     #[serde(default)]
     pub allows: Allows,
     /// Laid over those of its profile.
