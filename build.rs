@@ -1,33 +1,26 @@
-//! Joins the files under `profiles/` into one YAML stream, so that a new platform needs no Rust.
+//! Joins the files under `profiles/` into one JSON list. A new platform then needs no Rust, and a
+//! command does not spend its start on reading YAML.
 
-use std::{
-    env, fs, io,
-    path::{Path, PathBuf},
-};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-fn main() -> io::Result<()> {
+use serde_json::Value;
+use walkdir::WalkDir;
+
+fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=profiles");
-    let mut paths = files_under(Path::new("profiles"))?;
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for entry in WalkDir::new("profiles") {
+        paths.push(entry?.into_path());
+    }
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "yaml"));
     paths.sort();
-    let texts = paths
-        .iter()
-        .map(fs::read_to_string)
-        .collect::<io::Result<Vec<_>>>()?;
-    let folder = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
-    fs::write(
-        Path::new(&folder).join("profiles.yaml"),
-        texts.join("\n---\n"),
-    )
-}
-
-fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
+    let mut profiles = Vec::new();
+    for path in paths {
+        let profile = serde_saphyr::from_str::<Value>(&fs::read_to_string(&path)?);
+        profiles.push(profile.map_err(|error| format!("{}: {error}", path.display()))?);
     }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path)? {
-        files.extend(files_under(&entry?.path())?);
-    }
-    Ok(files)
+    let file = Path::new(&env::var("OUT_DIR")?).join("profiles.json");
+    Ok(fs::write(file, Value::from(profiles).to_string())?)
 }

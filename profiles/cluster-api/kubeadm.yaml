@@ -36,6 +36,7 @@ kinds:
   - kind: KubeadmControlPlaneTemplate
     extends: KubeadmConfigTemplate
     group: controlplane.cluster.x-k8s.io
+    freeText: spec.template.spec.kubeadmConfigSpec
     immutable: [{always: spec.template.spec}]
     compare:
       defaults:

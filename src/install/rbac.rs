@@ -4,20 +4,14 @@
 use serde_json::{Value, json};
 
 use super::webhooks::resources_by_group;
-use crate::engine::profile::{KindProfile, Profiles, Role};
+use crate::engine::profile::{KindProfile, Profiles};
 
 pub fn reader_role(profiles: &Profiles) -> Value {
     let kinds = profiles.kinds().iter().map(AsRef::as_ref);
     let (named, all): (Vec<_>, Vec<_>) = kinds.partition(|kind| only_name(kind).is_some());
-    let confirmed: Vec<_> = all
-        .iter()
-        .copied()
-        .filter(|kind| is_confirmed(kind))
-        .collect();
-    let grants = |verbs: &[&str], kinds: &[&KindProfile]| -> Vec<Value> {
-        let groups = resources_by_group(kinds).into_iter();
-        groups.map(|(group, resources)| json!({"apiGroups": [group], "resources": resources, "verbs": verbs})).collect()
-    };
+    let by_group = resources_by_group(&all).into_iter().map(|(group, resources)| {
+        json!({"apiGroups": [group], "resources": resources, "verbs": ["get", "list", "watch"]})
+    });
     let by_name = named.iter().map(|kind| {
         json!({
             "apiGroups": [kind.group],
@@ -26,16 +20,11 @@ pub fn reader_role(profiles: &Profiles) -> Value {
             "verbs": ["list", "watch"],
         })
     });
-    let rules = [
-        grants(&["list", "watch"], &all),
-        by_name.collect(),
-        grants(&["get"], &confirmed),
-    ];
     json!({
         "apiVersion": "rbac.authorization.k8s.io/v1",
         "kind": "ClusterRole",
         "metadata": {"name": "upgrade-guard-kinds"},
-        "rules": rules.concat(),
+        "rules": by_group.chain(by_name).collect::<Value>(),
     })
 }
 
@@ -46,13 +35,4 @@ fn only_name(kind: &KindProfile) -> Option<&str> {
         .as_ref()?
         .strip_prefix("metadata.name=")?;
     (!name.contains([',', '='])).then_some(name)
-}
-
-/// Whether the guard reads single objects of it afresh before it allows an edit.
-fn is_confirmed(kind: &KindProfile) -> bool {
-    match kind.role {
-        Role::Cluster | Role::ControlPlane | Role::Class | Role::Template => true,
-        Role::Pool => kind.scale || !kind.version.asked.is_empty(),
-        Role::Evidence | Role::Machine => false,
-    }
 }

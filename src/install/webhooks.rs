@@ -87,10 +87,11 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
         touches_annotations(&judged)
     );
     let the_rest = format!("request.operation != 'UPDATE' ||\n({changed}) &&\n!({must_be_judged})");
+    let is_judged_when_new = |kind: &KindProfile| kind.role == Role::Pool || kind.effects.selected;
     let other_rules = [
         rules(&["UPDATE"], &judged, ""),
         rules(&["UPDATE"], &select(&|kind| kind.scale), "/scale"),
-        rules(&["CREATE"], &select(&|kind| kind.role == Role::Pool), ""),
+        rules(&["CREATE"], &select(&is_judged_when_new), ""),
         rules(
             &["DELETE"],
             &select(&|kind| matches!(kind.role, Role::Template | Role::Class)),

@@ -13,6 +13,9 @@
 - {name: a kernel argument in mid-upgrade, state: *upgrading, edit: *kernel, verdict: deny, rules: [template-in-use]}
 - {name: a config that no pool selects, state: *upgrading, given: {MachineConfig/tuning: {metadata.labels.role: other}}, edit: *kernel, verdict: allow, plan: []}
 - {name: a new config, state: *settled, create: {MachineConfig/tuning: {}}, verdict: allow, plan: [update 3 worker]}
+- {name: a new config under a hold, state: &held [openshift, followed-templates, held-everything], create: {MachineConfig/tuning: {}}, verdict: deny, rules: [held]}
+- {name: a new config that no pool selects under a hold, state: *held, create: {MachineConfig/tuning: {metadata.labels.role: other}}, verdict: allow}
+- {name: deleting a config under a hold, state: *held, delete: MachineConfig/tuning, verdict: deny, rules: [held]}
 - {name: deleting a config that nodes are leaving, state: *settled, given: {MachineConfigPool/worker: {spec.configuration.name: rendered-2}}, delete: MachineConfig/rendered-1, verdict: deny, rules: [template-in-use]}
 
 - name: a hosted cluster's SSH key, with a pool that updates in place

@@ -761,6 +761,7 @@ webhooks:
     - CREATE
     resources:
     - machineconfigpools
+    - machineconfigs
     scope: "*"
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
@@ -1149,6 +1150,7 @@ rules:
   - namespaces
   - nodes
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1156,6 +1158,7 @@ rules:
   resources:
   - "*"
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1163,6 +1166,7 @@ rules:
   resources:
   - certificatesigningrequests
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1175,6 +1179,7 @@ rules:
   - machines
   - machinesets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1182,6 +1187,7 @@ rules:
   resources:
   - clusterversions
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1190,6 +1196,7 @@ rules:
   - managedclusters
   - managedclustersagentpools
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1197,6 +1204,7 @@ rules:
   resources:
   - "*"
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1204,6 +1212,7 @@ rules:
   resources:
   - leases
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1212,6 +1221,7 @@ rules:
   - clusters
   - nodegroups
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1220,6 +1230,7 @@ rules:
   - clusters
   - nodegroups
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1228,6 +1239,7 @@ rules:
   - clusters
   - nodegroups
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1236,6 +1248,7 @@ rules:
   - clusterdeployments
   - machinepools
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1244,6 +1257,7 @@ rules:
   - hostedclusters
   - nodepools
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1251,6 +1265,7 @@ rules:
   resources:
   - "*"
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1258,6 +1273,7 @@ rules:
   resources:
   - ec2nodeclasses
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1266,6 +1282,7 @@ rules:
   - nodeclaims
   - nodepools
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1274,6 +1291,7 @@ rules:
   - controlplanemachinesets
   - machinesets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1282,6 +1300,7 @@ rules:
   - machineconfigpools
   - machineconfigs
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1289,6 +1308,7 @@ rules:
   resources:
   - clusters
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1296,6 +1316,7 @@ rules:
   resources:
   - rkecontrolplanes
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1304,6 +1325,7 @@ rules:
   - vsphereclustertemplates
   - vspheremachinetemplates
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -1315,125 +1337,6 @@ rules:
   verbs:
   - list
   - watch
-- apiGroups:
-  - bootstrap.cluster.x-k8s.io
-  resources:
-  - "*"
-  verbs:
-  - get
-- apiGroups:
-  - cluster.x-k8s.io
-  resources:
-  - clusterclasses
-  - clusters
-  - machinedeployments
-  - machinepools
-  - machinesets
-  verbs:
-  - get
-- apiGroups:
-  - config.openshift.io
-  resources:
-  - clusterversions
-  verbs:
-  - get
-- apiGroups:
-  - containerservice.azure.com
-  resources:
-  - managedclusters
-  - managedclustersagentpools
-  verbs:
-  - get
-- apiGroups:
-  - controlplane.cluster.x-k8s.io
-  resources:
-  - "*"
-  verbs:
-  - get
-- apiGroups:
-  - eks.aws.m.upbound.io
-  resources:
-  - clusters
-  - nodegroups
-  verbs:
-  - get
-- apiGroups:
-  - eks.aws.upbound.io
-  resources:
-  - clusters
-  - nodegroups
-  verbs:
-  - get
-- apiGroups:
-  - eks.services.k8s.aws
-  resources:
-  - clusters
-  - nodegroups
-  verbs:
-  - get
-- apiGroups:
-  - hive.openshift.io
-  resources:
-  - clusterdeployments
-  - machinepools
-  verbs:
-  - get
-- apiGroups:
-  - hypershift.openshift.io
-  resources:
-  - hostedclusters
-  - nodepools
-  verbs:
-  - get
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - "*"
-  verbs:
-  - get
-- apiGroups:
-  - karpenter.k8s.aws
-  resources:
-  - ec2nodeclasses
-  verbs:
-  - get
-- apiGroups:
-  - karpenter.sh
-  resources:
-  - nodepools
-  verbs:
-  - get
-- apiGroups:
-  - machine.openshift.io
-  resources:
-  - machinesets
-  verbs:
-  - get
-- apiGroups:
-  - machineconfiguration.openshift.io
-  resources:
-  - machineconfigs
-  verbs:
-  - get
-- apiGroups:
-  - provisioning.cattle.io
-  resources:
-  - clusters
-  verbs:
-  - get
-- apiGroups:
-  - rke.cattle.io
-  resources:
-  - rkecontrolplanes
-  verbs:
-  - get
-- apiGroups:
-  - vmware.infrastructure.cluster.x-k8s.io
-  resources:
-  - vsphereclustertemplates
-  - vspheremachinetemplates
-  verbs:
-  - get
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -48,6 +48,8 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
         )
     };
     let is_free_text = || kind.free_text.depth_in(path) > kind.harmless.depth_in(path);
+    let is_default =
+        || (kind.compare.defaults.iter()).any(|it| it.value == *value && it.path.cover(path));
     kind.secrets.cover(path)
         || match value {
             Value::Object(fields) => {
@@ -66,7 +68,7 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
             Value::String(text) => {
                 looks_secret(text)
                     || is_named_as_secret(path)
-                    || is_free_text() && !is_too_regular(text)
+                    || is_free_text() && !is_too_regular(text) && !is_default()
             }
             Value::Number(_) => is_named_as_secret(path),
             Value::Bool(_) | Value::Null => false,

@@ -12,7 +12,7 @@ pub fn dependencies(edit: &EditContext) -> Vec<ObjectId> {
     let deletion = edit.change.operation == Operation::Delete;
     let mut ids = Vec::new();
     for group in &edit.impact.groups {
-        let is_risky = group.risky_fields().next().is_some();
+        let is_risky = group.is_at_risk();
         if is_risky || deletion {
             ids.extend(upgrade_starters(edit, group).cloned());
         }

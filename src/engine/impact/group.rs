@@ -76,10 +76,12 @@ impl<'a> AffectedGroup<'a> {
         }
     }
 
-    /// The fields that can do harm in mid-upgrade.
-    pub fn risky_fields(&self) -> impl Iterator<Item = &'a FieldChange> {
-        let fields = self.fields.iter().copied();
-        fields.filter(|field| field.meaning.is_risky())
+    /// Whether the edit can do it harm in mid-upgrade. A template that comes or goes has no fields.
+    pub fn is_at_risk(&self) -> bool {
+        match self.fields.as_slice() {
+            [] => self.route == Route::Template && self.effect.is_some(),
+            fields => fields.iter().any(|field| field.meaning.is_risky()),
+        }
     }
 
     /// How many of the machines that exist now the effect takes. `None` if the group does not say.

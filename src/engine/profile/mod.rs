@@ -32,8 +32,8 @@ pub use source::{Source, is_zero};
 
 /// Every file in `profiles/`, as written. Every test reads them, so a broken one cannot ship.
 fn built_in_files() -> Vec<Value> {
-    let stream = include_str!(concat!(env!("OUT_DIR"), "/profiles.yaml"));
-    serde_saphyr::from_str_multiple(stream).expect("the built-in profiles are YAML")
+    let list = include_str!(concat!(env!("OUT_DIR"), "/profiles.json"));
+    serde_json::from_str(list).expect("the build script writes a list")
 }
 
 /// A field of a profile or policy that cannot be used, and why.

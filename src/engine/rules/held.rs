@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::{Action, EditContext, Rule, Sighting};
+use crate::engine::change::Operation;
 use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::{Hold, Scope};
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
@@ -38,7 +39,7 @@ pub fn scopes(edit: &EditContext, group: &AffectedGroup) -> Vec<Scope> {
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let mut stopped: BTreeMap<_, (&Hold, Vec<_>)> = BTreeMap::new();
     let groups = edit.impact.groups.iter();
-    for group in groups.filter(|group| group.risky_fields().next().is_some()) {
+    for group in groups.filter(|group| group.is_at_risk()) {
         for scope in scopes(edit, group) {
             if let Some(hold) = edit.view.hold_on(&scope) {
                 stopped
@@ -52,10 +53,15 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let finding = |(hold, groups): (&Hold, Vec<_>)| {
         let mut changed = fields_of(edit.change, groups);
         changed.retain(|field| field.meaning.is_risky());
-        let names = fields::names(&changed);
+        let (names, id) = (fields::names(&changed), &edit.object.id);
+        let (refusal, doing) = match edit.change.operation {
+            Operation::Create => (format!("{id} cannot be created"), format!("creating {id}")),
+            Operation::Delete => (format!("{id} cannot be deleted"), format!("deleting {id}")),
+            _ => (format!("{names} cannot change"), format!("changing {names}")),
+        };
         Finding::new(&RULE, situation(hold))
-            .refusal(format!("{names} cannot change yet"))
-            .caution(format!("changing {names} may upset that work"))
+            .refusal(refusal + " yet")
+            .caution(doing + " may upset that work")
             .changed(&changed)
             .details(details(hold, edit.view.now))
     };

@@ -172,8 +172,15 @@ impl<'a> Request<'a> {
         self.both().is_some_and(|(old, new)| {
             let annotations = [old, new].map(|object| object.metadata("annotations"));
             let mentioned = |key| annotations.iter().flatten().any(|text| text.contains(key));
-            old.field("spec") == new.field("spec")
-                && (annotations[0] == annotations[1] || !kind.judged_annotations().any(mentioned))
+            let same_annotations = annotations[0] == annotations[1];
+            let same_metadata = match kind.role {
+                // A class's patch may read any of them.
+                Role::Cluster => {
+                    same_annotations && old.metadata("labels") == new.metadata("labels")
+                }
+                _ => same_annotations || !kind.judged_annotations().any(mentioned),
+            };
+            same_metadata && old.field("spec") == new.field("spec")
         })
     }
 

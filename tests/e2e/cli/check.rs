@@ -75,7 +75,7 @@ fn code_hosts_get_the_file_line_and_rule() {
     let github = run("github");
     let start = "::error file=a%2C b.yaml,line=9,col=3,title=pool-upgrading::[pool-upgrading] ";
     assert!(
-        github.starts_with(start) && github.lines().count() == 2,
+        github.starts_with(start) && !github.contains("\n::") && !github.contains("\n  "),
         "{github}"
     );
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::support::*;
 
@@ -56,21 +56,42 @@ fn used(cluster: &Cluster) -> BTreeSet<Grant> {
                 .unwrap_or_default()
         };
         let resource = [text("/objectRef/resource"), text("/objectRef/subresource")].join("/");
+        let (group, verb) = (text("/objectRef/apiGroup"), text("/verb"));
+        // Whoever may list a kind learns nothing more from a get.
+        let implied = if verb == "list" { "get" } else { verb };
         for resource in [resource.trim_end_matches('/'), "*"] {
-            grants
-                .insert([text("/objectRef/apiGroup"), resource, text("/verb")].map(str::to_owned));
+            grants.extend([verb, implied].map(|verb| [group, resource, verb].map(str::to_owned)));
         }
     }
     grants
 }
 
-/// The custom resources that the built-in profiles name.
+/// The custom resources that the built-in profiles name, with the keys that they inherit.
 fn profile_kinds() -> Vec<Value> {
-    let files = std::fs::read_dir(repository("profiles")).unwrap();
-    let profiles =
-        files.flat_map(|file| objects(&std::fs::read_to_string(file.unwrap().path()).unwrap()));
-    let kinds = profiles.flat_map(|profile| profile["kinds"].as_array().unwrap().clone());
-    kinds
+    let files = walkdir::WalkDir::new(repository("profiles")).into_iter();
+    let files = files.map(|file| file.unwrap().into_path());
+    let (mut bases, mut kinds) = (Map::new(), Vec::new());
+    for file in files.filter(|it| it.extension().is_some_and(|it| it == "yaml")) {
+        let profile = objects(&std::fs::read_to_string(file).unwrap()).remove(0);
+        bases.extend(profile["bases"].as_object().cloned().unwrap_or_default());
+        kinds.extend(profile["kinds"].as_array().cloned().unwrap_or_default());
+    }
+    let parent = |name: &str| {
+        let (kind, group) = name.split_once('.').unwrap_or((name, ""));
+        let is_it = |it: &&Value| {
+            let base = it["extends"].as_str().and_then(|name| bases.get(name));
+            let own = it.get("group").or(base.and_then(|it| it.get("group")));
+            it["kind"] == kind && (group.is_empty() || own.is_some_and(|own| own == group))
+        };
+        bases.get(name).or(kinds.iter().find(is_it)).expect(name)
+    };
+    let resolved = kinds.iter().map(|kind| {
+        let lineage = std::iter::successors(Some(kind), |it| it["extends"].as_str().map(parent));
+        let inherited = |key| lineage.clone().find_map(|it| it.get(key)).cloned();
+        let keys = ["group", "kind", "role", "clusterScoped", "scale"];
+        Value::from_iter(keys.map(|key| (key, inherited(key))))
+    });
+    resolved
         .filter(|it| it["role"] != "evidence" && !it["kind"].to_string().contains('*'))
         .collect()
 }

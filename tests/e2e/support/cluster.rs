@@ -279,7 +279,7 @@ impl Deref for Cluster {
     }
 }
 
-/// The right to run an unshared control plane; more than one a core only starves them all.
+/// The right to run an unshared control plane. Too many at once only starve one another.
 struct Slot;
 
 static SLOTS_TAKEN: Mutex<usize> = Mutex::new(0);
@@ -289,7 +289,7 @@ impl Slot {
     fn take() -> Self {
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         let mut taken = SLOTS_TAKEN.lock();
-        SLOT_FREED.wait_while(&mut taken, |taken| *taken >= (cores / 2).clamp(2, 4));
+        SLOT_FREED.wait_while(&mut taken, |taken| *taken >= (cores / 2).clamp(3, 4));
         *taken += 1;
         Self
     }

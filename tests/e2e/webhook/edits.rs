@@ -171,7 +171,10 @@ fn an_annotation_that_rolls_nodes_is_judged() {
 fn a_recorded_topology_upgrade_freezes_its_cluster_and_class() {
     let ns = Cluster::shared().namespace("edits-recorded");
     let path = repository("tests/traces/snapshots/topology-workers-upgrading.yaml");
-    let recorded = objects(&std::fs::read_to_string(path).unwrap());
+    // With its own times it would have stalled long ago.
+    let time = regex::Regex::new(r"\d{4}-\d\d-\d\dT[\d:]{8}Z").unwrap();
+    let now = format!("{:.0}", jiff::Timestamp::now());
+    let recorded = objects(&time.replace_all(&std::fs::read_to_string(path).unwrap(), now));
     let stored = recorded.into_iter().map(|mut object| {
         object["metadata"]["namespace"] = json!(ns.namespace);
         ns.store(object)

@@ -40,15 +40,10 @@ fn upstream(api_version: &str, kind: &str) -> Value {
         return schemaless(api_version, kind);
     }
     let group = api_version.split('/').next().unwrap();
-    let folder = if kind == "ClusterVersion" {
-        "openshift"
-    } else {
-        "more"
-    };
-    let file = shared(&format!(
-        "crds/{folder}/{group}_{}s.yaml",
-        kind.to_lowercase()
-    ));
+    let ending = if kind.ends_with('s') { "es" } else { "s" };
+    let name = format!("{group}_{}{ending}.yaml", kind.to_lowercase());
+    let files = ["more", "openshift", "other"].map(|it| shared(&format!("crds/{it}")).join(&name));
+    let file = files.iter().find(|it| it.exists()).expect(&name);
     let mut crd: Value = serde_saphyr::from_str(&std::fs::read_to_string(file).unwrap()).unwrap();
     crd["spec"]["conversion"] = Value::Null;
     (crd["spec"]["versions"].as_array_mut().unwrap()).retain(|it| it["storage"] == true);
@@ -142,6 +137,74 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
+fn a_node_class_and_a_machine_config_are_judged_for_the_pools_that_follow_them() {
+    let stored = objects(
+        "
+items:
+- apiVersion: karpenter.k8s.aws/v1
+  kind: EC2NodeClass
+  metadata: {name: standard}
+  spec:
+    role: nodes
+    amiSelectorTerms: [{alias: al2023@latest}]
+    subnetSelectorTerms: &terms [{tags: {team: shop}}]
+    securityGroupSelectorTerms: *terms
+- apiVersion: karpenter.sh/v1
+  kind: NodePool
+  metadata: {name: spot}
+  spec:
+    template:
+      spec: &claim {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: standard}, requirements: []}
+- apiVersion: karpenter.sh/v1
+  kind: NodeClaim
+  metadata: {name: spot-a, labels: {karpenter.sh/nodepool: spot}}
+  spec: *claim
+  status: {nodeName: a}
+- apiVersion: machineconfiguration.openshift.io/v1
+  kind: MachineConfigPool
+  metadata: {name: worker}
+  spec: {machineConfigSelector: {matchLabels: {role: worker}}, configuration: &rendered {name: rendered-1}}
+  status: {configuration: *rendered, machineCount: 3, updatedMachineCount: 3}
+- apiVersion: machineconfiguration.openshift.io/v1
+  kind: MachineConfig
+  metadata: {name: tuning, labels: {role: worker}}
+  spec: {kernelArguments: [nosmt]}
+",
+    );
+    let text = |object: &'_ Value, key| object[key].as_str().unwrap().to_owned();
+    let cluster = Cluster::builder().no_crds().start();
+    let crd = |it| upstream(&text(it, "apiVersion"), &text(it, "kind"));
+    install(&cluster, stored.iter().map(crd));
+    cluster.install("manifests");
+    for object in &stored {
+        cluster.store(object.clone());
+    }
+    let _guard = cluster.guard(&[]);
+
+    let mut another = stored[4].clone();
+    another["metadata"]["name"] = "another".into();
+    let edits = || {
+        let tag = json!({"spec": {"tags": {"team": "billing"}}});
+        [
+            cluster.patch("ec2nodeclass/standard --dry-run=server", &tag),
+            cluster.apply("--dry-run=server", &another.to_string()),
+        ]
+    };
+    for edit in edits() {
+        edit.allowed();
+    }
+    cluster.binary().arg("hold").run().ok();
+    let totals = ["replaces 1 machine", "updates 3 machines"];
+    for (edit, total) in edits().iter().zip(totals) {
+        assert!(
+            edit.is_denied("held") && edit.stderr.contains(total),
+            "{edit:#?}"
+        );
+    }
+}
+
+#[test]
 fn a_provider_with_no_profile_is_guarded_by_the_contract_and_audit_names_what_is_not() {
     let cluster = Cluster::builder().crds("x-k8s.io").start();
     let (api, infrastructure) = (cluster.generation, "infrastructure.cluster.x-k8s.io/v1");
@@ -153,7 +216,7 @@ fn a_provider_with_no_profile_is_guarded_by_the_contract_and_audit_names_what_is
     cluster.load(&fleet);
     let reference = json!({"kind": kinds[0], "name": "own"});
     let spec = json!({"spec": {"template": {"spec": {"infrastructureRef": reference}}}});
-    cluster.patch(DEPLOYMENT, &spec).ok();
+    cluster.as_user(CONTROLLER).patch(DEPLOYMENT, &spec).ok();
     for kind in kinds {
         cluster.store(json!({"apiVersion": infrastructure, "kind": kind, "metadata": {"name": "own"}, "spec": {"size": 1}}));
     }

@@ -13,7 +13,7 @@
       kind: RKEControlPlane
       metadata: *c
       spec: &applied {kubernetesVersion: v1.32.9+rke2r1, clusterName: c, managementClusterName: c-m-1}
-      status: {appliedSpec: *applied}
+      status: {observedGeneration: 1, appliedSpec: *applied}
   next: {Cluster/c: {spec.kubernetesVersion: v1.33.5+rke2r1}}
   begun:
     RKEControlPlane/c:
