@@ -102,7 +102,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
 /// What the guard makes of the object, a sentence to a line.
 fn summary(facts: &Facts, view: &View) -> Vec<String> {
     let principal = view.principal(facts);
-    let mut lines = vec![match principal.group() {
+    let mut lines = vec![match principal.machine_group() {
         Some(_) if principal.id == facts.id => {
             format!("{}.", activity::situation(&view.state(facts)))
         }

@@ -36,13 +36,13 @@ pub struct Args {
     namespace: String,
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: Format,
+    output: RefusalsFormat,
     #[command(flatten)]
     connect: ConnectArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum RefusalsFormat {
     Table,
     Json,
 }
@@ -62,17 +62,17 @@ pub async fn run(args: Args) -> Result<Outcome> {
         .collect();
 
     match args.output {
-        Format::Json => {
+        RefusalsFormat::Json => {
             let refusals: Value = rows.iter().map(|row| row_json(row)).collect();
             terminal::print_json(&json!({"refusals": refusals, "exemptions": exemptions}))?;
         }
-        Format::Table if rows.is_empty() => {
+        RefusalsFormat::Table if rows.is_empty() => {
             let (namespace, days) = (args.namespace, args.days);
             terminal::print(&format!(
                 "No guard in namespace {namespace} has a refusal on record for today or the {days} days before.\n"
             ))?;
         }
-        Format::Table => {
+        RefusalsFormat::Table => {
             let sections = [by_rule(&rows), by_asker(&rows, now)].join("\n");
             terminal::print(&(sections + &advice(&exemptions)?))?;
         }

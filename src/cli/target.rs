@@ -39,7 +39,7 @@ impl fmt::Display for KindAndName {
 impl KindAndName {
     /// The one cluster, control plane or pool that it names, in `namespace` or in any.
     pub fn find<'a>(&self, fleet: &'a Fleet, namespace: Option<&str>) -> Result<&'a Facts> {
-        let groups = fleet.iter().filter(|facts| facts.group().is_some());
+        let groups = fleet.iter().filter(|facts| facts.machine_group().is_some());
         let mut found: Vec<_> = groups.filter(|it| self.is(it, namespace)).collect();
         found.sort_by_key(|facts| &facts.id);
         match found.as_slice() {

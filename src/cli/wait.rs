@@ -107,7 +107,7 @@ impl Waiter<'_> {
         let view = loaded.view(self.args.source.now());
         let found = view.sorted(|it| {
             let own = it.id.namespace.as_str();
-            it.group().is_some()
+            it.machine_group().is_some()
                 && !it.marked.foreign
                 && selector.matches(&it.labels)
                 && (own.is_empty() || namespace.is_none_or(|it| it == own))

@@ -26,7 +26,7 @@ pub fn parse_object(json: &str) -> serde_json::Result<Value> {
 pub fn facts_to_cache(kind: &Arc<KindProfile>, object: &Value) -> Facts {
     let mut facts = Facts::read(kind, object);
     let text = facts
-        .group()
+        .machine_group()
         .and_then(|_| serde_json::to_string(object).ok());
     facts.fingerprint =
         text.and_then(|text| serde_json::from_str::<RawObject>(&text).ok()?.fingerprint());

@@ -119,6 +119,13 @@ pub fn touches_annotations(kinds: &[&KindProfile]) -> String {
     )
 }
 
+pub fn touches_labels(kinds: &[&KindProfile]) -> String {
+    format!(
+        "{} &&\n  object.metadata.?labels != oldObject.metadata.?labels",
+        is_of(kinds)
+    )
+}
+
 /// Whether the request has come only because a rule for an open-ended kind takes its whole group.
 fn is_another_kind(kinds: &[&KindProfile]) -> String {
     let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
@@ -201,6 +208,7 @@ fn any(terms: impl Iterator<Item = String>) -> String {
 /// A disjunction that can stand beside `&&`.
 fn either(terms: Vec<String>) -> String {
     match terms.as_slice() {
+        [] => "false".to_owned(),
         [only] => only.clone(),
         _ => format!("({})", terms.join(" || ")),
     }

@@ -6,6 +6,8 @@
 //! | `other` | all else that is judged; no request matches both | allows |
 //! | `policy` | GuardPolicies | allows |
 //! | `immutable` | every edit of a spec, in the mutating phase, for its fixed fields | allows |
+//!
+//! `spec` takes only the kinds that [`fails_closed`] names.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::conditions::{
     SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, not_exempt, touches,
-    touches_annotations,
+    touches_annotations, touches_labels,
 };
 use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
 
@@ -83,7 +85,8 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     );
 
     let changed = format!(
-        "{SPEC_CHANGED} ||\n{TOPOLOGY_METADATA_CHANGED} ||\n{}",
+        "{SPEC_CHANGED} ||\n{TOPOLOGY_METADATA_CHANGED} ||\n{} ||\n{}",
+        touches_labels(&select(&|kind| kind.effects.selected)),
         touches_annotations(&judged)
     );
     let the_rest = format!("request.operation != 'UPDATE' ||\n({changed}) &&\n!({must_be_judged})");

@@ -135,7 +135,8 @@ fn with_no_crd_at_hand_every_edit_that_a_crd_refuses_is_refused() {
                             old,
                             new: new.clone(),
                         };
-                        let change = Change::under(transitions, kind, user("operator"), write);
+                        let change =
+                            Change::with_transitions(transitions, kind, user("operator"), write);
                         change.fields.iter().any(|field| field.immutable)
                     };
                     let by_crd = !schema.transitions().unwrap().broken(old, new).is_empty();

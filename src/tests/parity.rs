@@ -15,7 +15,7 @@ use crate::cli::check_findings;
 use crate::engine::apply::LAST_APPLIED;
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::{KindProfile, Role};
-use crate::webhook::admission::{Guard, Phase, Setup, Source};
+use crate::webhook::admission::{FleetSource, Guard, Phase, Setup};
 
 const EDITS_OF_EACH_KIND: usize = 3;
 
@@ -63,7 +63,7 @@ async fn by_check(state: &Path, file: &Path) -> Vec<String> {
 }
 
 async fn by_webhook(state: &Path, old: &Value, new: &Value, resource: &str) -> Vec<String> {
-    let source = Source::Files(vec![state.to_owned()]);
+    let source = FleetSource::Files(vec![state.to_owned()]);
     let setup = Setup {
         source,
         mode: None,

@@ -118,7 +118,7 @@ fn a_signal_holds_only_where_its_value_says_so() {
         let (profiles, faults) = Profiles::read("profile", &written).unwrap();
         assert_eq!(faults, []);
         let facts = Facts::read(&profiles.kinds()[0], &json!({"status": status}));
-        let group = facts.group().unwrap();
+        let group = facts.machine_group().unwrap();
         assert_eq!(
             (group.upgrading, group.failure.is_some()),
             (expected, expected),

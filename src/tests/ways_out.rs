@@ -91,7 +91,7 @@ fn what_is_settled_accepts_the_next_upgrade() {
     for row in rows() {
         let fleet = fleet(&row.objects);
         let view = View::new(&fleet, PolicySet::defaults(), now());
-        for facts in fleet.iter().filter(|facts| facts.group().is_some()) {
+        for facts in fleet.iter().filter(|facts| facts.machine_group().is_some()) {
             let activity = view.state(facts).activity;
             assert_eq!(activity, Activity::Settled, "{}: {}", row.name, facts.id);
         }

@@ -13,6 +13,12 @@
 - {name: a kernel argument in mid-upgrade, state: *upgrading, edit: *kernel, verdict: deny, rules: [template-in-use]}
 - {name: a config that no pool selects, state: *upgrading, given: {MachineConfig/tuning: {metadata.labels.role: other}}, edit: *kernel, verdict: allow, plan: []}
 - {name: a new config, state: *settled, create: {MachineConfig/tuning: {}}, verdict: allow, plan: [update 3 worker]}
+- {name: a label that brings a config into a pool, state: *upgrading, given: {MachineConfig/tuning: {metadata.labels.role: other}}, edit: {MachineConfig/tuning: {metadata.labels.role: worker}}, verdict: deny, rules: [template-in-use]}
+- {name: a label that takes a config out of a pool, state: *settled, edit: &out {MachineConfig/tuning: {metadata.labels.role: other}}, verdict: allow, plan: ["update 3 worker: metadata.labels.role changes"]}
+- {name: a label that no pool selects by, state: *upgrading, edit: {MachineConfig/tuning: {metadata.labels.team: shop}}, verdict: allow, plan: []}
+- {name: a new config with only SSH keys, state: *upgrading, given: &keys {MachineConfig/tuning: {spec.kernelArguments: null, spec.config: {ignition: {version: 3.2.0}, passwd: {users: [{name: core, sshAuthorizedKeys: [key]}]}}}}, create: {MachineConfig/tuning: {}}, verdict: allow, plan: []}
+- {name: deleting a config with only SSH keys, state: *upgrading, given: *keys, delete: MachineConfig/tuning, verdict: allow, plan: []}
+- {name: a new config with more than SSH keys, state: *upgrading, given: *keys, create: {MachineConfig/tuning: {spec.kernelArguments: [quiet]}}, verdict: deny, rules: [template-in-use]}
 - {name: a new config under a hold, state: &held [openshift, followed-templates, held-everything], create: {MachineConfig/tuning: {}}, verdict: deny, rules: [held]}
 - {name: a new config that no pool selects under a hold, state: *held, create: {MachineConfig/tuning: {metadata.labels.role: other}}, verdict: allow}
 - {name: deleting a config under a hold, state: *held, delete: MachineConfig/tuning, verdict: deny, rules: [held]}

@@ -107,7 +107,7 @@ impl Rehearsal {
         let schema = self.stored.schemas.get(&ApiType::of(&manifest.value));
         let transitions = schema.and_then(Schema::transitions);
         Ok(Some((
-            Change::under(transitions, &manifest.kind, self.user.clone(), write),
+            Change::with_transitions(transitions, &manifest.kind, self.user.clone(), write),
             after,
         )))
     }

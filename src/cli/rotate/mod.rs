@@ -28,11 +28,11 @@ pub struct Args {
     selector: Option<LabelQuery>,
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
-    output: Format,
+    output: RotateFormat,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum RotateFormat {
     /// The new objects, with the patches in comments
     Yaml,
     /// A script of kubectl commands that does it all
@@ -60,10 +60,10 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     let kubectl = format!("kubectl{}", args.edits.source.connection_flags());
     match args.output {
-        Format::Json => terminal::print_json(&as_json(&plan))?,
+        RotateFormat::Json => terminal::print_json(&as_json(&plan))?,
         _ if makes_nothing => {}
-        Format::Yaml => terminal::print(&as_yaml(&plan, &kubectl)?)?,
-        Format::Sh => terminal::print(&as_script(&plan, &kubectl)?)?,
+        RotateFormat::Yaml => terminal::print(&as_yaml(&plan, &kubectl)?)?,
+        RotateFormat::Sh => terminal::print(&as_script(&plan, &kubectl)?)?,
     }
     Ok(if plan.clones.is_empty() {
         Outcome::Clear

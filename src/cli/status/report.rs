@@ -43,13 +43,13 @@ pub struct StatusRow {
     pub seconds_old: Option<i64>,
     /// Why it waits or has stalled, and what its platform says is wrong.
     pub reasons: Vec<String>,
-    pub stuck_machines: Vec<StuckMachine>,
+    pub stuck_machines: Vec<StuckMachineRow>,
     /// A cluster's control plane, if that is an object of its own, and its pools.
     pub members: Vec<StatusRow>,
 }
 
 #[derive(Serialize)]
-pub struct StuckMachine {
+pub struct StuckMachineRow {
     pub name: String,
     pub reason: String,
 }
@@ -145,7 +145,7 @@ impl StatusRow {
         let unreadable = state.facts.unreadable.as_ref();
         reasons.extend(unreadable.map(|cause| format!("this row may be wrong, as {cause}")));
         reasons.dedup_by(|later, earlier| earlier.contains(later.as_str()));
-        let stuck = state.stuck_machines().map(|machine| StuckMachine {
+        let stuck = state.stuck_machines().map(|machine| StuckMachineRow {
             name: machine.facts.id.name.to_string(),
             reason: machine.reason.to_owned(),
         });
@@ -166,8 +166,8 @@ impl StatusRow {
             total: counted.map(|(_, total)| total),
             seconds_spent: spent.filter(|_| timed).map(seconds),
             seconds_left: state.time_left(now).map(seconds),
-            replicas: state.facts.group().and_then(|it| it.replicas),
-            current_replicas: state.facts.group().and_then(|it| it.current),
+            replicas: state.facts.machine_group().and_then(|it| it.replicas),
+            current_replicas: state.facts.machine_group().and_then(|it| it.current),
             class: (state.facts.link(&Relation::Class)).map(|it| it.name.to_string()),
             seconds_old: (state.facts.created).map(|it| seconds(now.duration_since(it))),
             reasons,

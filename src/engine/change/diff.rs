@@ -13,7 +13,7 @@ pub struct Difference {
     pub new: Option<Value>,
 }
 
-/// Compares the specs, and the annotations that are judged.
+/// Compares the specs, the annotations that are judged, and the labels by which pools select it.
 pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Difference> {
     let api_version = GroupKind::version_of(new["apiVersion"].as_str().unwrap_or_default());
     let mut walk = Walk {
@@ -24,10 +24,12 @@ pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Differen
         found: Vec::new(),
     };
     walk.descend(Step::Field("spec".into()), &old["spec"], &new["spec"]);
-    walk.path.0 = vec![
-        Step::Field("metadata".into()),
-        Step::Field("annotations".into()),
-    ];
+    walk.path.0 = vec![Step::Field("metadata".into())];
+    if kind.effects.selected {
+        let [old, new] = [old, new].map(|object| &object["metadata"]["labels"]);
+        walk.descend(Step::Field("labels".into()), old, new);
+    }
+    walk.path.0.push(Step::Field("annotations".into()));
     for key in kind.judged_annotations() {
         walk.descend(
             Step::Field(key.into()),

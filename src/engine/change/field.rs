@@ -87,6 +87,7 @@ impl FieldChange {
         let meaning = match meaning(kind, &path) {
             Meaning::Rollout if reach.is_none() => Meaning::Cosmetic,
             _ if is_ending => Meaning::Cosmetic,
+            _ if is_label(&path) => Meaning::Rollout,
             meaning => meaning,
         };
         let secret = [&old, &new]
@@ -143,12 +144,21 @@ impl FieldChange {
         self.meaning.is_risky() && self.meaning != Meaning::Scale
     }
 
+    /// Labels are compared only where pools select a template by them.
+    pub fn is_label(&self) -> bool {
+        is_label(&self.path)
+    }
+
     /// Whether any rule could mind it.
     pub fn is_judged(&self) -> bool {
         self.immutable
             || self.ignored
             || !matches!(self.meaning, Meaning::Repair | Meaning::Cosmetic)
     }
+}
+
+fn is_label(path: &FieldPath) -> bool {
+    matches!(&path.0[..], [Step::Field(top), Step::Field(map), ..] if top == "metadata" && map == "labels")
 }
 
 /// The parts that a change concerns. An edit of the list of their names spares those that stay.

@@ -54,6 +54,8 @@ pub struct Change {
     pub fields: Vec<FieldChange>,
     /// Each field that a class's patch may read, as the rollout edit that it then is.
     pub latent: Vec<FieldChange>,
+    /// It is of a template that pools select, and that holds nothing which would roll them.
+    pub is_inert: bool,
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
     /// The object as asked for, unless no rule could mind the edit.
@@ -82,17 +84,25 @@ impl std::fmt::Debug for Deadline {
 
 impl Change {
     pub fn new(kind: &Arc<KindProfile>, user: User, write: Write) -> Self {
-        Self::under(None, kind, user, write)
+        Self::with_transitions(None, kind, user, write)
     }
 
     /// The same, where the kind's CRD has these rules on what may change.
-    pub fn under(
+    pub fn with_transitions(
         transitions: Option<&Transitions>,
         kind: &Arc<KindProfile>,
         user: User,
         write: Write,
     ) -> Self {
+        let is_inert = kind.effects.selected
+            && match &write {
+                Write::Create(new) => is_all_cosmetic(kind, new),
+                Write::Update { old, new } => [old, new].iter().all(|it| is_all_cosmetic(kind, it)),
+                Write::Delete(old) => is_all_cosmetic(kind, old),
+                Write::Scale { .. } => false,
+            };
         let bare = |id, operation| Self {
+            is_inert,
             id,
             kind: kind.clone(),
             operation,
@@ -185,6 +195,10 @@ pub fn fields_between<'v>(
 ) -> impl Iterator<Item = FieldChange> {
     let differences = diff::differences(kind, old, new).into_iter();
     differences.map(move |difference| FieldChange::new(kind, difference, old, new))
+}
+
+fn is_all_cosmetic(kind: &KindProfile, object: &Value) -> bool {
+    fields_between(kind, &Value::Null, object).all(|field| field.is_label() || !field.is_judged())
 }
 
 fn edits_blueprint(before: &Option<Facts>, after: &Option<Facts>) -> bool {

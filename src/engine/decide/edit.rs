@@ -3,107 +3,16 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::{exemptions, fresh_reads, way_out};
+use super::{Decision, Verdict, exemptions, fresh_reads, way_out};
 use crate::engine::change::{Change, Operation};
 use crate::engine::facts::Facts;
-use crate::engine::findings::{Detail, Finding, Waiver, message};
+use crate::engine::findings::{Detail, Waiver};
 use crate::engine::fleet::{Fleet, View};
-use crate::engine::model::{Action, ObjectId};
-use crate::engine::policy::{Mode, PolicySet, Settings};
+use crate::engine::model::Action;
+use crate::engine::policy::{PolicySet, Settings};
 use crate::engine::rules::pace::{self, Reservation, Slots};
 use crate::engine::rules::{EditContext, Override, RULES};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Allow,
-    Warn,
-    Deny,
-}
-
-impl Verdict {
-    pub fn of(findings: &[Finding]) -> Self {
-        match findings.iter().map(|finding| finding.action).max() {
-            None => Self::Allow,
-            Some(Action::Warn) => Self::Warn,
-            Some(Action::Deny) => Self::Deny,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Warn => "warn",
-            Self::Deny => "deny",
-        }
-    }
-}
-
-/// What enforcement would do. The mode is applied last, so the record shows the raw verdict.
-#[derive(Clone, Debug, Default)]
-pub struct Decision {
-    /// The worst first.
-    pub findings: Vec<Finding>,
-    pub mode: Mode,
-    /// The last lines of a denial: what would pass, and how to override it.
-    pub way_out: Vec<Detail>,
-    /// The override, if it lifted a denial.
-    pub overridden: Option<Override>,
-    /// What a dry run would do to machines, if a policy asks for that.
-    pub plan: Option<String>,
-    /// Why the object could not be judged. It is then allowed.
-    pub unreadable: Option<String>,
-    /// Before allowing the edit, read these into [`Change::confirmed`] and decide once more.
-    pub confirm: Vec<ObjectId>,
-    /// The slots that the edit takes if it is let through.
-    pub reservation: Option<Reservation>,
-}
-
-impl Decision {
-    pub fn verdict(&self) -> Verdict {
-        Verdict::of(&self.findings)
-    }
-
-    /// Whether the edit is stopped, in its mode.
-    pub fn refuses(&self) -> bool {
-        self.mode == Mode::Enforce && self.verdict() == Verdict::Deny
-    }
-
-    /// The findings as the asker hears them in its mode.
-    pub fn into_answer(mut self) -> Self {
-        match self.mode {
-            Mode::Enforce => return self,
-            Mode::Audit => (self.findings, self.unreadable) = (Vec::new(), None),
-            Mode::Warn => {}
-        }
-        for finding in self.findings.iter_mut().filter(|it| it.denies()) {
-            (finding.action, finding.waiver) = (Action::Warn, Some(Waiver::WarnMode));
-        }
-        self
-    }
-
-    pub fn denial(&self) -> String {
-        message::denial(&self.findings, &self.way_out)
-    }
-
-    /// One line for each finding that only warns, or for an object that could not be read.
-    pub fn warnings(&self) -> Vec<String> {
-        let unreadable = self
-            .unreadable
-            .iter()
-            .map(|cause| format!("upgrade-guard: {cause}."));
-        let warnings = self.findings.iter().filter(|finding| !finding.denies());
-        let lines = (self.plan.iter().cloned())
-            .chain(warnings.map(Finding::headline))
-            .chain(unreadable);
-        lines
-            .take(message::MOST_WARNINGS)
-            .map(|line| message::warning(&line))
-            .collect()
-    }
-}
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
     decide_among(change, View::new(fleet, policy, now), &Slots::default())

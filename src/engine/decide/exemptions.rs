@@ -22,24 +22,27 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
             .as_ref()
             .is_some_and(|after| after.marked.probe);
     // `clusterctl move` pauses a cluster, creates it elsewhere and deletes it here.
-    let moving = cluster.is_some_and(|cluster| is_paused(cluster, view));
+    let is_cluster_paused = cluster.is_some_and(|cluster| is_paused(cluster, view));
     // A provider may mark the pool in the same write as it copies the count.
     let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
     let by_operation = match change.operation {
         Operation::Create => {
             object.role() != Role::Pool && !object.kind.effects.selected
                 || object.marked.restored
-                || moving
+                || is_cluster_paused
         }
         Operation::Update => {
             let mut judged = change.fields.iter().filter(|field| field.is_judged());
             by_service_account && is_external && judged.all(|it| it.meaning == Meaning::Scale)
         }
         Operation::Scale => {
-            by_service_account && (is_external || object.group().is_some_and(|it| it.autoscaled))
+            by_service_account
+                && (is_external || object.machine_group().is_some_and(|it| it.autoscaled))
         }
         Operation::Delete => {
-            !matches!(object.role(), Role::Template | Role::Class) || object.marked.moved || moving
+            !matches!(object.role(), Role::Template | Role::Class)
+                || object.marked.moved
+                || is_cluster_paused
         }
     };
     object.marked.foreign
@@ -52,7 +55,7 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
 
 fn is_paused(cluster: &Facts, view: &View) -> bool {
     cluster
-        .group()
+        .machine_group()
         .is_some_and(|group| group.is_paused(view.now))
 }
 
@@ -75,7 +78,7 @@ pub fn waiver(edit: &EditContext, target: &EditedGroup) -> Option<Waiver> {
 
 /// The version, with its templates, goes back to what still runs, and nothing else changes.
 fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool {
-    let (state, Some(asked)) = (edit.runner(target), &target.asked) else {
+    let (state, Some(asked)) = (edit.version_runner(target), &target.asked) else {
         return false;
     };
     let nothing_else = edit.change.fields.iter().all(|field| {

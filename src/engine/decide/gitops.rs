@@ -30,7 +30,7 @@ impl Release<'_> {
 }
 
 fn digest(facts: &Facts) -> Option<&SmolStr> {
-    facts.group()?.digest.as_ref()
+    facts.machine_group()?.digest.as_ref()
 }
 
 /// Whether the edit is one step of such a commit.

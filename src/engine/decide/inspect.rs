@@ -10,7 +10,7 @@ use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{ClusterRollout, Rollout};
-use crate::engine::rules::{RULES, Sighting};
+use crate::engine::rules::{RULES, ScanContext};
 
 /// Every cluster, control plane, pool and class with its findings, which may be none, and any
 /// other object that has some. They come in order of identity.
@@ -44,7 +44,8 @@ pub fn inspect<'a>(
     {
         results.push((stray, findings(view, stray, Some(&view.state(stray)), None)));
     }
-    let is_other = |facts: &Facts| facts.group().is_none() || view.principal(facts).id != facts.id;
+    let is_other =
+        |facts: &Facts| facts.machine_group().is_none() || view.principal(facts).id != facts.id;
     for other in view.sorted(|facts| {
         facts.role() == Role::Class || facts.override_request.is_some() && is_other(facts)
     }) {
@@ -63,7 +64,7 @@ fn findings(
     state: Option<&Rollout>,
     cluster: Option<&ClusterRollout>,
 ) -> Vec<Finding> {
-    let sighting = Sighting {
+    let scan = ScanContext {
         object,
         state,
         cluster,
@@ -72,9 +73,9 @@ fn findings(
     };
     let mut findings = Vec::new();
     for rule in RULES {
-        if let Some((inspect, setting)) = rule.inspect.zip(sighting.settings.action(rule)) {
+        if let Some((inspect, setting)) = rule.inspect.zip(scan.settings.action(rule)) {
             findings.extend(
-                inspect(&sighting)
+                inspect(&scan)
                     .into_iter()
                     .map(|finding| finding.tuned(setting)),
             );

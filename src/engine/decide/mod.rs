@@ -7,6 +7,7 @@
 //! ```
 
 mod commit;
+mod decision;
 mod edit;
 mod exemptions;
 mod fresh_reads;
@@ -15,5 +16,6 @@ mod inspect;
 mod way_out;
 
 pub use commit::CommitRollouts;
-pub use edit::{Decision, Verdict, decide, decide_among};
+pub use decision::{Decision, Verdict};
+pub use edit::{decide, decide_among};
 pub use inspect::inspect;

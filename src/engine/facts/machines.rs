@@ -24,7 +24,6 @@ pub struct MachineGroup {
     /// Its platform picks the patch. A control plane's holds for its pools too.
     pub minor_only: bool,
     /// It turns a jump of several minors into single steps.
-    #[allow(dead_code)]
     pub stepwise: bool,
     /// The versions that it says it runs, and on how many nodes.
     pub counts: Box<[(Version, Option<u32>)]>,

@@ -161,7 +161,7 @@ impl Facts {
             })
     }
 
-    pub fn group(&self) -> Option<&MachineGroup> {
+    pub fn machine_group(&self) -> Option<&MachineGroup> {
         match &self.body {
             Body::MachineGroup(group) => Some(group),
             _ => None,

@@ -32,7 +32,7 @@ impl<'a> View<'a> {
     /// that is back from its restart. A node that has joined since is no part of it.
     pub fn last_local_step(&self, since: Timestamp) -> Timestamp {
         let pools = self.fleet.local_pools.iter().filter_map(|id| self.get(id));
-        let turns = pools.filter_map(|pool| pool.group()?.since);
+        let turns = pools.filter_map(|pool| pool.machine_group()?.since);
         let older = self
             .fleet
             .evidence

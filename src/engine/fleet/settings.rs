@@ -79,7 +79,7 @@ impl<'a> View<'a> {
         let is_judged = |facts: &&Facts| {
             let own = facts.id.namespace.as_str();
             let is_near = own.is_empty() || namespace.is_none_or(|it| it == own);
-            facts.group().is_some() && !facts.marked.foreign && is_near
+            facts.machine_group().is_some() && !facts.marked.foreign && is_near
         };
         for facts in self.fleet.iter().filter(is_judged) {
             let cluster = self.cluster_of(facts).map(|cluster| &cluster.id);

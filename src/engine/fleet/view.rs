@@ -97,7 +97,9 @@ impl<'a> View<'a> {
         'a: 'f,
     {
         let parent = |facts: &Facts| match facts.link(&Relation::Owner) {
-            Some(owner) => self.get(owner).filter(|owner| owner.group().is_some()),
+            Some(owner) => self
+                .get(owner)
+                .filter(|owner| owner.machine_group().is_some()),
             None if facts.kind.part_of_pool => self.referrers(&facts.id).find(|pool| is_pool(pool)),
             None => None,
         };
@@ -183,7 +185,7 @@ impl<'a> View<'a> {
     /// The provider's half of a pool that has no version of its own, if the version is there.
     /// That half then speaks for the pool's upgrade.
     pub fn versioned_half(&self, pool: &Facts) -> Option<&'a Facts> {
-        if !is_pool(pool) || pool.group()?.asked.is_some() {
+        if !is_pool(pool) || pool.machine_group()?.asked.is_some() {
             return None;
         }
         let mut named = pool.templates().filter_map(|(id, _)| self.get(id));
@@ -192,11 +194,14 @@ impl<'a> View<'a> {
 
     /// The version that `facts` asks for. A digest is looked up in what its cluster knows.
     pub fn asked(&self, facts: &Facts, cluster: Option<&Facts>) -> Option<Version> {
-        let group = self.versioned_half(facts).unwrap_or(facts).group()?;
+        let group = self
+            .versioned_half(facts)
+            .unwrap_or(facts)
+            .machine_group()?;
         let by_digest = group.digest.as_ref().and_then(|digest| {
             let mut releases = cluster
                 .into_iter()
-                .filter_map(Facts::group)
+                .filter_map(Facts::machine_group)
                 .flat_map(|group| &group.releases);
             releases
                 .find(|(known, _)| known == digest)

@@ -14,7 +14,7 @@ pub fn groups<'a>(
     view: &View<'a>,
 ) -> Vec<AffectedGroup<'a>> {
     let principal = view.principal(object);
-    if principal.group().is_none() || principal.marked.deleting {
+    if principal.machine_group().is_none() || principal.marked.deleting {
         return Vec::new();
     }
     let cluster = view.cluster_of(principal);
@@ -45,7 +45,7 @@ pub fn groups<'a>(
                     group.spare_earlier_set(after, view);
                 }
                 None if object.kind.part_of_pool => {}
-                None => group.replace(Some(format!(
+                None => group.mark_rolled(Some(format!(
                     "the edit is only of its {}",
                     object.id.kind.kind
                 ))),
@@ -66,7 +66,7 @@ pub fn groups<'a>(
         }
     }
     for pool in view.pools_of(principal) {
-        let entry = pool.group().and_then(|group| group.entry.as_ref());
+        let entry = pool.machine_group().and_then(|group| group.entry.as_ref());
         // A pool outside a topology has a version of its own.
         let reaches = |field: &&FieldChange| {
             field.meaning == Meaning::Rollout && !matches!(field.reach, Reach::ControlPlane)
@@ -89,7 +89,9 @@ pub fn deleted<'a>(object: &'a Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>>
             view.pools_of(object),
         ]
         .concat(),
-        _ if object.group().is_some() && view.principal(object).id == object.id => vec![object],
+        _ if object.machine_group().is_some() && view.principal(object).id == object.id => {
+            vec![object]
+        }
         _ => Vec::new(),
     };
     let goes = |facts| AffectedGroup {
@@ -104,7 +106,7 @@ fn is_same_release(change: &Change, stored: &Facts, cluster: Option<&Facts>, vie
     let Some(after) = change.after.as_ref().filter(|after| after.id == stored.id) else {
         return false;
     };
-    let [old, new] = [stored, after].map(|facts| facts.group()?.digest.as_ref());
+    let [old, new] = [stored, after].map(|facts| facts.machine_group()?.digest.as_ref());
     match view.asked(stored, cluster) {
         None => old.is_some() && old == new,
         asked => asked == view.asked(after, cluster),

@@ -88,7 +88,7 @@ impl<'a> AffectedGroup<'a> {
     pub fn machines(&self, view: &View) -> Option<u32> {
         let group = self
             .facts
-            .group()
+            .machine_group()
             .filter(|_| self.facts.role() != Role::Cluster)?;
         let seen = self.own_machines(view).count() as u32;
         let known = Some(seen)
@@ -104,8 +104,8 @@ impl<'a> AffectedGroup<'a> {
     }
 
     /// Gives it the effect of a rollout, in the group's own manner.
-    pub(super) fn replace(&mut self, doubt: Option<String>) {
-        let (own, group) = (&self.facts.kind.effects.doubt, self.facts.group());
+    pub(super) fn mark_rolled(&mut self, doubt: Option<String>) {
+        let (own, group) = (&self.facts.kind.effects.doubt, self.facts.machine_group());
         let parked = group
             .and_then(|it| it.parked.as_ref())
             .filter(|_| self.facts.role() != Role::Cluster);
@@ -136,9 +136,9 @@ impl<'a> AffectedGroup<'a> {
         });
         self.fields = fields;
         if let Some(doubt) = doubts.into_iter().min() {
-            self.replace(doubt);
+            self.mark_rolled(doubt);
         } else if unfit > 0 {
-            self.replace(None);
+            self.mark_rolled(None);
             self.spared = self.machines(view).unwrap_or(0).saturating_sub(unfit);
         }
         self
@@ -162,7 +162,7 @@ impl<'a> AffectedGroup<'a> {
 
     /// A pool that goes back to an earlier set's version and templates keeps that set's machines.
     pub(super) fn spare_earlier_set(&mut self, after: &Facts, view: &View) {
-        let asked = |it: &Facts| it.group().map(|group| group.asked.clone());
+        let asked = |it: &Facts| it.machine_group().map(|group| group.asked.clone());
         let is_earlier = |set: &&Facts| {
             set.role() == Role::Pool
                 && asked(set) == asked(after)
@@ -172,7 +172,7 @@ impl<'a> AffectedGroup<'a> {
         if rolling.all(|it| it.meaning == Meaning::Version || it.names_template) {
             let sets = view.referrers(&self.facts.id).filter(is_earlier);
             self.spared = sets
-                .filter_map(|set| set.group()?.current)
+                .filter_map(|set| set.machine_group()?.current)
                 .fold(self.spared, u32::max);
         }
     }

@@ -134,11 +134,11 @@ impl<'a> TopologyEdit<'a, '_> {
         if !steps(self.view.get(old))? || steps(self.afterwards(new))? {
             return None;
         }
-        let asked = cluster.group()?.asked.as_ref()?;
+        let asked = cluster.machine_group()?.asked.as_ref()?;
         let reached = self
             .view
             .control_plane_of(cluster)?
-            .group()?
+            .machine_group()?
             .asked
             .as_ref()?;
         (asked.minors_ahead_of(reached)? > 1).then(|| {
@@ -201,7 +201,10 @@ impl<'a> TopologyEdit<'a, '_> {
             };
             first.roll(&causes, entry.is_some_and(|it| it.deferred));
             first.spare_those_at(
-                members.after.group().and_then(|it| it.asked.as_ref()),
+                members
+                    .after
+                    .machine_group()
+                    .and_then(|it| it.asked.as_ref()),
                 self.view,
             );
             // The edit that lets Cluster API work again is a repair.
@@ -236,7 +239,7 @@ impl AffectedGroup<'_> {
                 .iter()
                 .find_map(|it| it.doubt.clone())
                 .filter(|_| !is_sure);
-            self.replace(doubt);
+            self.mark_rolled(doubt);
         }
         self.causes = causes
             .iter()
@@ -260,7 +263,7 @@ impl<'a> Members<'a> {
         let mut known = HashMap::default();
         known.insert(Member::ControlPlane, (view.control_plane_of(cluster), None));
         for pool in view.pools_of(cluster) {
-            if let Some(name) = pool.group().and_then(|it| it.entry.clone()) {
+            if let Some(name) = pool.machine_group().and_then(|it| it.entry.clone()) {
                 known.insert(
                     Member::Pool {
                         kind: pool.id.kind.kind.clone(),
@@ -271,7 +274,7 @@ impl<'a> Members<'a> {
             }
         }
         let mut order = vec![Member::ControlPlane];
-        for entry in after.group().into_iter().flat_map(|it| &it.entries) {
+        for entry in after.machine_group().into_iter().flat_map(|it| &it.entries) {
             let member = Member::Pool {
                 kind: entry.part.pool.clone(),
                 name: entry.part.name.clone(),

@@ -39,9 +39,13 @@ pub fn of_template<'a>(
     view: &View<'a>,
 ) -> Vec<AffectedGroup<'a>> {
     let mut groups = Vec::new();
-    for user in users {
+    for user in users.iter().filter(|_| !change.is_inert) {
         let is_class = user.facts.role() == Role::Class;
-        let fields = change.template_edits(is_class);
+        let mut fields = change.template_edits(is_class);
+        let after = change.after.as_ref().unwrap_or(template);
+        if is_selected(template, user.facts) == is_selected(after, user.facts) {
+            fields.retain(|field| !field.is_label());
+        }
         if fields.is_empty() && change.operation == Operation::Update {
             continue;
         }
@@ -64,10 +68,10 @@ pub fn of_template<'a>(
             if template.kind.effects.followed {
                 group = group.by_profile(view);
                 if change.operation != Operation::Update && is_selected(template, user.facts) {
-                    group.replace(None);
+                    group.mark_rolled(None);
                 }
             } else if template.marked.generated && !group.fields.is_empty() {
-                group.replace(Some(
+                group.mark_rolled(Some(
                     "its topology may undo the edit with a new copy".into(),
                 ));
             }
@@ -80,14 +84,17 @@ pub fn of_template<'a>(
 
 pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<TemplateUser<'a>> {
     // Such kinds live where there is one cluster, so the scan is short.
-    let selecting =
-        (template.kind.effects.selected).then(|| view.sorted(|pool| is_selected(template, pool)));
+    let after = change.after.as_ref().unwrap_or(template);
+    let selects = |pool: &Facts| is_selected(template, pool) || is_selected(after, pool);
+    let selecting = (template.kind.effects.selected).then(|| view.sorted(selects));
     let template = &template.id;
     let is_active = |facts: &&Facts| {
         let principal = view.principal(facts);
         // A deployment's set is no user of its own once it is empty, or while both name the template.
         let superfluous = principal.id != facts.id
-            && (facts.group().is_some_and(|set| set.replicas == Some(0))
+            && (facts
+                .machine_group()
+                .is_some_and(|set| set.replicas == Some(0))
                 || principal.templates().any(|(id, _)| id == template));
         let leaving = (view.cluster_of(facts)).is_some_and(|it| is_leaving(change, it, view));
         !facts.marked.deleting && !superfluous && !leaving
@@ -105,7 +112,7 @@ pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<Temp
 }
 
 fn is_selected(template: &Facts, pool: &Facts) -> bool {
-    let selector = pool.group().and_then(|it| it.selector.as_ref());
+    let selector = pool.machine_group().and_then(|it| it.selector.as_ref());
     selector
         .zip(pool.kind.effects.selects.as_ref())
         .is_some_and(|(selector, of)| {
@@ -124,14 +131,21 @@ fn through_class<'a>(
 ) -> Vec<AffectedGroup<'a>> {
     let mut groups = Vec::new();
     for cluster in followers(change, class, view) {
-        let named =
-            |pool: &'a Facts| Some(((&pool.id.kind.kind, pool.group()?.entry.as_ref()?), pool));
+        let named = |pool: &'a Facts| {
+            Some((
+                (&pool.id.kind.kind, pool.machine_group()?.entry.as_ref()?),
+                pool,
+            ))
+        };
         let pools: foldhash::HashMap<_, _> = view
             .pools_of(cluster)
             .into_iter()
             .filter_map(named)
             .collect();
-        let entries = cluster.group().into_iter().flat_map(|group| &group.entries);
+        let entries = cluster
+            .machine_group()
+            .into_iter()
+            .flat_map(|group| &group.entries);
         let workers = entries.map(|entry| {
             let pool = pools.get(&(&entry.part.pool, &entry.part.name));
             (pool.copied(), Some(entry))
@@ -148,7 +162,7 @@ fn through_class<'a>(
                     fields,
                 );
                 if group.fields.iter().any(|field| field.rolls()) {
-                    group.replace(Some(
+                    group.mark_rolled(Some(
                         "its cluster has no topology that can be computed".into(),
                     ));
                 }
@@ -169,6 +183,6 @@ pub fn followers<'a>(change: &Change, class: &Facts, view: &View<'a>) -> Vec<&'a
 
 /// A cluster that is being deleted minds nothing, and one that is paused for a move no deletion.
 fn is_leaving(change: &Change, cluster: &Facts, view: &View) -> bool {
-    let paused = (cluster.group()).is_some_and(|group| group.is_paused(view.now));
+    let paused = (cluster.machine_group()).is_some_and(|group| group.is_paused(view.now));
     cluster.marked.deleting || change.operation == Operation::Delete && paused
 }

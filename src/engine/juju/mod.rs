@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 
 pub use log::DebugLog;
 use log::FailedAgent;
-use prechecks::{Fault, FaultKind};
+use prechecks::{Blocker, FaultKind};
 pub use status::ModelReport;
 pub use versions::JujuVersion;
 
@@ -54,7 +54,7 @@ pub fn judge(report: &ModelReport, migration: &Migration) -> Result<Vec<Finding>
 }
 
 /// The message stays after an abort, so only `busy` says that a migration is under way.
-fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Fault]) -> Option<Finding> {
+fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Blocker]) -> Option<Finding> {
     let status = &report.model.model_status;
     let message = status.message.strip_prefix("migrating:")?.trim_start();
     let name = short(&report.model.name);
@@ -109,8 +109,8 @@ fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Fault]) -> Opt
 }
 
 /// The agent's own words, or failing those, what the status has against it.
-fn with_cause(agent: &FailedAgent, faults: &[Fault]) -> String {
-    let is_its = |it: &&Fault| it.subject == agent.subject && it.kind == FaultKind::Unhealthy;
+fn with_cause(agent: &FailedAgent, faults: &[Blocker]) -> String {
+    let is_its = |it: &&Blocker| it.subject == agent.subject && it.kind == FaultKind::Unhealthy;
     let by_status = || {
         Some(format!(
             "in the status, {}",
@@ -127,17 +127,17 @@ fn with_cause(agent: &FailedAgent, faults: &[Fault]) -> String {
     format!("{}: {silence}{cause}", agent.subject)
 }
 
-fn agents(report: &ModelReport, faults: &[Fault]) -> Vec<Finding> {
+fn agents(report: &ModelReport, faults: &[Blocker]) -> Vec<Finding> {
     let name = short(&report.model.name);
     let about = |kind, rule: &'static Rule, what: &str| {
-        let faults: Vec<&Fault> = faults.iter().filter(|it| it.kind == kind).collect();
+        let faults: Vec<&Blocker> = faults.iter().filter(|it| it.kind == kind).collect();
         let verb = if faults.len() == 1 { "is" } else { "are" };
         let culprits = list(faults.iter().map(|it| &it.subject), 3);
         let finding = Finding::new(
             rule,
             format!("In Juju model {name}, {culprits} {verb} {what}"),
         );
-        let add = |finding: Finding, fault: &&Fault| {
+        let add = |finding: Finding, fault: &&Blocker| {
             finding.detail("Culprit", format!("{}: {}", fault.subject, fault.reason))
         };
         (!faults.is_empty()).then(|| faults.iter().fold(finding, add))

@@ -4,7 +4,7 @@ use super::status::{JujuMachine, JujuStatus, ModelReport, Named, Unit};
 use super::{JujuVersion, short};
 
 /// Something that is wrong with one machine, container, application, unit or subordinate.
-pub struct Fault {
+pub struct Blocker {
     pub kind: FaultKind,
     /// Such as `container 0/lxd/1`.
     pub subject: String,
@@ -19,7 +19,7 @@ pub enum FaultKind {
     FailedWorkload,
 }
 
-pub fn faults(report: &ModelReport) -> Vec<Fault> {
+pub fn faults(report: &ModelReport) -> Vec<Blocker> {
     let mut checks = Checks {
         report,
         subject: format!("model {}", short(&report.model.name)),
@@ -45,7 +45,7 @@ pub fn faults(report: &ModelReport) -> Vec<Fault> {
 struct Checks<'a> {
     report: &'a ModelReport,
     subject: String,
-    faults: Vec<Fault>,
+    faults: Vec<Blocker>,
 }
 
 impl Checks<'_> {
@@ -135,7 +135,7 @@ impl Checks<'_> {
             Some(last) if last.kind == kind && last.subject == self.subject => {
                 last.reason = format!("{}; {reason}", last.reason);
             }
-            _ => self.faults.push(Fault {
+            _ => self.faults.push(Blocker {
                 kind,
                 subject: self.subject.clone(),
                 reason,

@@ -93,7 +93,7 @@ pub fn judge_managed<'a>(
             .from
             .map_or(&*control_plane.runs, std::slice::from_ref);
         findings.extend(step_findings(view, &facts.id, runs, new, Some(&cluster))?);
-        let step = version_skew::Step {
+        let step = version_skew::VersionStep {
             subject: facts,
             old: runs.first(),
             new,

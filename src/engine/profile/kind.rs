@@ -59,7 +59,7 @@ pub struct KindProfile {
     #[serde(default)]
     pub parts: Vec<Part>,
     #[serde(default)]
-    pub edits: Edits,
+    pub edits: EditMeanings,
     #[serde(default)]
     pub effects: Effects,
     #[serde(default)]
@@ -273,7 +273,7 @@ pub struct Part {
 /// What an edit of each field means. The longest path that fits decides.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Edits {
+pub struct EditMeanings {
     pub version: Paths,
     pub rollout: Paths,
     /// A rollout in a template that a class names, and otherwise cosmetic.

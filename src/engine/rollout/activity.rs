@@ -121,7 +121,11 @@ impl Rollout<'_> {
     /// Whether `new` takes back or corrects a request that has failed and reached no machine, as a
     /// mistyped one does. An upgrade that was under way before it is not taken back with it.
     pub fn is_corrected_by(&self, asked: Option<&Version>, new: &Version) -> bool {
-        let Some(group) = self.facts.group().filter(|group| group.failure.is_some()) else {
+        let Some(group) = self
+            .facts
+            .machine_group()
+            .filter(|group| group.failure.is_some())
+        else {
             return false;
         };
         let keeps_what_runs = self.runs.last().is_some_and(|highest| {
@@ -132,7 +136,10 @@ impl Rollout<'_> {
 
     /// The version that a control plane holds its pools to.
     pub fn ceiling(&self) -> Option<&Version> {
-        let is_automatic = self.facts.group().is_some_and(|group| group.automatic);
+        let is_automatic = self
+            .facts
+            .machine_group()
+            .is_some_and(|group| group.automatic);
         match (self.to.as_ref(), self.runs.last()) {
             (_, highest) if self.was_turned_down() => highest,
             (Some(to), Some(highest)) if is_automatic && highest > to => Some(highest),
@@ -154,10 +161,10 @@ impl<'a> View<'a> {
         control_plane: Option<&Rollout>,
     ) -> Rollout<'a> {
         static NOTHING: LazyLock<MachineGroup> = LazyLock::new(MachineGroup::default);
-        let group = facts.group().unwrap_or(&NOTHING);
+        let group = facts.machine_group().unwrap_or(&NOTHING);
         let minor_only = group.minor_only
             || control_plane
-                .and_then(|control_plane| control_plane.facts.group())
+                .and_then(|control_plane| control_plane.facts.machine_group())
                 .is_some_and(|group| group.minor_only);
         let mut state = versions::observe(
             facts,
@@ -168,11 +175,11 @@ impl<'a> View<'a> {
         );
         state.paused = group.is_paused(self.now)
             || cluster
-                .and_then(Facts::group)
+                .and_then(Facts::machine_group)
                 .is_some_and(|cluster| cluster.is_paused(self.now));
 
         state.half = self.versioned_half(facts);
-        let signals = state.half.and_then(Facts::group).unwrap_or(group);
+        let signals = state.half.and_then(Facts::machine_group).unwrap_or(group);
 
         if !has_started(&state, group) {
             state.activity = Activity::Provisioning;
@@ -216,7 +223,10 @@ impl<'a> View<'a> {
         let unknown_release =
             state.to.is_none() && group.digest.is_some() && !group.releases.is_empty();
         let follows_cluster = |control_plane: &Rollout| {
-            let ended = control_plane.facts.group().and_then(|group| group.finished);
+            let ended = control_plane
+                .facts
+                .machine_group()
+                .and_then(|group| group.finished);
             let began_in_time = |(began, ended)| began <= ended;
             control_plane.activity.is_mid_upgrade()
                 || group.since.zip(ended).is_some_and(began_in_time)

@@ -67,7 +67,10 @@ impl<'a> ClusterRollout<'a> {
         let whole = Some(&self.whole).filter(|it| it.facts.id != self.control_plane.facts.id);
         let of = |state: &Rollout<'a>| {
             let facts = state.facts;
-            let obstacles = facts.group().into_iter().flat_map(|it| &it.obstacles);
+            let obstacles = facts
+                .machine_group()
+                .into_iter()
+                .flat_map(|it| &it.obstacles);
             obstacles
                 .filter(move |obstacle| !(obstacle.minor_only && same_minor))
                 .map(move |obstacle| (facts, &*obstacle.text))
@@ -94,7 +97,7 @@ impl<'a> ClusterRollout<'a> {
 }
 
 fn key_of(pool: &Facts) -> Option<EntryKey<'_>> {
-    Some((&pool.id.kind.kind, pool.group()?.entry.as_ref()?))
+    Some((&pool.id.kind.kind, pool.machine_group()?.entry.as_ref()?))
 }
 
 impl<'a> View<'a> {
@@ -105,7 +108,8 @@ impl<'a> View<'a> {
     /// As much of `cluster` as an edit of `member` has to do with. Outside a topology, a pool that
     /// has a version of its own is not concerned with its siblings, so they are left out.
     pub fn cluster_around(&self, cluster: &'a Facts, member: &Facts) -> ClusterRollout<'a> {
-        let has_version = |facts: &Facts| facts.group().is_some_and(|it| it.asked.is_some());
+        let has_version =
+            |facts: &Facts| facts.machine_group().is_some_and(|it| it.asked.is_some());
         let is_topology = has_version(cluster) && cluster.kind.version.running.is_empty();
         let stored = self.get(&member.id);
         match stored.filter(|it| it.role() == Role::Pool && has_version(it) && !is_topology) {
@@ -125,7 +129,10 @@ impl<'a> View<'a> {
             enqueue(&mut control_plane, topology.as_ref(), false);
         }
         finish_without_workers(&mut control_plane, || self.pools_of(cluster));
-        let entries = cluster.group().into_iter().flat_map(|it| &it.entries);
+        let entries = cluster
+            .machine_group()
+            .into_iter()
+            .flat_map(|it| &it.entries);
         let entries: HashMap<EntryKey, _> = entries
             .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
             .collect();
@@ -189,7 +196,7 @@ impl<'a> View<'a> {
         {
             return;
         }
-        let Some(cluster) = state.whole.facts.group() else {
+        let Some(cluster) = state.whole.facts.machine_group() else {
             return;
         };
         let begun =
@@ -238,7 +245,7 @@ impl<'a> View<'a> {
         let cluster = state.whole.facts;
         // A topology moves as one, so its progress is that of all its members.
         let moves_as_one = topology.is_some() && state.control_plane.facts.id != cluster.id;
-        let own = cluster.group().filter(|_| moves_as_one);
+        let own = cluster.machine_group().filter(|_| moves_as_one);
         let since = own.and_then(|own| own.since.or_else(|| self.asked_at(cluster)));
         let why_overdue = || self.why_overdue(cluster, since?.max(latest.or(since)?));
         let mut overdue = None;
@@ -295,7 +302,7 @@ impl<'a> View<'a> {
             let nodes = |member: &Rollout| {
                 let replicas = member
                     .facts
-                    .group()
+                    .machine_group()
                     .and_then(|group| group.replicas)
                     .filter(|_| !member.running_unknown)?;
                 let done = if member.activity.is_between_versions() || member.to != topology {
@@ -335,13 +342,16 @@ impl<'a> View<'a> {
 /// stalled there, with the control plane itself done, it is as complete as it can be.
 fn finish_without_workers<'a>(state: &mut Rollout, pools: impl Fn() -> Vec<&'a Facts>) {
     let has_nodes = |pool: &MachineGroup| pool.replicas > Some(0) || pool.current > Some(0);
-    let done = state.facts.group().and_then(|it| it.hosted.as_ref());
+    let done = state
+        .facts
+        .machine_group()
+        .and_then(|it| it.hosted.as_ref());
     let done = done.filter(|done| state.to.as_ref().is_some_and(|to| to.is_met_by(done)));
     if let Some(done) = done
         && state.activity == Activity::Stalled
         && !pools()
             .iter()
-            .filter_map(|pool| pool.group())
+            .filter_map(|pool| pool.machine_group())
             .any(has_nodes)
     {
         (state.activity, state.from, state.cause) = (Activity::Settled, None, None);

@@ -110,7 +110,7 @@ impl<'a> Rollout<'a> {
             .machines
             .iter()
             .filter_map(|facts| facts.machine()?.joined);
-        joined.chain(self.facts.group()?.finished).max()
+        joined.chain(self.facts.machine_group()?.finished).max()
     }
 
     pub fn stuck_machines(&self) -> impl Iterator<Item = StuckMachine<'a>> {
@@ -130,6 +130,6 @@ impl<'a> Rollout<'a> {
 
     /// What its platform says is wrong, beyond why it is waiting or stalled.
     pub fn trouble(&self) -> Option<&'a str> {
-        self.facts.group()?.trouble.as_deref()
+        self.facts.machine_group()?.trouble.as_deref()
     }
 }

@@ -38,9 +38,9 @@ impl<'a> View<'a> {
 
     /// A review and a fresh read come without `managedFields`, so the fleet's copy is asked too.
     pub(super) fn asked_at(&self, facts: &Facts) -> Option<Timestamp> {
-        let group = facts.group()?;
+        let group = facts.machine_group()?;
         group.asked_at.or_else(|| {
-            let cached = self.fleet.get(&facts.id)?.group()?;
+            let cached = self.fleet.get(&facts.id)?.machine_group()?;
             let asks_the_same = cached.asked == group.asked && cached.digest == group.digest;
             cached.asked_at.filter(|_| asks_the_same)
         })
@@ -53,7 +53,7 @@ impl<'a> View<'a> {
         let newest = sets
             .filter(|set| set.role() == Role::Pool)
             .max_by_key(|set| set.created)?;
-        let is_new = to.is_met_by(newest.group()?.asked.as_ref()?);
+        let is_new = to.is_met_by(newest.machine_group()?.asked.as_ref()?);
         newest.created.filter(|_| is_new)
     }
 
@@ -94,7 +94,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn why_overdue(&self, facts: &Facts, latest: Timestamp) -> Option<Cow<'a, str>> {
-        let own = self.versioned_half(facts).unwrap_or(facts).group();
+        let own = self.versioned_half(facts).unwrap_or(facts).machine_group();
         let own = own.and_then(|group| group.stalled_after);
         let by_policy = self.settings_for(facts).stalled_after;
         let limit = by_policy.max(own.unwrap_or_default());

@@ -25,7 +25,7 @@ const OVERRIDE_LENGTH: SignedDuration = SignedDuration::from_secs(1);
 pub struct NotJudged(String);
 
 pub struct PoolEdit {
-    pub(super) route: Route,
+    pub(super) tool: Tool,
     pub(super) cluster: String,
     pub(super) pool: String,
     /// The version that it runs, or is upgrading to.
@@ -36,7 +36,7 @@ pub struct PoolEdit {
     pub(super) status: Value,
 }
 
-pub(super) enum Route {
+pub(super) enum Tool {
     Command {
         /// All that follow `rosa`.
         arguments: Vec<String>,
@@ -64,7 +64,7 @@ impl PoolEdit {
         let mut after = before.clone();
         json_patch::merge(&mut after, &flags.into());
         Self {
-            route: Route::Command {
+            tool: Tool::Command {
                 arguments: arguments.to_vec(),
             },
             cluster: cluster.to_owned(),
@@ -141,11 +141,11 @@ impl PoolEdit {
         for field in &mut change.fields {
             // The user has no `spec`: they know the field as a flag or an argument.
             field.path.0.remove(0);
-            match (&self.route, field.path.0.first_mut()) {
-                (Route::Command { .. }, Some(Step::Field(name))) => {
+            match (&self.tool, field.path.0.first_mut()) {
+                (Tool::Command { .. }, Some(Step::Field(name))) => {
                     *name = format!("--{name}").into()
                 }
-                (Route::Terraform { sensitive, .. }, _) => {
+                (Tool::Terraform { sensitive, .. }, _) => {
                     field.secret |= sensitive
                         .iter()
                         .any(|mask| is_masked(mask, field.path.segments()));
@@ -163,8 +163,8 @@ impl PoolEdit {
         };
         let (cluster, pool) = (shell_quote(&self.cluster), shell_quote(&self.pool));
         let mut lines = Vec::new();
-        match (remedy, &self.route) {
-            (Remedy::Wait(_), route) => {
+        match (remedy, &self.tool) {
+            (Remedy::Wait(_), tool) => {
                 let pool = format!("machinepool -c {cluster} {pool}");
                 lines.push((
                     "Wait",
@@ -173,10 +173,10 @@ impl PoolEdit {
                         self.bound_for
                     ),
                 ));
-                if let Route::Terraform {
+                if let Tool::Terraform {
                     is_described: false,
                     ..
-                } = route
+                } = tool
                 {
                     let flag = format!("--rosa-pool <(rosa describe {pool} -o json)");
                     lines.push((
@@ -189,13 +189,13 @@ impl PoolEdit {
                 let text = "relax what blocks its drain, such as a PodDisruptionBudget, or open a support case";
                 lines.push(("To mend it", text.to_owned()));
             }
-            (Remedy::AddPool, Route::Command { .. }) => {
+            (Remedy::AddPool, Tool::Command { .. }) => {
                 lines.push((
                     "Or",
                     format!("add a second pool: rosa create machinepool -c {cluster}"),
                 ));
             }
-            (Remedy::AddPool, Route::Terraform { .. }) => {
+            (Remedy::AddPool, Tool::Terraform { .. }) => {
                 return vec![Detail::Remedy(Remedy::AddPool)];
             }
             (Remedy::Override { .. }, _) => lines.push(("Override", self.override_command())),
@@ -209,26 +209,26 @@ impl PoolEdit {
 
     fn override_command(&self) -> String {
         let flag = "--override 'say why here'";
-        match &self.route {
-            Route::Command { arguments } => {
+        match &self.tool {
+            Tool::Command { arguments } => {
                 let words: Vec<_> = arguments.iter().map(|it| shell_quote(it)).collect();
                 format!("upgrade-guard rosa {flag} {}", words.join(" "))
             }
-            Route::Terraform { .. } => format!("run this check again with {flag}"),
+            Tool::Terraform { .. } => format!("run this check again with {flag}"),
         }
     }
 
     fn kind(&self) -> &'static Arc<KindProfile> {
-        match self.route {
-            Route::Command { .. } => kind("api.openshift.com", "MachinePool"),
-            Route::Terraform { .. } => kind("rhcs.terraform.io", "MachinePool"),
+        match self.tool {
+            Tool::Command { .. } => kind("api.openshift.com", "MachinePool"),
+            Tool::Terraform { .. } => kind("rhcs.terraform.io", "MachinePool"),
         }
     }
 
     fn object(&self, spec: &Value) -> Value {
-        let metadata = match &self.route {
-            Route::Command { .. } => json!({"namespace": self.cluster, "name": self.pool}),
-            Route::Terraform { address, .. } => json!({"name": address}),
+        let metadata = match &self.tool {
+            Tool::Command { .. } => json!({"namespace": self.cluster, "name": self.pool}),
+            Tool::Terraform { address, .. } => json!({"name": address}),
         };
         json!({"metadata": metadata, "spec": spec, "status": self.status})
     }

@@ -12,7 +12,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use described::{DescribedPool, UpgradeStage};
 pub use edit::PoolEdit;
-use edit::Route;
+use edit::Tool;
 pub use nodes::{is_seen_in_nodes, pools_in};
 pub use terraform::{RESOURCE_TYPE, planned_pools};
 

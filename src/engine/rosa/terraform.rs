@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::described::release;
-use super::{DescribedPool, PoolEdit, Route};
+use super::{DescribedPool, PoolEdit, Tool};
 
 pub const RESOURCE_TYPE: &str = "rhcs_hcp_machine_pool";
 /// What stands for a value that only the apply will know, in Terraform's own words.
@@ -148,7 +148,7 @@ fn update(
     Ok(PoolEdit {
         cluster: name("cluster", "CLUSTER"),
         pool: name("name", "POOL"),
-        route: Route::Terraform {
+        tool: Tool::Terraform {
             address: address.to_owned(),
             is_described: description.is_some(),
             sensitive,

@@ -68,8 +68,8 @@ fn follows_cluster(cluster: &ClusterRollout, pool: &Rollout) -> bool {
 }
 
 fn finding(edit: &EditContext, target: &EditedGroup, upgrade: &Rollout) -> Option<Finding> {
-    let (own, stalled) = (&target.state, upgrade.accepts_cure());
-    let (action, at_fault) = target.weigh(stalled, Action::Warn)?;
+    let (own, accepts_cure) = (&target.state, upgrade.accepts_cure());
+    let (action, at_fault) = target.weigh(accepts_cure, Action::Warn)?;
     let whole = edit
         .cluster
         .as_ref()
@@ -102,7 +102,9 @@ fn finding(edit: &EditContext, target: &EditedGroup, upgrade: &Rollout) -> Optio
     let names = edit.names_for(target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
-        true if stalled => format!("the change to {names} is let through, as it may be the fix"),
+        true if accepts_cure => {
+            format!("the change to {names} is let through, as it may be the fix")
+        }
         true => format!("the change to {names} may not take effect until that is over"),
     };
     let finding = Finding::new(&RULE, situation)
@@ -116,7 +118,7 @@ fn finding(edit: &EditContext, target: &EditedGroup, upgrade: &Rollout) -> Optio
             .detail("In the way", activity::situation(upgrade))
             .details(activity::details(upgrade, edit.view.now)),
     };
-    let next = activity::next_step(if stalled { cause } else { upgrade });
+    let next = activity::next_step(if accepts_cure { cause } else { upgrade });
     Some(
         finding
             .detail(

@@ -12,7 +12,7 @@ use crate::engine::profile::Role;
 use crate::engine::rollout::{ClusterRollout, Rollout};
 
 /// One object, as a scan's rules are given it.
-pub struct Sighting<'a> {
+pub struct ScanContext<'a> {
     pub object: &'a Facts,
     /// For a cluster, control plane or pool.
     pub state: Option<&'a Rollout<'a>>,
@@ -61,7 +61,7 @@ impl<'a> EditContext<'a> {
     ) -> Self {
         let principal = view.principal(object);
         let cluster = principal
-            .group()
+            .machine_group()
             .and_then(|_| view.cluster_of(principal))
             .map(|cluster| view.cluster_around(cluster, principal));
         let mut edit = Self {
@@ -99,7 +99,7 @@ impl<'a> EditContext<'a> {
     }
 
     /// The state of what would run a target's new version: for a cluster, its control plane.
-    pub fn runner<'s>(&'s self, target: &'s EditedGroup<'a>) -> &'s Rollout<'a> {
+    pub fn version_runner<'s>(&'s self, target: &'s EditedGroup<'a>) -> &'s Rollout<'a> {
         self.control_plane()
             .filter(|_| target.state.facts.role() == Role::Cluster)
             .unwrap_or(&target.state)
@@ -125,7 +125,7 @@ impl<'a> EditContext<'a> {
         let cluster = self.cluster.as_ref().map(|cluster| cluster.whole.facts);
         let creation = self.change.operation == Operation::Create;
         let sets_version = creation || fields.iter().any(|it| it.meaning == Meaning::Version);
-        let asks_nothing = facts.group().is_some_and(|it| it.asked.is_none());
+        let asks_nothing = facts.machine_group().is_some_and(|it| it.asked.is_none());
         let speaks_for_it = |it: &Facts| it.id == facts.id || it.kind.part_of_pool && asks_nothing;
         let after = (self.change.after.as_ref()).filter(|it| sets_version && speaks_for_it(it));
         EditedGroup {
@@ -153,24 +153,28 @@ impl<'a> EditedGroup<'a> {
 
     /// What the edit deserves in mid-upgrade, and the fields that deserve it. A stalled upgrade
     /// must be open to its fix: another template or config, or a later patch.
-    pub fn weigh(&self, stalled: bool, scale: Action) -> Option<(Action, Vec<&'a FieldChange>)> {
+    pub fn weigh(
+        &self,
+        accepts_cure: bool,
+        scale: Action,
+    ) -> Option<(Action, Vec<&'a FieldChange>)> {
         let (asked, facts) = (self.asked.as_ref(), self.state.facts);
         // Once the cluster itself is done, a later patch is a second upgrade on top of its pools'.
-        let is_unfinished =
-            facts.group().is_some_and(|group| group.upgrading) || !self.state.target_on_any_machine;
+        let is_unfinished = facts.machine_group().is_some_and(|group| group.upgrading)
+            || !self.state.target_on_any_machine;
         let retargets = self.state.platform().allows.retarget && (is_unfinished || self.is_pool());
         let fixes_version = match &self.new_version {
             Some(new) => {
                 let later_patch = asked.is_some_and(|asked| new.is_later_patch_of(asked));
-                later_patch && (stalled || retargets) || self.state.is_corrected_by(asked, new)
+                later_patch && (accepts_cure || retargets) || self.state.is_corrected_by(asked, new)
             }
             // A disconnected cluster can name the release that mends it only by its digest.
-            None => stalled,
+            None => accepts_cure,
         };
         let action = |field: &FieldChange| match field.meaning {
             _ if self.state.facts.kind.allows.queued_edits => Action::Warn,
             Meaning::Version if !fixes_version => Action::Deny,
-            Meaning::Rollout if !stalled => Action::Deny,
+            Meaning::Rollout if !accepts_cure => Action::Deny,
             Meaning::Scale => scale,
             _ => Action::Warn,
         };

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Action, EditContext, Rule, Sighting};
+use super::{Action, EditContext, Rule, ScanContext};
 use crate::engine::change::Operation;
 use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::{Hold, Scope};
@@ -18,7 +18,8 @@ pub static RULE: Rule = Rule {
 A playbook, a vendor's API or Juju can upgrade a cluster with no object showing it. `upgrade-guard hold`
 declares such an upgrade as a Lease, on a pool, a cluster, a namespace or everything. Until the hold is
 released or lapses, version, rollout and scale edits there are refused, and so is an edit of a cluster,
-class or template that would roll what is held. Repairs and the platforms' controllers pass.
+class or template that would roll what is held. That includes creating or deleting a MachineConfig that
+a held pool selects. Repairs and the platforms' controllers pass.
 
 A scan lists each hold as a warning, and `preflight` refuses to start under one that is not its own.
 
@@ -57,7 +58,10 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
         let (refusal, doing) = match edit.change.operation {
             Operation::Create => (format!("{id} cannot be created"), format!("creating {id}")),
             Operation::Delete => (format!("{id} cannot be deleted"), format!("deleting {id}")),
-            _ => (format!("{names} cannot change"), format!("changing {names}")),
+            _ => (
+                format!("{names} cannot change"),
+                format!("changing {names}"),
+            ),
         };
         Finding::new(&RULE, situation(hold))
             .refusal(refusal + " yet")
@@ -70,21 +74,19 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
 
 /// A hold is no fault, so a scan only warns. One on many things is shown on each cluster, or on
 /// the pools where it does not cover theirs.
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
-    let Some(state) = sighting.state else {
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
+    let Some(state) = scan.state else {
         return Vec::new();
     };
     let id = &state.facts.id;
     let mut scopes = Scope::over(id, None);
-    if let Some(cluster) = sighting.cluster.filter(|it| it.whole.facts.id != *id) {
+    if let Some(cluster) = scan.cluster.filter(|it| it.whole.facts.id != *id) {
         let shown = Scope::over(&cluster.whole.facts.id, None);
         scopes.retain(|scope| !shown.contains(scope));
     }
-    let holds = scopes
-        .iter()
-        .filter_map(|scope| sighting.view.hold_on(scope));
+    let holds = scopes.iter().filter_map(|scope| scan.view.hold_on(scope));
     let finding = |hold| {
-        finding(hold, sighting.view.now)
+        finding(hold, scan.view.now)
             .action(Action::Warn)
             .caution("risky edits are refused meanwhile")
     };

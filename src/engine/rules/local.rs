@@ -1,6 +1,6 @@
 //! What the rules about the guard's own cluster share. Its Nodes say nothing of any other.
 
-use super::{EditContext, Sighting};
+use super::{EditContext, ScanContext};
 use crate::engine::change::Meaning;
 use crate::engine::findings::{Finding, fields};
 use crate::engine::fleet::View;
@@ -27,9 +27,9 @@ pub fn judge(edit: &EditContext, look: Look) -> Vec<Finding> {
 }
 
 /// What `look` finds, if the object is the local cluster.
-pub fn inspect(sighting: &Sighting, look: Look) -> Vec<Finding> {
-    let Sighting { object, view, .. } = sighting;
-    let is_cluster = sighting
+pub fn inspect(scan: &ScanContext, look: Look) -> Vec<Finding> {
+    let ScanContext { object, view, .. } = scan;
+    let is_cluster = scan
         .cluster
         .is_some_and(|it| it.whole.facts.id == object.id);
     let finding = (is_cluster && view.is_local(object)).then(|| look(view, &object.id.to_string()));

@@ -29,7 +29,7 @@ migration for good, so uncordon, reboot, replace or remove the nodes that the me
 const SECONDS_PER_NODE: i64 = 100;
 
 pub fn look(view: &View, cluster: &str) -> Option<Finding> {
-    let migration = Migration::find(view)?;
+    let migration = RunningMigration::find(view)?;
     let blockers = unhealthy_nodes::find(view);
     let stall = unhealthy_nodes::summary(&blockers).map(|why| format!(", and is stalled as {why}"));
     let situation = format!(
@@ -46,7 +46,7 @@ pub fn look(view: &View, cluster: &str) -> Option<Finding> {
 }
 
 #[derive(Default)]
-struct Migration {
+struct RunningMigration {
     nodes: u32,
     migrated: u32,
     waiting: u32,
@@ -55,7 +55,7 @@ struct Migration {
     started: Option<Timestamp>,
 }
 
-impl Migration {
+impl RunningMigration {
     fn find(view: &View) -> Option<Self> {
         let mut seen = Self::default();
         for evidence in view.evidence() {

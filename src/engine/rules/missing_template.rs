@@ -1,4 +1,4 @@
-use super::{Action, Rule, Sighting};
+use super::{Action, Rule, ScanContext};
 use crate::engine::findings::Finding;
 use crate::engine::model::ObjectId;
 use crate::engine::profile::Role;
@@ -15,15 +15,15 @@ for a kind of which the scan read nothing.
 **What to do:** create the template again, or point the reference to one that exists.",
 };
 
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
-    let view = &sighting.view;
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
+    let view = &scan.view;
     let is_template = |id: &ObjectId| {
         view.policy
             .profiles()
             .kind(&id.kind.group, &id.kind.kind)
             .is_some_and(|kind| kind.role == Role::Template)
     };
-    let named = sighting.object.templates().map(|(id, _)| id);
+    let named = scan.object.templates().map(|(id, _)| id);
     let mut missing: Vec<_> = named
         .filter(|id| view.get(id).is_none() && view.fleet.has_listed(&id.kind) && is_template(id))
         .collect();
@@ -32,10 +32,7 @@ pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
     let finding = |template| {
         Finding::new(
             &RULE,
-            format!(
-                "{} names {template}, which does not exist",
-                sighting.object.id
-            ),
+            format!("{} names {template}, which does not exist", scan.object.id),
         )
         .caution("no machine can be made from it")
         .detail(

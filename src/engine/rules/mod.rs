@@ -28,7 +28,7 @@ use std::ops::Deref;
 
 use super::findings::Finding;
 use super::model::{Action, Rule};
-pub use context::{EditContext, EditedGroup, Sighting};
+pub use context::{EditContext, EditedGroup, ScanContext};
 pub use overrides::Override;
 
 /// Every rule. Findings of equal weight come in this order.
@@ -69,7 +69,7 @@ pub static RULES: &[RuleEntry] = &[
 ];
 
 type Judge = fn(&EditContext) -> Vec<Finding>;
-type Inspect = fn(&Sighting) -> Vec<Finding>;
+type Inspect = fn(&ScanContext) -> Vec<Finding>;
 
 /// A rule, with how it judges an edit and how it judges an object as it stands.
 pub struct RuleEntry {

@@ -1,4 +1,4 @@
-use super::{Action, Override, Rule, Sighting};
+use super::{Action, Override, Rule, ScanContext};
 use crate::engine::findings::{Finding, Remedy};
 use crate::engine::model::text;
 
@@ -13,12 +13,12 @@ this. An override that has expired is ignored, and is not reported.
 **What to do:** nothing, if it is still needed. Otherwise remove the annotations.",
 };
 
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
-    let object = sighting.object;
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
+    let object = scan.object;
     let in_force = object
         .override_request
         .iter()
-        .filter_map(|request| Override::new(request, &sighting.settings, sighting.view.now).ok());
+        .filter_map(|request| Override::new(request, &scan.settings, scan.view.now).ok());
     let finding = |granted: Override| {
         let rules = granted.rules.map_or("its denials".into(), |rules| {
             text::list(rules.iter().map(|rule| rule.id), usize::MAX)

@@ -40,17 +40,19 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
 
 fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
     let pool = &target.state;
-    let stalled = pool.accepts_cure();
+    let accepts_cure = pool.accepts_cure();
     let scale = if pool.activity == Activity::Stalled && pool.platform().allows.stalled_scale {
         Action::Warn
     } else {
         edit.settings.scale_during_upgrade
     };
-    let (action, at_fault) = target.weigh(stalled, scale)?;
+    let (action, at_fault) = target.weigh(accepts_cure, scale)?;
     let names = edit.names_for(target, &at_fault);
     let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
         false => format!("{names} is not known to be safe to change now"),
-        true if stalled => format!("the change to {names} is let through, as it may be the fix"),
+        true if accepts_cure => {
+            format!("the change to {names} is let through, as it may be the fix")
+        }
         true if pool.facts.kind.allows.queued_edits => {
             format!("its controller applies the change to {names} afterwards")
         }

@@ -31,10 +31,10 @@ fn new_pool(edit: &EditContext) -> Option<Finding> {
     let control_plane = edit
         .control_plane()
         .filter(|it| it.activity == Activity::Waiting)?;
-    let known: foldhash::HashSet<_> = (edit.object.group()?.entries.iter())
+    let known: foldhash::HashSet<_> = (edit.object.machine_group()?.entries.iter())
         .map(|entry| (&entry.part.pool, &entry.part.name))
         .collect();
-    let entries = edit.change.after.as_ref()?.group()?.entries.iter();
+    let entries = edit.change.after.as_ref()?.machine_group()?.entries.iter();
     let new = entries
         .map(|entry| &entry.part)
         .find(|part| !known.contains(&(&part.pool, &part.name)))?;

@@ -1,4 +1,4 @@
-use super::{Action, Rule, Sighting, version_drift};
+use super::{Action, Rule, ScanContext, version_drift};
 use crate::engine::findings::{Finding, activity};
 use crate::engine::rollout::Activity;
 
@@ -16,22 +16,21 @@ scans report this. For edits it has the opposite effect: a stalled upgrade is op
 a later patch all pass while it is stalled.",
 };
 
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
     // A cluster is reported only when none of its members is to blame.
-    let blames_member = sighting.cluster.is_some_and(|cluster| {
-        sighting
-            .state
+    let blames_member = scan.cluster.is_some_and(|cluster| {
+        scan.state
             .is_some_and(|state| std::ptr::eq(state, &cluster.whole))
             && !cluster.culprit().queued
     });
-    let stalled = sighting.state.filter(|state| {
+    let stalled = scan.state.filter(|state| {
         (state.activity == Activity::Stalled || state.was_turned_down())
             && !blames_member
-            && !version_drift::has_drifted(sighting)
+            && !version_drift::has_drifted(scan)
     });
     let finding = |stalled| {
         Finding::new(&RULE, activity::situation(stalled))
-            .details(activity::details(stalled, sighting.view.now))
+            .details(activity::details(stalled, scan.view.now))
             .remedy(activity::next_step(stalled))
     };
     stalled.map(finding).into_iter().collect()

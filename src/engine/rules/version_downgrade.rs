@@ -28,7 +28,7 @@ Versions that are unknown, or builds with no order between them, give no finding
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let finding = |(target, new): (&EditedGroup, _)| {
-        let runner = edit.runner(target);
+        let runner = edit.version_runner(target);
         let safe = runner.platform().allows.downgrade;
         let finding = look(&target.state.facts.id, &runner.runs, new, safe)?
             .changed(&target.fields_meaning(Meaning::Version))

@@ -1,4 +1,4 @@
-use super::{Action, Rule, Sighting};
+use super::{Action, Rule, ScanContext};
 use crate::engine::findings::Finding;
 use crate::engine::profile::Role;
 
@@ -15,15 +15,15 @@ for a policy's `stalledAfter`. Only scans report this.
 new pool on the right version and delete this one: both always pass.",
 };
 
-pub(super) fn has_drifted(sighting: &Sighting) -> bool {
-    let Some((pool, group)) = sighting.state.zip(sighting.object.group()) else {
+pub(super) fn has_drifted(scan: &ScanContext) -> bool {
+    let Some((pool, group)) = scan.state.zip(scan.object.machine_group()) else {
         return false;
     };
-    let quiet = group.idle_since.is_some_and(|since| {
-        sighting.view.now.duration_since(since) >= sighting.settings.stalled_after
-    });
+    let quiet = group
+        .idle_since
+        .is_some_and(|since| scan.view.now.duration_since(since) >= scan.settings.stalled_after);
     let reports_activity = group.upgrading || group.rolling || group.failure.is_some();
-    sighting.object.role() == Role::Pool
+    scan.object.role() == Role::Pool
         && pool.is_under_way()
         && pool.from.is_some()
         && pool.to.is_some()
@@ -31,13 +31,13 @@ pub(super) fn has_drifted(sighting: &Sighting) -> bool {
         && !reports_activity
 }
 
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
     let finding = || {
-        let pool = sighting.state.filter(|_| has_drifted(sighting))?;
+        let pool = scan.state.filter(|_| has_drifted(scan))?;
         let (from, to, since) = (
             pool.from.as_ref()?,
             pool.to.as_ref()?,
-            pool.facts.group()?.idle_since?,
+            pool.facts.machine_group()?.idle_since?,
         );
         let finding = Finding::new(&RULE, format!("{} asks for {to} but runs {from}, and has reported no activity since {since}", pool.facts.id))
             .detail("Why", "its platform takes the upgrade to be over, so nothing will finish it")

@@ -1,7 +1,7 @@
 pub mod kubelets;
 mod limit;
 
-use super::{Action, EditContext, EditedGroup, Rule, Sighting};
+use super::{Action, EditContext, EditedGroup, Rule, ScanContext};
 use crate::engine::change::{Meaning, Operation};
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding, Waiver};
@@ -68,7 +68,7 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
             .after
             .as_ref()
             .filter(|it| it.role() == Role::Cluster);
-        let step = Step {
+        let step = VersionStep {
             subject: target.state.facts,
             old,
             new,
@@ -123,7 +123,7 @@ fn of_pool(
 }
 
 /// A control plane's move to another version.
-pub struct Step<'a> {
+pub struct VersionStep<'a> {
     /// The control plane, or its cluster.
     pub subject: &'a Facts,
     pub old: Option<&'a Version>,
@@ -132,7 +132,7 @@ pub struct Step<'a> {
     pub topology: Option<&'a Facts>,
 }
 
-impl Step<'_> {
+impl VersionStep<'_> {
     /// The pools that it would take out of range, or further out.
     pub fn out_of_range(
         &self,
@@ -142,7 +142,10 @@ impl Step<'_> {
     ) -> Option<Finding> {
         let Self { old, new, .. } = *self;
         // A topology takes its pools along, but for those that are deferred.
-        let entries = self.topology.and_then(Facts::group).map(|it| &it.entries);
+        let entries = self
+            .topology
+            .and_then(Facts::machine_group)
+            .map(|it| &it.entries);
         let deferred: Option<Vec<_>> =
             entries.map(|all| all.iter().filter(|it| it.deferred).collect());
         let comes_along = |pool: &Rollout| {
@@ -236,17 +239,17 @@ pub fn of_standing_pool(
     )
 }
 
-pub(super) fn inspect(sighting: &Sighting) -> Vec<Finding> {
-    let Sighting {
+pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
+    let ScanContext {
         object,
         view,
         settings,
         ..
-    } = sighting;
+    } = scan;
     let finding = || {
-        let cluster = sighting.cluster?;
+        let cluster = scan.cluster?;
         match object.role() {
-            Role::Pool => of_standing_pool(sighting.state?, &cluster.control_plane, settings),
+            Role::Pool => of_standing_pool(scan.state?, &cluster.control_plane, settings),
             Role::Cluster => {
                 of_unpooled_nodes(cluster, cluster.control_plane.ceiling()?, view, settings)
             }

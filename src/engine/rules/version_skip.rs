@@ -31,7 +31,7 @@ const MOST_MINORS: u32 = 100;
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let finding = |(target, new): (&EditedGroup, _)| {
-        let runner = edit.runner(target);
+        let runner = edit.version_runner(target);
         if target.is_pool() || is_stepwise(edit.change.after.as_ref()?, runner, &edit.view) {
             return None;
         }
@@ -45,7 +45,10 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
 pub fn is_stepwise(cluster: &Facts, control_plane: &Rollout, view: &View) -> bool {
     let class = cluster.link(&Relation::Class).and_then(|id| view.get(id));
     class.is_some_and(|class| matches!(class.body, Body::Class { stepwise: true }))
-        || control_plane.facts.group().is_some_and(|it| it.stepwise)
+        || control_plane
+            .facts
+            .machine_group()
+            .is_some_and(|it| it.stepwise)
 }
 
 /// The minors at which a control plane has to stop between `from` and `to`.

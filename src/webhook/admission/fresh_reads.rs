@@ -20,21 +20,21 @@ use crate::webhook::cache::Cache;
 const READS_AT_ONCE: usize = 16;
 
 /// The fresh reads of one review.
-pub struct Reads<'a> {
-    reader: Reader<'a>,
+pub struct FreshReads<'a> {
+    fetcher: Fetcher<'a>,
     deadline: Instant,
     tried: BTreeSet<ObjectId>,
     failure: Option<String>,
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a> {
+struct Fetcher<'a> {
     cluster: &'a ApiClient,
     cache: &'a Cache,
     policy: &'a PolicySet,
 }
 
-impl<'a> Reads<'a> {
+impl<'a> FreshReads<'a> {
     pub fn new(
         cluster: &'a ApiClient,
         cache: &'a Cache,
@@ -42,7 +42,7 @@ impl<'a> Reads<'a> {
         deadline: Instant,
     ) -> Self {
         Self {
-            reader: Reader {
+            fetcher: Fetcher {
                 cluster,
                 cache,
                 policy,
@@ -53,7 +53,7 @@ impl<'a> Reads<'a> {
         }
     }
 
-    /// Reads those of `ids` that were not tried yet into `change`. Returns whether there were
+    /// FreshReads those of `ids` that were not tried yet into `change`. Returns whether there were
     /// any. The edit must then be judged again, since the cache may have caught up meanwhile.
     pub async fn confirm(&mut self, ids: &[ObjectId], change: &mut Change) -> bool {
         let mut untried: BTreeMap<&GroupKind, Vec<ObjectId>> = BTreeMap::new();
@@ -70,13 +70,13 @@ impl<'a> Reads<'a> {
         }
         let mut calls = Vec::new();
         for (kind, ids) in untried {
-            match ids.len() > READS_AT_ONCE || self.reader.is_listed(kind) {
+            match ids.len() > READS_AT_ONCE || self.fetcher.is_listed(kind) {
                 true => calls.push(ids),
                 false => calls.extend(ids.into_iter().map(|id| vec![id])),
             }
         }
-        let reader = self.reader;
-        let reads = stream::iter(calls).map(|ids| reader.read(ids));
+        let fetcher = self.fetcher;
+        let reads = stream::iter(calls).map(|ids| fetcher.read(ids));
         let gather = reads.buffer_unordered(READS_AT_ONCE).for_each(|read| {
             match read {
                 Ok(facts) => change.confirmed.extend(facts),
@@ -97,7 +97,7 @@ impl<'a> Reads<'a> {
     }
 }
 
-impl Reader<'_> {
+impl Fetcher<'_> {
     /// Any edit depends on several holds, of which few exist. One list is as fresh as a get of each.
     fn is_listed(self, kind: &GroupKind) -> bool {
         let profile = self.policy.profiles().kind(&kind.group, &kind.kind);

@@ -35,7 +35,7 @@ use record::DecisionRecord;
 pub use request::Malformed;
 use request::Request;
 use reservations::ReservationLease;
-pub use setup::{Setup, Source};
+pub use setup::{FleetSource, Setup};
 
 /// Which of the API server's two rounds of webhooks is calling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,12 +141,14 @@ impl Guard {
         let mut doubt = None;
         if let Some(live) = &self.live {
             // The watch may be a moment behind the write that has just started an upgrade.
-            let mut reads = fresh_reads::Reads::new(&live.cluster, &self.cache, policy, deadline);
+            let mut reads =
+                fresh_reads::FreshReads::new(&live.cluster, &self.cache, policy, deadline);
             while reads.confirm(&decision.confirm, &mut change).await {
                 decision = self.decide(&change, policy);
             }
             doubt = staleness::of(&self.cache, policy, &change).or(reads.failure());
             let would_pass_on_trust = decision.mode == Mode::Enforce
+                && !decision.refuses()
                 && decision.overridden.is_none()
                 && !decision.confirm.is_empty();
             if would_pass_on_trust

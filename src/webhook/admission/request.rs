@@ -151,10 +151,11 @@ impl<'a> Request<'a> {
             _ => return Ok(None),
         };
         let transitions = match &write {
-            Write::Update { new, .. } => cache.rules.get(&ApiType::of(new)),
+            Write::Update { new, .. } => cache.transitions.get(&ApiType::of(new)),
             _ => None,
         };
-        let change = Change::under(transitions.as_deref(), kind, self.user_info.clone(), write);
+        let change =
+            Change::with_transitions(transitions.as_deref(), kind, self.user_info.clone(), write);
         Ok(Some(change.dry_run(self.is_dry_run())))
     }
 
@@ -173,11 +174,11 @@ impl<'a> Request<'a> {
             let annotations = [old, new].map(|object| object.metadata("annotations"));
             let mentioned = |key| annotations.iter().flatten().any(|text| text.contains(key));
             let same_annotations = annotations[0] == annotations[1];
+            let same_labels = old.metadata("labels") == new.metadata("labels");
             let same_metadata = match kind.role {
                 // A class's patch may read any of them.
-                Role::Cluster => {
-                    same_annotations && old.metadata("labels") == new.metadata("labels")
-                }
+                Role::Cluster => same_annotations && same_labels,
+                _ if kind.effects.selected && !same_labels => false,
                 _ => same_annotations || !kind.judged_annotations().any(mentioned),
             };
             same_metadata && old.field("spec") == new.field("spec")

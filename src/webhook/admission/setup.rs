@@ -23,7 +23,7 @@ use crate::webhook::scan::Scanner;
 const POLICY_FILE_POLL: Duration = Duration::from_secs(1);
 
 pub struct Setup {
-    pub source: Source,
+    pub source: FleetSource,
     /// The mode wherever no policy sets one.
     pub mode: Option<Mode>,
     /// Policies that count in place of the source's own.
@@ -32,7 +32,7 @@ pub struct Setup {
     pub now: Option<Timestamp>,
 }
 
-pub enum Source {
+pub enum FleetSource {
     /// `namespace` is the guard's own.
     Live {
         cluster: ApiClient,
@@ -55,8 +55,8 @@ impl Guard {
             definitions.extend((it["kind"] == DEFINITION).then(|| it.clone()));
         };
         let (fleet, policies) = match &setup.source {
-            Source::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
-            Source::Files(paths) => {
+            FleetSource::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
+            FleetSource::Files(paths) => {
                 let state = load::read_state(
                     paths,
                     given.as_deref(),
@@ -71,11 +71,13 @@ impl Guard {
         };
         let policies = Policies::new(setup.mode.unwrap_or_default(), policies);
         let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
-        definitions.iter().for_each(|it| cache.rules.offer(it));
+        definitions
+            .iter()
+            .for_each(|it| cache.transitions.offer(it));
         registry.register_collector(Box::new(CacheMetrics(cache.clone())));
 
         let live = match setup.source {
-            Source::Live { cluster, namespace } => {
+            FleetSource::Live { cluster, namespace } => {
                 tokio::spawn(
                     cache
                         .clone()
@@ -88,7 +90,7 @@ impl Guard {
                     cluster,
                 })
             }
-            Source::Files(_) => None,
+            FleetSource::Files(_) => None,
         };
         // A pipe can be read only once.
         if let Some(path) = setup

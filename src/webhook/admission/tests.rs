@@ -56,7 +56,7 @@ impl Bench {
         std::fs::write(&state, pool().to_string()).unwrap();
         write_policy(&folder, json!({}));
         let setup = Setup {
-            source: Source::Files(vec![state]),
+            source: FleetSource::Files(vec![state]),
             mode: Some(mode),
             policy_file: Some(policy),
             now: None,

@@ -29,12 +29,12 @@ use crate::engine::topology::Blueprint;
 use follow::{Name, Sink};
 pub use metrics::CacheMetrics;
 pub use policies::Policies;
-use transitions::InstalledRules;
-use watches::{Subject, Wanted, Watches};
+use transitions::InstalledTransitions;
+use watches::{Wanted, WatchedKind, Watches};
 
 pub struct Cache {
     pub policies: Arc<Policies>,
-    pub rules: InstalledRules,
+    pub transitions: InstalledTransitions,
     pub watches: Watches,
     fleet: RwLock<Fleet>,
     unreadable: Counter,
@@ -47,14 +47,14 @@ struct KindSink {
     kind: GroupKind,
 }
 
-type KindSinks = BTreeMap<Subject, Arc<KindSink>>;
+type KindSinks = BTreeMap<WatchedKind, Arc<KindSink>>;
 
 impl Cache {
     /// `unreadable` counts the objects that their profile cannot read.
     pub fn new(fleet: Fleet, policies: Policies, unreadable: Counter) -> Arc<Self> {
         Arc::new(Self {
             policies: Arc::new(policies),
-            rules: InstalledRules::default(),
+            transitions: InstalledTransitions::default(),
             watches: Watches::default(),
             fleet: RwLock::new(fleet),
             unreadable,
@@ -71,11 +71,12 @@ impl Cache {
         let mut sinks = KindSinks::new();
         let wanted = || {
             sinks = self.kind_sinks(&sinks);
-            let erased =
-                |(subject, sink): (&Subject, &Arc<KindSink>)| (subject.clone(), sink.clone() as _);
+            let erased = |(subject, sink): (&WatchedKind, &Arc<KindSink>)| {
+                (subject.clone(), sink.clone() as _)
+            };
             let mut wanted: Wanted = sinks.iter().map(erased).collect();
             if its_policies {
-                let subject = Subject {
+                let subject = WatchedKind {
                     kind: GroupKind::new(GuardPolicy::GROUP, GuardPolicy::KIND),
                     selection: Selection::default(),
                 };
@@ -89,7 +90,7 @@ impl Cache {
                 self.watches.nudge();
             }
         };
-        let rules = self.rules.follow(&cluster, &self.policies);
+        let rules = self.transitions.follow(&cluster, &self.policies);
         tokio::join!(
             self.watches.run(cluster.clone(), wanted),
             heed_policies,
@@ -114,7 +115,7 @@ impl Cache {
                 labels: profile.label_selector.clone(),
                 fields: profile.field_selector.clone(),
             };
-            let subject = Subject {
+            let subject = WatchedKind {
                 kind: kind.clone(),
                 selection,
             };

@@ -22,12 +22,12 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(60);
 const BUSY_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct InstalledRules {
+pub struct InstalledTransitions {
     by_type: RwLock<BTreeMap<ApiType, Arc<Transitions>>>,
     wanted: Notify,
 }
 
-impl InstalledRules {
+impl InstalledTransitions {
     pub fn get(&self, of: &ApiType) -> Option<Arc<Transitions>> {
         self.wanted.notify_one();
         self.by_type.read().get(of).cloned()

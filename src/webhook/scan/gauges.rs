@@ -26,14 +26,14 @@ pub struct Gauges {
 /// The gauges while this replica leads. Dropping it clears them.
 pub struct Held<'a>(&'a Gauges);
 
-pub struct Tally {
+pub struct ScanCounts {
     /// Clusters, and pools that have none, by activity.
     upgrades: BTreeMap<&'static str, i64>,
     oldest_upgrade_seconds: i64,
     findings: BTreeMap<&'static str, i64>,
 }
 
-impl Tally {
+impl ScanCounts {
     pub fn of(view: View, results: &[(&Facts, Vec<Finding>)]) -> Self {
         let counted = [Activity::Upgrading, Activity::Stalled, Activity::Waiting];
         let scanning = RULES.iter().filter(|rule| rule.inspect.is_some());
@@ -95,7 +95,7 @@ impl Gauges {
 }
 
 impl Held<'_> {
-    pub fn show(&self, tally: &Tally) {
+    pub fn show(&self, tally: &ScanCounts) {
         for (activity, count) in &tally.upgrades {
             self.0
                 .upgrades

@@ -17,7 +17,7 @@ use crate::client::ApiClient;
 use crate::engine::decide::inspect;
 use crate::engine::fleet::View;
 use crate::webhook::cache::Cache;
-use gauges::{Gauges, Tally};
+use gauges::{Gauges, ScanCounts};
 pub use page::page;
 use reports::Reports;
 
@@ -92,13 +92,13 @@ impl Scanner {
     }
 }
 
-fn scan(cache: &Cache, now: Timestamp) -> (Tally, Reports) {
+fn scan(cache: &Cache, now: Timestamp) -> (ScanCounts, Reports) {
     // The copy shares the facts, and frees the watches and the reviews at once.
     let fleet = cache.fleet().clone();
     let policy = cache.policies.in_force();
     let results = inspect(&fleet, &policy, now);
     (
-        Tally::of(View::new(&fleet, &policy, now), &results),
+        ScanCounts::of(View::new(&fleet, &policy, now), &results),
         Reports::of(&results),
     )
 }

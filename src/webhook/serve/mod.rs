@@ -23,7 +23,7 @@ use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
 use crate::client::ApiClient;
-use crate::webhook::admission::{Guard, Setup, Source};
+use crate::webhook::admission::{FleetSource, Guard, Setup};
 use crate::webhook::certs::{Authority, CertificateSource, Files, Keeper, OwnSecret, Serving};
 
 use crate::webhook::http::{self, Listener, Stage};
@@ -115,11 +115,11 @@ pub async fn run(options: Options) -> Result<()> {
 
 fn setup(options: &Options, cluster: Option<&ApiClient>) -> Setup {
     let source = match cluster {
-        Some(cluster) => Source::Live {
+        Some(cluster) => FleetSource::Live {
             cluster: cluster.clone(),
             namespace: options.namespace.clone(),
         },
-        None => Source::Files(options.state.clone()),
+        None => FleetSource::Files(options.state.clone()),
     };
     Setup {
         source,

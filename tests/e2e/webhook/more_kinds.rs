@@ -189,13 +189,18 @@ items:
         [
             cluster.patch("ec2nodeclass/standard --dry-run=server", &tag),
             cluster.apply("--dry-run=server", &another.to_string()),
+            cluster.kubectl("label --dry-run=server --overwrite machineconfig/tuning role=other"),
         ]
     };
     for edit in edits() {
         edit.allowed();
     }
     cluster.binary().arg("hold").run().ok();
-    let totals = ["replaces 1 machine", "updates 3 machines"];
+    let totals = [
+        "replaces 1 machine",
+        "updates 3 machines",
+        "updates 3 machines",
+    ];
     for (edit, total) in edits().iter().zip(totals) {
         assert!(
             edit.is_denied("held") && edit.stderr.contains(total),

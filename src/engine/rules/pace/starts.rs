@@ -119,7 +119,7 @@ pub fn starts<'a>(edit: &EditContext<'a>) -> Vec<Start<'a>> {
 /// just reached: it is the rest of that upgrade.
 fn follows(edit: &EditContext, cluster: &ClusterRollout) -> bool {
     let after = edit.change.after.as_ref();
-    let digest = |facts: Option<&Facts>| facts?.group()?.digest.clone();
+    let digest = |facts: Option<&Facts>| facts?.machine_group()?.digest.clone();
     let new_digest = digest(after).filter(|new| Some(new) != digest(Some(edit.object)).as_ref());
     let new_version = edit.version_edits().next().map(|(_, version)| version);
     let leads = |member: &&Rollout| {
@@ -128,7 +128,7 @@ fn follows(edit: &EditContext, cluster: &ClusterRollout) -> bool {
         by_version || new_digest.is_some() && new_digest == digest(Some(member.facts))
     };
     // A part that was made together with the edited one has led nowhere.
-    let own = (edit.edited.first()).and_then(|it| arrival(edit.runner(it)));
+    let own = (edit.edited.first()).and_then(|it| arrival(edit.version_runner(it)));
     let has_begun = |member: &Rollout| match member.activity {
         Activity::Waiting | Activity::Provisioning => false,
         Activity::Upgrading | Activity::Stalled => true,
@@ -144,5 +144,5 @@ fn follows(edit: &EditContext, cluster: &ClusterRollout) -> bool {
 fn arrival(state: &Rollout) -> Option<Timestamp> {
     let machines = state.machines.iter();
     let joined = machines.filter_map(|it| it.machine()?.joined.or(it.created));
-    state.facts.group()?.finished.or(joined.min())
+    state.facts.machine_group()?.finished.or(joined.min())
 }

@@ -27,17 +27,17 @@ const REMOVAL_GRACE: Duration = Duration::from_secs(5);
 
 /// A kind to follow.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Subject {
+pub struct WatchedKind {
     pub kind: GroupKind,
     pub selection: Selection,
 }
 
 /// The kinds to follow, each with its sink. A kind is read anew when its sink is replaced.
-pub type Wanted = BTreeMap<Subject, Arc<dyn Sink>>;
+pub type Wanted = BTreeMap<WatchedKind, Arc<dyn Sink>>;
 
 #[derive(Default)]
 pub struct Watches {
-    feeds: RwLock<BTreeMap<Subject, Feed>>,
+    feeds: RwLock<BTreeMap<WatchedKind, Feed>>,
     ready: AtomicBool,
     nudge: Notify,
     crew: Arc<Crew>,
@@ -180,7 +180,8 @@ impl Watches {
 
     /// Looks up those of the kinds that nothing follows for which `is_due` holds.
     async fn discover(&self, cluster: &ApiClient, is_due: impl Fn(&GroupKind, &Feed) -> bool) {
-        let is_pending = |it: &Subject, feed: &Feed| !feed.is_running() && is_due(&it.kind, feed);
+        let is_pending =
+            |it: &WatchedKind, feed: &Feed| !feed.is_running() && is_due(&it.kind, feed);
         let groups: BTreeSet<_> = (self.feeds.read().iter())
             .filter(|(subject, feed)| is_pending(subject, feed))
             .map(|(subject, _)| subject.kind.group.clone())
@@ -229,7 +230,7 @@ impl Feed {
         &mut self,
         cluster: &ApiClient,
         crew: &Arc<Crew>,
-        subject: &Subject,
+        subject: &WatchedKind,
         served: Result<&[Resource], &Error>,
     ) {
         self.looked_up = true;
@@ -248,7 +249,7 @@ impl Feed {
         &mut self,
         cluster: &ApiClient,
         crew: &Arc<Crew>,
-        subject: &Subject,
+        subject: &WatchedKind,
         resource: &Resource,
     ) {
         tracing::info!(%resource, version = resource.version, "following");

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{Feed, Subject, Watches};
+use super::{Feed, WatchedKind, Watches};
 use crate::client::{ApiClient, Selection};
 use crate::webhook::cache::health::Stale;
 
@@ -42,7 +42,7 @@ impl Watches {
 
     /// Asks about the kind that has come furthest, since revisions compare only within one kind.
     async fn is_ahead(&self, cluster: &ApiClient) -> Option<bool> {
-        let reached = |(subject, feed): (&Subject, &Feed)| {
+        let reached = |(subject, feed): (&WatchedKind, &Feed)| {
             let (resource, _) = feed.served.as_ref()?;
             let health = feed.health.lock();
             let revision = health.revision.filter(|_| health.stale().is_none())?;
