@@ -13,5 +13,5 @@ pub use connect::{ApiClient, ConnectArgs};
 pub use discovery::Resource;
 pub use error::Error;
 
-pub use object::{RawObject, facts_to_cache};
+pub use object::RawObject;
 pub use read::Selection;

@@ -3,34 +3,15 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::num::NonZeroU64;
-use std::sync::{Arc, LazyLock};
 
-use foldhash::quality::RandomState;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::engine::facts::Facts;
-use crate::engine::profile::KindProfile;
-
 /// Parses one Kubernetes object, leaving out `metadata.managedFields`.
 pub fn parse_object(json: &str) -> serde_json::Result<Value> {
-    serde_json::from_str::<RawObject>(json)?.parse_without(&[])
-}
-
-/// The facts of an object for a cache. A cluster's or pool's come with a fingerprint, since its
-/// status is most of what a review of it would have to parse.
-pub fn facts_to_cache(kind: &Arc<KindProfile>, object: &Value) -> Facts {
-    let mut facts = Facts::read(kind, object);
-    let text = facts
-        .machine_group()
-        .and_then(|_| serde_json::to_string(object).ok());
-    facts.fingerprint =
-        text.and_then(|text| serde_json::from_str::<RawObject>(&text).ok()?.fingerprint());
-    facts
+    serde_json::from_str::<RawObject>(json)?.parse()
 }
 
 #[derive(Default)]
@@ -55,28 +36,13 @@ impl<'a> RawObject<'a> {
         self.metadata.as_ref()?.field(name)
     }
 
-    /// A hash of its text. The API server and `serde_json` both write compact JSON with sorted
-    /// keys; an object written otherwise merely is not recognised.
-    pub fn fingerprint(&self) -> Option<NonZeroU64> {
-        static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-        let mut hasher = SEED.build_hasher();
-        let metadata = self.metadata.iter().flat_map(|metadata| &metadata.fields);
-        for (Key(key), value) in self.fields.iter().chain(metadata) {
-            (key, value.get()).hash(&mut hasher);
-        }
-        NonZeroU64::new(hasher.finish())
-    }
-
-    /// Parses all but the top-level fields named.
-    pub fn parse_without(&self, skipped: &[&str]) -> serde_json::Result<Value> {
+    pub fn parse(&self) -> serde_json::Result<Value> {
         let mut map = Map::new();
         for (Key(key), value) in &self.fields {
-            if !skipped.contains(&key.as_ref()) {
-                map.insert(key.clone().into_owned(), serde_json::from_str(value.get())?);
-            }
+            map.insert(key.clone().into_owned(), serde_json::from_str(value.get())?);
         }
         if let Some(metadata) = &self.metadata {
-            map.insert("metadata".to_owned(), metadata.parse_without(&[])?);
+            map.insert("metadata".to_owned(), metadata.parse()?);
         }
         Ok(Value::Object(map))
     }
@@ -149,32 +115,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn a_cached_object_is_recognised_only_while_all_but_its_managed_fields_is_the_same() {
-        let pool = json!({"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "NodePool", "metadata": {"name": "a"}, "status": {"replicas": 1}});
-        let kind = crate::engine::policy::PolicySet::defaults()
-            .profiles()
-            .kind_of(&pool)
-            .unwrap();
-        for (patch, same) in [
-            (json!({"metadata": {"managedFields": [{}]}}), true),
-            (json!({"metadata": {"labels": {"a": "b"}}}), false),
-            (json!({"spec": {"replicas": 1}}), false),
-            (json!({"status": {"replicas": 2}}), false),
-        ] {
-            let mut other = pool.clone();
-            json_patch::merge(&mut other, &patch);
-            let fingerprint = serde_json::from_str::<RawObject>(&other.to_string())
-                .unwrap()
-                .fingerprint();
-            assert_eq!(
-                facts_to_cache(kind, &pool).fingerprint == fingerprint,
-                same,
-                "{patch}"
-            );
-        }
-    }
 
     #[test]
     fn drops_managed_fields_from_the_top_metadata_only() {

@@ -19,7 +19,6 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::client::ApiClient;
-use crate::engine::facts::Facts;
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::{KindProfile, Profiles};
@@ -108,7 +107,7 @@ impl Loader {
         let given = self.given.as_deref();
         let mut loaded = match cluster {
             Some(cluster) => live::read(cluster, given, namespaces, each).await?,
-            None => read_state(&self.state, given, Facts::read, each)?,
+            None => read_state(&self.state, given, each)?,
         };
         for pool in rosa::pools_in(loaded.view(Timestamp::MIN).nodes()) {
             loaded.fleet.insert(pool);

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use serde_json::Value;
 
 use super::{Each, Loaded, PolicyCollector, Provenance};
 use crate::engine::facts::Facts;
@@ -14,14 +13,11 @@ use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
 use crate::files::{Inputs, Object};
 
-type Reduce = fn(&Arc<KindProfile>, &Value) -> Facts;
-
-/// `reduce` makes the facts of an object. `given` policies count in place of the state's own.
+/// `given` policies count in place of the state's own.
 /// `each` may see an object again, and the later sight counts.
 pub fn read_state(
     paths: &[PathBuf],
     given: Option<&[Arc<GuardPolicy>]>,
-    reduce: Reduce,
     each: Each,
 ) -> Result<Loaded> {
     let inputs = Inputs::find(paths)?;
@@ -30,7 +26,6 @@ pub fn read_state(
         fleet: Fleet::default(),
         pools_have_status: None,
         others_have_status: None,
-        reduce,
         each,
     };
     let (known, mut is_empty) = (policies.combined(), true);
@@ -89,7 +84,6 @@ struct SavedState<'e> {
     /// Whether any pool or machine has a status, once there is a pool; and the same for what pools belong to.
     pools_have_status: Option<bool>,
     others_have_status: Option<bool>,
-    reduce: Reduce,
     each: Each<'e>,
 }
 
@@ -111,7 +105,7 @@ impl SavedState<'_> {
             if !kind.cluster_scoped && metadata["namespace"].as_str().is_none_or(str::is_empty) {
                 metadata["namespace"] = "default".into();
             }
-            let facts = (self.reduce)(kind, &object.value);
+            let facts = Facts::read(kind, &object.value);
             match facts.role() {
                 Role::Pool => *self.pools_have_status.get_or_insert(false) |= has_status,
                 Role::Machine if has_status => self.pools_have_status = Some(true),

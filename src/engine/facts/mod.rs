@@ -39,8 +39,8 @@ pub struct Facts {
     pub body: Body,
     /// What a topology is computed from. A cache drops it from a template that no class names.
     pub blueprint: Option<Blueprint>,
-    /// Set by a cache, to tell whether an object is the very one that these were read from.
-    pub fingerprint: Option<NonZeroU64>,
+    /// Its `resourceVersion`, if that is a number. It tells only whether two readings are the same.
+    pub revision: Option<NonZeroU64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
     pub unreadable: Option<Box<str>>,
 }
@@ -128,7 +128,7 @@ impl Facts {
             blueprint: (kind.role != Role::Template || !marked.generated)
                 .then(|| Blueprint::read(kind.role, object))
                 .flatten(),
-            fingerprint: None,
+            revision: text(&metadata["resourceVersion"]).parse().ok(),
             unreadable: reader.complaint().map(Into::into),
         }
     }

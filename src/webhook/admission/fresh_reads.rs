@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
 
-use crate::client::{ApiClient, Error, Selection, facts_to_cache};
+use crate::client::{ApiClient, Error, Selection};
 use crate::engine::change::Change;
 use crate::engine::facts::Facts;
 use crate::engine::model::{GroupKind, ObjectId};
@@ -53,7 +53,7 @@ impl<'a> FreshReads<'a> {
         }
     }
 
-    /// FreshReads those of `ids` that were not tried yet into `change`. Returns whether there were
+    /// Reads those of `ids` that were not tried yet into `change`. Returns whether there were
     /// any. The edit must then be judged again, since the cache may have caught up meanwhile.
     pub async fn confirm(&mut self, ids: &[ObjectId], change: &mut Change) -> bool {
         let mut untried: BTreeMap<&GroupKind, Vec<ObjectId>> = BTreeMap::new();
@@ -121,13 +121,15 @@ impl Fetcher<'_> {
         let mut news = Vec::new();
         let mut offer = |object| {
             if ids.binary_search(&ObjectId::of(profile, &object)).is_ok() {
-                let facts = facts_to_cache(profile, &object);
-                let cached = self
-                    .cache
-                    .fleet()
-                    .get(&facts.id)
-                    .and_then(|it| it.fingerprint);
-                news.extend((cached.is_none() || cached != facts.fingerprint).then_some(facts));
+                let facts = Facts::read(profile, &object);
+                // The cache may keep less of a template, but keeps more of a cluster or pool.
+                let is_cached = facts
+                    .machine_group()
+                    .and(facts.revision)
+                    .is_some_and(|read| {
+                        self.cache.fleet().get(&facts.id).and_then(|it| it.revision) == Some(read)
+                    });
+                news.extend((!is_cached).then_some(facts));
             }
         };
         if ids.len() == 1 && !self.is_listed(&first.kind) {

@@ -212,7 +212,7 @@ impl Verb {
 fn parse(field: &str, object: Option<&RawObject>) -> Result<Value, Malformed> {
     let object = object.ok_or_else(|| Malformed(format!("request.{field} is missing")))?;
     object
-        .parse_without(&[])
+        .parse()
         .map_err(|error| Malformed(format!("request.{field}: {error}")))
 }
 

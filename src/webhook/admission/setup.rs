@@ -10,7 +10,7 @@ use prometheus_client::registry::Registry;
 use serde_json::Value;
 
 use super::{Guard, Live, ReservationLease};
-use crate::client::{ApiClient, facts_to_cache};
+use crate::client::ApiClient;
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
 use crate::engine::schema::DEFINITION;
@@ -57,12 +57,7 @@ impl Guard {
         let (fleet, policies) = match &setup.source {
             FleetSource::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
             FleetSource::Files(paths) => {
-                let state = load::read_state(
-                    paths,
-                    given.as_deref(),
-                    facts_to_cache,
-                    &mut keep_definition,
-                )?;
+                let state = load::read_state(paths, given.as_deref(), &mut keep_definition)?;
                 for gap in &state.gaps {
                     tracing::warn!(gap, "the state is incomplete");
                 }

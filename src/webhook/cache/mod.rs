@@ -20,7 +20,8 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::Value;
 
-use crate::client::{ApiClient, Selection, facts_to_cache};
+use crate::client::{ApiClient, Selection};
+use crate::engine::facts::Facts;
 use crate::engine::fleet::Fleet;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
@@ -140,7 +141,7 @@ impl Sink for KindSink {
     }
 
     fn insert(&self, object: &Value) {
-        let mut facts = facts_to_cache(&self.profile, object);
+        let mut facts = Facts::read(&self.profile, object);
         if let Some(cause) = &facts.unreadable {
             self.cache.unreadable.inc();
             let known = self

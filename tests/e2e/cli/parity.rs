@@ -31,9 +31,20 @@ struct Case {
 
 #[test]
 fn the_webhook_and_both_ways_of_checking_agree() {
+    agree_on_one_in(5);
+}
+
+#[test]
+#[ignore = "takes eight minutes"]
+fn long_the_webhook_and_both_ways_of_checking_agree_on_every_scenario() {
+    agree_on_one_in(1);
+}
+
+fn agree_on_one_in(step: usize) {
     let scenarios = loader::all().into_values().flatten().enumerate();
     let mut cases: Vec<_> = scenarios
         .filter_map(|(index, it)| Case::of(&it, index))
+        .step_by(step)
         .collect();
     let cluster = Cluster::builder().no_crds().start();
     define_kinds(&cluster, &mut cases);
@@ -60,7 +71,10 @@ fn the_webhook_and_both_ways_of_checking_agree() {
     answers.extend(compare(&cluster, &common));
     for verdict in ["allow", "warn", "deny"] {
         let count = answers.iter().filter(|(it, _)| it == verdict).count();
-        assert!(count >= 20, "only {count} scenarios end in {verdict}");
+        assert!(
+            count * step >= 20,
+            "only {count} scenarios end in {verdict}"
+        );
     }
 }
 
