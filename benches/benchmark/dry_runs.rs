@@ -168,6 +168,16 @@ pub fn run() {
         Some(1.15),
     );
     ratio(
+        "The same",
+        "ms",
+        allowed,
+        (
+            "floor behind the matchConditions, and one read",
+            conditions + read,
+        ),
+        None,
+    );
+    ratio(
         "The same with the rule `held` off",
         "ms",
         unheld,

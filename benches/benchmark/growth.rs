@@ -89,11 +89,13 @@ fn many_machines(machines: usize) -> Vec<Value> {
     objects
 }
 
-/// Only the clusters themselves and their control planes, so that reading does not hide the rest.
+/// Only the first, which `check` edits, has pools, so that reading does not hide the rest.
 fn clusters(count: usize, beside: impl Fn(usize) -> Vec<Value>) -> Vec<Value> {
     let each = |number| {
         let mut objects = fleet::cluster(&fleet::namespace(number), number);
-        objects.truncate(fleet::POOL);
+        if number > 0 {
+            objects.truncate(fleet::POOL);
+        }
         objects.into_iter().chain(beside(number))
     };
     (0..count).flat_map(each).collect()

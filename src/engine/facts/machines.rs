@@ -5,7 +5,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::{PartName, Reader};
-use crate::engine::model::Version;
+use crate::engine::model::{ObjectId, Version};
 use crate::engine::profile::{KindProfile, Part};
 
 /// A cluster, a control plane or a pool: something that asks for a version and runs some.
@@ -240,7 +240,7 @@ pub struct Machine {
 
 impl Machine {
     /// A `foreign` machine's version is its platform's, which no kubelet reports.
-    pub(super) fn read(kind: &KindProfile, reader: &Reader, foreign: bool) -> Self {
+    pub(super) fn read(kind: &KindProfile, id: &ObjectId, reader: &Reader, foreign: bool) -> Self {
         let signals = &kind.signals;
         let (asked, has_node) = (
             reader.version(&kind.version.asked),
@@ -260,7 +260,14 @@ impl Machine {
             asked,
             runs,
             has_node,
-            node: reader.text(&signals.node, "Node's name"),
+            // It is mostly the machine's own name, which need not be in memory twice.
+            node: (reader.text(&signals.node, "Node's name")).map(|node| {
+                if node == id.name {
+                    id.name.clone()
+                } else {
+                    node
+                }
+            }),
             joined: joined
                 .map(|joined| joined.max(reader.time(&signals.finished).unwrap_or(joined))),
             failed: failure.is_some(),

@@ -99,7 +99,9 @@ impl Facts {
             Role::Cluster | Role::ControlPlane | Role::Pool => {
                 Body::MachineGroup(MachineGroup::read(kind, &reader).into())
             }
-            Role::Machine => Body::Machine(Machine::read(kind, &reader, marked.foreign).into()),
+            Role::Machine => {
+                Body::Machine(Machine::read(kind, &id, &reader, marked.foreign).into())
+            }
             Role::Class => Body::Class {
                 stepwise: reader.holds(&kind.version.stepwise),
             },

@@ -32,10 +32,12 @@ impl Segment {
     }
 
     fn accepts_entry(&self, index: usize, entry: &Value) -> bool {
-        let equals = |(field, wanted): &(SmolStr, SmolStr)| match &entry[field.as_str()] {
-            Value::String(text) => text == wanted,
-            Value::Bool(flag) => wanted.parse() == Ok(*flag),
-            Value::Number(number) => wanted.parse().ok() == number.as_f64(),
+        // Most filters ask for a condition's `type`, which is its last key.
+        let value_of = |field: &str| entry.as_object()?.iter().rfind(|(key, _)| *key == field);
+        let equals = |(field, wanted): &(SmolStr, SmolStr)| match value_of(field) {
+            Some((_, Value::String(text))) => text == wanted,
+            Some((_, Value::Bool(flag))) => wanted.parse() == Ok(*flag),
+            Some((_, Value::Number(number))) => wanted.parse().ok() == number.as_f64(),
             _ => false,
         };
         match self {
@@ -213,7 +215,7 @@ fn visit<'v>(
         }
         return;
     };
-    let any_depth = *segment == Segment::AnyDepth;
+    let any_depth = matches!(segment, Segment::AnyDepth);
     if any_depth {
         visit(rest, value, place, found);
     }

@@ -19,7 +19,7 @@ use crate::engine::model::GroupKind;
 use crate::engine::policy::GuardPolicy;
 
 /// How often discovery is asked about the kinds that are not served. It needs no grant on CRDs.
-const DISCOVERY_INTERVAL: Duration = Duration::from_secs(10);
+const DISCOVERY_INTERVAL: Duration = Duration::from_secs(15);
 /// The least time between rounds, however often they are asked for.
 const PACE: Duration = Duration::from_millis(100);
 /// A starting API server can deny, for a moment, a CRD that it has.
