@@ -86,8 +86,7 @@ pub fn touches<'k>(
             .flat_map(Paths::spec_fields)
             .collect()
     };
-    let groups = grouped(kinds.iter().map(|&kind| (fields(kind), kind)));
-    any(groups.into_iter().map(|(fields, kinds)| {
+    let term = |(fields, kinds): (Option<BTreeSet<_>>, Vec<&KindProfile>)| {
         let changed = match fields {
             None => SPEC_CHANGED.to_owned(),
             Some(fields) => format!(
@@ -95,7 +94,15 @@ pub fn touches<'k>(
                 list(fields)
             ),
         };
-        format!("{} &&\n  {changed}", is_of(&kinds))
+        let named = is_named("request.kind.kind", kinds.iter().map(|it| it.kind.as_str()));
+        format!("{named} &&\n  {changed}")
+    };
+    // By API group first, so that the API server skips all but one group's terms.
+    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
+    any(groups.into_iter().map(|(group, kinds)| {
+        let alike = grouped(kinds.into_iter().map(|kind| (fields(kind), kind)));
+        let terms = any(alike.into_iter().map(term));
+        format!("request.kind.group == {} && (\n{terms})", quoted(group))
     }))
 }
 

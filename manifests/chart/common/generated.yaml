@@ -107,46 +107,71 @@ webhooks:
   - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
     name: not-being-deleted
   - expression: |-
-      ((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
-        object.?spec != oldObject.?spec ||
-      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
-        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['ROSAControlPlane'] &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane') || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('ManagedControlPlane')) &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'provisioning.cattle.io' && request.kind.kind in ['Cluster'] &&
-        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
-        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['NodePool'] &&
-        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['ROSAMachinePool'] &&
-        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'hive.openshift.io' && request.kind.kind in ['MachinePool'] &&
-        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSMachinePool'] &&
-        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'config.openshift.io' && request.kind.kind in ['ClusterVersion'] &&
-        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfigPool'] &&
-        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['ClusterClass'] &&
+      (request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
+      request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
+        object.?spec != oldObject.?spec) ||
+      request.kind.group == 'cluster.x-k8s.io' && (
+      request.kind.kind in ['ClusterClass'] &&
         ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Cluster'] &&
+      request.kind.kind in ['Cluster'] &&
         ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
-        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureMachinePool'] &&
+      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'config.openshift.io' && (
+      request.kind.kind in ['ClusterVersion'] &&
+        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'controlplane.cluster.x-k8s.io' && (
+      request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['ROSAControlPlane'] &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind.endsWith('ControlPlane') &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'hive.openshift.io' && (
+      request.kind.kind in ['MachinePool'] &&
+        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'hypershift.openshift.io' && (
+      request.kind.kind in ['HostedCluster'] &&
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
+      request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind.endsWith('ManagedControlPlane') &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAMachinePool'] &&
+        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSMachinePool'] &&
+        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AzureMachinePool'] &&
         ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'karpenter.sh' && request.kind.kind in ['NodePool'] &&
-        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['MachineSet'] &&
+      request.kind.kind in ['AzureASOManagedMachinePool'] &&
+        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'karpenter.k8s.aws' && (
+      request.kind.kind in ['EC2NodeClass'] &&
+        object.?spec != oldObject.?spec) ||
+      request.kind.group == 'karpenter.sh' && (
+      request.kind.kind in ['NodePool'] &&
+        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'machine.openshift.io' && (
+      request.kind.kind in ['MachineSet'] &&
         ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureASOManagedMachinePool'] &&
-        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['ControlPlaneMachineSet'] &&
-        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      request.kind.kind in ['ControlPlaneMachineSet'] &&
+        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'machineconfiguration.openshift.io' && (
+      request.kind.kind in ['MachineConfig'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['MachineConfigPool'] &&
+        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'provisioning.cattle.io' && (
+      request.kind.kind in ['Cluster'] &&
+        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && (
+      request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec)) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
         oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f]))
     name: disruptive
@@ -393,46 +418,71 @@ webhooks:
         object.metadata.?labels != oldObject.metadata.?labels ||
       ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
-      !(((request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] || request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] || request.kind.group == 'karpenter.k8s.aws' && request.kind.kind in ['EC2NodeClass'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] || request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate']) &&
-        object.?spec != oldObject.?spec ||
-      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['HostedCluster'] &&
-        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind in ['ROSAControlPlane'] &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane') || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('ManagedControlPlane')) &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'provisioning.cattle.io' && request.kind.kind in ['Cluster'] &&
-        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
-        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'hypershift.openshift.io' && request.kind.kind in ['NodePool'] &&
-        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['ROSAMachinePool'] &&
-        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'hive.openshift.io' && request.kind.kind in ['MachinePool'] &&
-        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSMachinePool'] &&
-        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'config.openshift.io' && request.kind.kind in ['ClusterVersion'] &&
-        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfigPool'] &&
-        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['ClusterClass'] &&
+      !((request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
+      request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
+        object.?spec != oldObject.?spec) ||
+      request.kind.group == 'cluster.x-k8s.io' && (
+      request.kind.kind in ['ClusterClass'] &&
         ['controlPlane', 'infrastructure', 'patches', 'variables', 'workers'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Cluster'] &&
+      request.kind.kind in ['Cluster'] &&
         ['controlPlaneRef', 'infrastructureRef', 'topology'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
-        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureMachinePool'] &&
+      request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'] &&
+        ['failureDomains', 'replicas', 'rollout', 'rolloutAfter', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'config.openshift.io' && (
+      request.kind.kind in ['ClusterVersion'] &&
+        ['capabilities', 'desiredUpdate'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'controlplane.cluster.x-k8s.io' && (
+      request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['ROSAControlPlane'] &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind.endsWith('ControlPlane') &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'hive.openshift.io' && (
+      request.kind.kind in ['MachinePool'] &&
+        ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'hypershift.openshift.io' && (
+      request.kind.kind in ['HostedCluster'] &&
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['NodePool'] &&
+        ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
+      request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind.endsWith('ManagedControlPlane') &&
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
+        ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['ROSAMachinePool'] &&
+        ['autoscaling', 'capacityReservationID', 'imageType', 'instanceType', 'tuningConfigs', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AWSMachinePool'] &&
+        ['availabilityZoneSubnetType', 'availabilityZones', 'awsLaunchTemplate', 'ignition', 'maxSize', 'minSize', 'mixedInstancesPolicy', 'subnets'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+      request.kind.kind in ['AzureMachinePool'] &&
         ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'karpenter.sh' && request.kind.kind in ['NodePool'] &&
-        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['MachineSet'] &&
+      request.kind.kind in ['AzureASOManagedMachinePool'] &&
+        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'karpenter.k8s.aws' && (
+      request.kind.kind in ['EC2NodeClass'] &&
+        object.?spec != oldObject.?spec) ||
+      request.kind.group == 'karpenter.sh' && (
+      request.kind.kind in ['NodePool'] &&
+        ['limits', 'replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'machine.openshift.io' && (
+      request.kind.kind in ['MachineSet'] &&
         ['replicas', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AzureASOManagedMachinePool'] &&
-        ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
-      request.kind.group == 'machine.openshift.io' && request.kind.kind in ['ControlPlaneMachineSet'] &&
-        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) &&
+      request.kind.kind in ['ControlPlaneMachineSet'] &&
+        ['state', 'template'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'machineconfiguration.openshift.io' && (
+      request.kind.kind in ['MachineConfig'] &&
+        object.?spec != oldObject.?spec ||
+      request.kind.kind in ['MachineConfigPool'] &&
+        ['configuration', 'machineConfigSelector', 'nodeSelector', 'osImageStream'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'provisioning.cattle.io' && (
+      request.kind.kind in ['Cluster'] &&
+        ['agentEnvVars', 'defaultPodSecurityAdmissionConfigurationTemplateName', 'kubernetesVersion', 'localClusterAuthEndpoint', 'rkeConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'vmware.infrastructure.cluster.x-k8s.io' && (
+      request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
+        object.?spec != oldObject.?spec)) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
         oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f])))
     name: changed-and-not-disruptive

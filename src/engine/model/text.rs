@@ -9,13 +9,7 @@ use super::ObjectId;
 
 /// `text` on one line, with whatever a terminal would obey or hide written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // A count, unlike a search, compiles to vector instructions.
-    if text
-        .bytes()
-        .filter(|it| !(b' '..=b'~').contains(it))
-        .count()
-        == 0
-    {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

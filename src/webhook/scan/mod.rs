@@ -57,14 +57,17 @@ impl Scanner {
         loop {
             let (began, cache) = (Instant::now(), self.cache.clone());
             let now = self.cluster.now();
-            let Ok((tally, reports)) = tokio::task::spawn_blocking(move || scan(&cache, now)).await
-            else {
+            let scanning = tokio::task::spawn_blocking(move || {
+                let found = scan(&cache, now);
+                // The allocator would keep the scan's memory until this thread is next busy.
+                mimalloc::collect(true);
+                found
+            });
+            let Ok((tally, reports)) = scanning.await else {
                 // The panic is in the log, and the fleet may change so that the next scan works.
                 sleep(RECHECK).await;
                 continue;
             };
-            // The allocator would keep the scan's memory until it is next busy.
-            mimalloc::collect(true);
             let pause = SHORTEST_PAUSE.max(began.elapsed() * REST);
             let is_known =
                 |(known, at): &(Reports, Instant)| *known == reports && at.elapsed() < RECHECK;
