@@ -7,7 +7,7 @@ as_v1beta1() {
   sed -e 's|/v1beta2|/v1beta1|' -e 's|templateRef:|ref:|' -e 's|classRef: {name: standard}|class: standard|' \
     -e 's|^        bootstrap:|        template:\
           bootstrap:|' -e 's|^        infrastructure:|          infrastructure:|' -e 's|^          ref:|            ref:|' \
-    -e "s|2026-03-02T09:36:00Z|$(minutes_ago 24)|" "$repository/examples/class-edit/$1"
+    -e "s|2026-03-02T09:36:00Z|$(minutes_ago 24)|" "${repository:?}/examples/class-edit/$1"
 }
 
 kubectl create namespace fleet >/dev/null

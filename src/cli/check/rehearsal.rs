@@ -162,14 +162,7 @@ fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
             "note: audit mode lets {id} pass, despite {rules}"
         ));
     }
-    let Decision {
-        mut findings,
-        way_out,
-        ..
-    } = decision.into_answer();
-    if let Some(last) = findings.iter_mut().rfind(|it| it.denies()) {
-        last.details.extend(way_out);
-    }
+    let mut findings = decision.into_findings();
     for finding in &mut findings {
         finding.audience.file = places::file(manifest);
     }

@@ -78,6 +78,15 @@ impl Decision {
         self
     }
 
+    /// The answer as findings alone, of which the last denial carries the way out.
+    pub fn into_findings(self) -> Vec<Finding> {
+        let mut answer = self.into_answer();
+        if let Some(last) = answer.findings.iter_mut().rfind(|it| it.denies()) {
+            last.details.extend(answer.way_out);
+        }
+        answer.findings
+    }
+
     pub fn denial(&self) -> String {
         message::denial(&self.findings, &self.way_out)
     }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::terraform::{UNKNOWN, is_masked};
 use super::{DescribedPool, kind};
 use crate::engine::change::{Change, FieldChange, Write};
-use crate::engine::decide::{Decision, decide};
+use crate::engine::decide::decide;
 use crate::engine::facts::OverrideRequest;
 use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::Fleet;
@@ -104,14 +104,7 @@ impl PoolEdit {
         if let Some(cause) = decision.unreadable {
             return Err(NotJudged(cause));
         }
-        let Decision {
-            mut findings,
-            way_out,
-            ..
-        } = decision.into_answer();
-        if let Some(last) = findings.iter_mut().rfind(|it| it.denies()) {
-            last.details.extend(way_out);
-        }
+        let mut findings = decision.into_findings();
         for finding in &mut findings {
             finding.details = finding
                 .details
