@@ -15,7 +15,7 @@ use crate::engine::juju;
 use crate::engine::model::{User, Version};
 use crate::engine::policy::{Mode, PolicySet};
 use crate::files;
-use crate::webhook::admission::{Guard, Phase, Setup, Source};
+use crate::webhook::admission::{FleetSource, Guard, Phase, Setup};
 
 const STATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/state");
 
@@ -44,7 +44,7 @@ fn review(body: &[u8]) {
     });
     static GUARD: LazyLock<Arc<Guard>> = LazyLock::new(|| {
         let setup = Setup {
-            source: Source::Files(vec![STATE.into()]),
+            source: FleetSource::Files(vec![STATE.into()]),
             mode: None,
             policy_file: None,
             now: None,
