@@ -76,7 +76,7 @@ fn a_policy_s_own_kind_reaches_the_chart_and_the_api_server_takes_it() {
     let role = named("ClusterRole", "upgrade-guard-kinds");
     assert_eq!(
         own(&role["rules"], "verbs"),
-        json!([["widgets", ["list", "watch"]], ["widgets", ["get"]]])
+        json!([["widgets", ["get", "list", "watch"]]])
     );
     let registration = named("ValidatingWebhookConfiguration", "upgrade-guard");
     let rules = |entry: usize| own(&registration["webhooks"][entry]["rules"], "operations");

@@ -145,12 +145,17 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
         .ok();
     let late = cluster.namespace("race-late");
     late.load(&fixtures::hosted_cluster(OLD, OLD));
-    until("the cause", || {
-        upgrade(&late, DRY_RUN)
-            .message()
-            .contains("lacks the permission")
+    let may_reserve = "auth can-i update leases/upgrade-guard-rollouts -n upgrade-guard \
+                       --as system:serviceaccount:upgrade-guard:upgrade-guard";
+    until("the right to be gone", || {
+        !cluster.kubectl(may_reserve).succeeded()
     });
-    assert!(upgrade(&late, "").is_denied(RULE));
+    let reply = upgrade(&late, "");
+    assert!(reply.is_denied(RULE), "{reply:#?}");
+    assert!(
+        reply.message().contains("lacks the permission"),
+        "{reply:#?}"
+    );
 }
 
 fn an_allowed_dry_run_makes_two_reads(cluster: &Cluster, ns: &Kubectl) {
