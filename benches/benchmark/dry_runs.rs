@@ -59,7 +59,7 @@ pub fn run() {
             .iter_mut()
             .for_each(|webhook| webhook["namespaceSelector"] = elsewhere.clone());
         cluster.request("PUT", &path, &registration).ok();
-        // The floor behind the guard's matchConditions shows what the API server spends on those.
+        // This shows what the API server spends on the matchConditions and on a second call.
         registration["metadata"] = json!({"name": "conditions"});
         for webhook in registration["webhooks"].as_array_mut().unwrap() {
             (webhook["namespaceSelector"], webhook["clientConfig"]) =
@@ -147,7 +147,7 @@ pub fn run() {
         None,
     );
     ratio(
-        "Dry run with the floor behind the guard's matchConditions",
+        "Dry run with the floor, registered as the guard is",
         "ms",
         conditions,
         ("floor", floor),
@@ -171,10 +171,7 @@ pub fn run() {
         "The same",
         "ms",
         allowed,
-        (
-            "floor behind the matchConditions, and one read",
-            conditions + read,
-        ),
+        ("that floor and one read", conditions + read),
         None,
     );
     ratio(
