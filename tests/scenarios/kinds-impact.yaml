@@ -23,6 +23,7 @@
 - {name: a new config that no pool selects under a hold, state: *held, create: {MachineConfig/tuning: {metadata.labels.role: other}}, verdict: allow}
 - {name: deleting a config under a hold, state: *held, delete: MachineConfig/tuning, verdict: deny, rules: [held]}
 - {name: deleting a config that nodes are leaving, state: *settled, given: {MachineConfigPool/worker: {spec.configuration.name: rendered-2}}, delete: MachineConfig/rendered-1, verdict: deny, rules: [template-in-use]}
+- {name: deleting an empty config that nodes are leaving, state: *settled, given: {MachineConfigPool/worker: {spec.configuration.name: rendered-2}, MachineConfig/rendered-1: {spec: {}}}, delete: MachineConfig/rendered-1, verdict: deny, rules: [template-in-use]}
 
 - name: a hosted cluster's SSH key, with a pool that updates in place
   state: [hypershift]

@@ -39,7 +39,10 @@ pub fn of_template<'a>(
     view: &View<'a>,
 ) -> Vec<AffectedGroup<'a>> {
     let mut groups = Vec::new();
-    for user in users.iter().filter(|_| !change.is_inert) {
+    // Whatever a template holds, a pool that names it needs it to exist.
+    let loses_it =
+        |user: &TemplateUser| change.operation == Operation::Delete && !user.parts.is_empty();
+    for user in users.iter().filter(|it| !change.is_inert || loses_it(it)) {
         let is_class = user.facts.role() == Role::Class;
         let mut fields = change.template_edits(is_class);
         let after = change.after.as_ref().unwrap_or(template);

@@ -95,7 +95,7 @@ fn how_to_change(edit: &EditContext, fields: &[&FieldChange]) -> Detail {
             Some(advice) => advice,
             None => return Detail::Remedy(Remedy::Rotate(edit.object.id.clone())),
         },
-        (None, Role::Pool) => "add a second pool with the new value, then delete this one".into(),
+        (None, Role::Pool) => "create a pool with the new value, then delete this one".into(),
         (None, _) => "create a new cluster: an existing one keeps what it was created with".into(),
     };
     Detail::new("To change it", advice)
