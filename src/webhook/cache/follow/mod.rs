@@ -28,6 +28,8 @@ use rota::Rota;
 const OVERDUE: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(10);
+/// No restore of etcd and restart of an API server fits into this.
+const SAFE_PAUSE: Duration = Duration::from_millis(500);
 
 /// An object's namespace, empty if it has none, and its name.
 pub type Name = (SmolStr, SmolStr);
@@ -114,6 +116,8 @@ impl Follower {
                 retry = FIRST_RETRY;
             }
             if outcome.is_err() || !lasted {
+                // In a longer pause, the API server may go away and come back unseen.
+                position.take_if(|_| retry > SAFE_PAUSE);
                 sleep(retry).await;
                 retry = (retry * 2).min(SLOWEST_RETRY);
             }
