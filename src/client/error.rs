@@ -62,10 +62,6 @@ impl Error {
     pub fn is_conflict(&self) -> bool {
         self.code == Some(409)
     }
-
-    pub fn is_throttled(&self) -> bool {
-        self.code == Some(429)
-    }
 }
 
 /// The outer layers of a transport error only name the layers.

@@ -28,8 +28,6 @@ use rota::Rota;
 const OVERDUE: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(10);
-/// No restore of etcd and restart of an API server fits into this.
-const SAFE_PAUSE: Duration = Duration::from_millis(500);
 
 /// An object's namespace, empty if it has none, and its name.
 pub type Name = (SmolStr, SmolStr);
@@ -105,19 +103,15 @@ impl Follower {
                     if error.is_not_found() {
                         return;
                     }
-                    // While the API server was away, etcd may have been restored. A watch from
-                    // the lost future would be accepted, and would never undo it.
-                    if !error.is_throttled() {
-                        position = None;
-                    }
                 }
             }
             if lasted {
                 retry = FIRST_RETRY;
             }
             if outcome.is_err() || !lasted {
-                // In a longer pause, the API server may go away and come back unseen.
-                position.take_if(|_| retry > SAFE_PAUSE);
+                // Etcd may be restored during a failure or a pause. A watch from the lost future
+                // would be accepted, and would never undo it.
+                position = None;
                 sleep(retry).await;
                 retry = (retry * 2).min(SLOWEST_RETRY);
             }
