@@ -1,5 +1,8 @@
 //! `status` and `wait`.
 
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{EXAMPLE, failure};
@@ -128,7 +131,7 @@ fn wait_and_watch_follow_a_live_upgrade_through_an_outage() {
 }
 
 /// 200 hosted clusters. Those numbered 50, 100 and 150 are upgrading, and 199 has stalled.
-fn on_fleet(words: &str) -> Output {
+fn fleet() -> String {
     let cluster = |number: usize| {
         let runs = if [50, 100, 150, 199].contains(&number) {
             "4.15.14"
@@ -150,10 +153,17 @@ fn on_fleet(words: &str) -> Output {
         }
         all
     };
-    let fleet = json!((0..200).flat_map(cluster).collect::<Vec<_>>());
+    json!((0..200).flat_map(cluster).collect::<Vec<_>>()).to_string()
+}
+
+/// Every run sees the same fleet at the same moment, so that their outputs can be compared.
+fn on_fleet(words: &str) -> Output {
+    static SAVED: LazyLock<(String, Timestamp)> = LazyLock::new(|| (fleet(), Timestamp::now()));
+    let (fleet, now) = &*SAVED;
     let mut command = binary();
-    command.args(words.split(' ')).args(["--state", "-"]);
-    command.run_with(&fleet.to_string())
+    command.args(words.split(' '));
+    command.args(["--state", "-", "--now", &now.to_string()]);
+    command.run_with(fleet)
 }
 
 #[test]
