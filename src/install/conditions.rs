@@ -98,8 +98,7 @@ pub fn touches<'k>(
         format!("{named} &&\n  {changed}")
     };
     // By API group first, so that the API server skips all but one group's terms.
-    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
-    any(groups.into_iter().map(|(group, kinds)| {
+    any(by_group(kinds).map(|(group, kinds)| {
         let alike = grouped(kinds.into_iter().map(|kind| (fields(kind), kind)));
         let terms = any(alike.into_iter().map(term));
         format!("request.kind.group == {} && (\n{terms})", quoted(group))
@@ -135,10 +134,7 @@ pub fn touches_labels(kinds: &[&KindProfile]) -> String {
 
 /// Whether the request has come only because a rule for an open-ended kind takes its whole group.
 fn is_another_kind(kinds: &[&KindProfile]) -> String {
-    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
-    let open = groups
-        .into_iter()
-        .filter(|(_, kinds)| kinds.iter().any(|it| it.is_open_ended()));
+    let open = by_group(kinds).filter(|(_, kinds)| kinds.iter().any(|it| it.is_open_ended()));
     any(open.map(|(group, kinds)| {
         let resources = kinds.iter().map(|kind| kind.resource.as_str());
         let known = is_named("request.resource.resource", resources);
@@ -151,11 +147,10 @@ fn is_another_kind(kinds: &[&KindProfile]) -> String {
 
 /// Whether the request is for one of `some`, given that it is for one of `all`.
 fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
-    let groups = grouped(some.iter().map(|&kind| (kind.group.as_str(), kind)));
     let is_whole = |(group, kinds): &(&str, Vec<&KindProfile>)| {
         kinds.len() == all.iter().filter(|kind| kind.group == *group).count()
     };
-    let (whole, partial): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_whole);
+    let (whole, partial): (Vec<_>, Vec<_>) = by_group(some).partition(is_whole);
     let whole = (!whole.is_empty()).then(|| {
         format!(
             "request.kind.group in {}",
@@ -168,8 +163,7 @@ fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
 
 /// Several projects have a Cluster or a NodePool, so the group counts too.
 fn is_of(kinds: &[&KindProfile]) -> String {
-    let groups = grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind)));
-    let each = groups.into_iter().map(|(group, kinds)| {
+    let each = by_group(kinds).map(|(group, kinds)| {
         let named = is_named("request.kind.kind", kinds.iter().map(|it| it.kind.as_str()));
         format!("request.kind.group == {} && {named}", quoted(group))
     });
@@ -193,6 +187,12 @@ fn is_named<'n>(variable: &str, names: impl Iterator<Item = &'n str>) -> String 
         .iter()
         .map(|it| format!("{variable}.endsWith({})", quoted(it)));
     either(named.into_iter().chain(endings).collect())
+}
+
+fn by_group<'k>(
+    kinds: &[&'k KindProfile],
+) -> impl Iterator<Item = (&'k str, Vec<&'k KindProfile>)> + use<'k> {
+    grouped(kinds.iter().map(|&kind| (kind.group.as_str(), kind))).into_iter()
 }
 
 fn grouped<'k, K: Ord>(
