@@ -13,6 +13,14 @@ pub struct TemplateUser<'a> {
     pub parts: Vec<Option<&'a PartName>>,
 }
 
+impl TemplateUser<'_> {
+    /// Whatever a template holds, a pool that names it needs it to exist.
+    fn minds(&self, change: &Change) -> bool {
+        let names_it = !self.parts.is_empty();
+        !change.is_inert || names_it && change.operation == Operation::Delete
+    }
+}
+
 pub fn of_class<'a>(change: &'a Change, class: &Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>> {
     let fields = change.fields.iter();
     let edited: Vec<_> = fields
@@ -39,10 +47,7 @@ pub fn of_template<'a>(
     view: &View<'a>,
 ) -> Vec<AffectedGroup<'a>> {
     let mut groups = Vec::new();
-    // Whatever a template holds, a pool that names it needs it to exist.
-    let loses_it =
-        |user: &TemplateUser| change.operation == Operation::Delete && !user.parts.is_empty();
-    for user in users.iter().filter(|it| !change.is_inert || loses_it(it)) {
+    for user in users.iter().filter(|user| user.minds(change)) {
         let is_class = user.facts.role() == Role::Class;
         let mut fields = change.template_edits(is_class);
         let after = change.after.as_ref().unwrap_or(template);
