@@ -130,9 +130,13 @@ impl Facts {
             blueprint: (kind.role != Role::Template || !marked.generated)
                 .then(|| Blueprint::read(kind.role, object))
                 .flatten(),
-            revision: text(&metadata["resourceVersion"]).parse().ok(),
+            revision: Self::revision_of(object),
             unreadable: reader.complaint().map(Into::into),
         }
+    }
+
+    pub fn revision_of(object: &Value) -> Option<NonZeroU64> {
+        text(&object["metadata"]["resourceVersion"]).parse().ok()
     }
 
     pub fn api_version(&self) -> String {

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, stream};
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use crate::client::{ApiClient, Error, Selection};
@@ -104,6 +105,14 @@ impl Fetcher<'_> {
         profile.is_some_and(|profile| profile.role == Role::Evidence)
     }
 
+    /// The cache keeps more of a cluster or pool than a read brings, but may keep less of a template.
+    fn is_cached(self, id: &ObjectId, object: &Value) -> bool {
+        let fleet = self.cache.fleet();
+        let group = fleet.get(id).filter(|it| it.machine_group().is_some());
+        let cached = group.and_then(|it| it.revision);
+        cached.is_some() && cached == Facts::revision_of(object)
+    }
+
     /// Reads objects of one kind, which come in order. Those that the cache has right are left out.
     async fn read(self, ids: Vec<ObjectId>) -> Result<Vec<Facts>, Error> {
         let first = &ids[0];
@@ -120,16 +129,9 @@ impl Fetcher<'_> {
         };
         let mut news = Vec::new();
         let mut offer = |object| {
-            if ids.binary_search(&ObjectId::of(profile, &object)).is_ok() {
-                let facts = Facts::read(profile, &object);
-                // The cache may keep less of a template, but keeps more of a cluster or pool.
-                let is_cached = facts
-                    .machine_group()
-                    .and(facts.revision)
-                    .is_some_and(|read| {
-                        self.cache.fleet().get(&facts.id).and_then(|it| it.revision) == Some(read)
-                    });
-                news.extend((!is_cached).then_some(facts));
+            let id = ObjectId::of(profile, &object);
+            if ids.binary_search(&id).is_ok() && !self.is_cached(&id, &object) {
+                news.push(Facts::read(profile, &object));
             }
         };
         if ids.len() == 1 && !self.is_listed(&first.kind) {
