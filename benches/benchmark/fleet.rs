@@ -231,6 +231,14 @@ pub fn cluster(namespace: &str, number: usize) -> Vec<Value> {
     objects
 }
 
+/// A GuardPolicy for that cluster alone.
+pub fn policy(number: usize) -> Value {
+    let labels = json!({"cluster.x-k8s.io/cluster-name": format!("cluster-{number:05}")});
+    let spec = json!({"scope": {"namespaces": [namespace(number)], "matchLabels": labels}, "stalledAfter": "2h"});
+    let metadata = json!({"name": format!("policy-{number}")});
+    json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": metadata, "spec": spec})
+}
+
 fn object(api_version: &str, kind: &str, namespace: &str, name: &str, mut more: Value) -> Value {
     let metadata = json!({"name": name, "namespace": namespace, "generation": 3, "creationTimestamp": *STARTED, "uid": "5f0c7a52-6a3e-4c1b-9d57-0e8f3b1a2c4d"});
     json_patch::merge(

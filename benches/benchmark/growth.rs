@@ -26,6 +26,7 @@ pub fn run() {
     cluster["spec"]["topology"]["version"] = "v1.34.2".into();
     let edit = scratch.write("edit.json", cluster.to_string());
     let check = ["check", "-f", edit.to_str().unwrap()];
+    let its_members = "cluster.x-k8s.io/cluster-name=cluster-00000";
     for (what, size, shape) in shapes {
         let states = [size / 10, size].map(|size| {
             let list = json!({"apiVersion": "v1", "kind": "List", "items": shape(size)});
@@ -35,13 +36,15 @@ pub fn run() {
             (&["status", "-A"][..], 0),
             (&["audit", "-A"], 0),
             (&check, 1),
+            (&["wait", "-A", "-l", its_members], 1),
         ] {
             let [small, large] = states.each_ref().map(|state| {
                 let time = |_| {
                     let mut program = binary();
                     program.args(command).arg("--state").arg(state);
                     let started = Instant::now();
-                    let status = program.stdout(Stdio::null()).status().unwrap();
+                    program.stdout(Stdio::null()).stderr(Stdio::null());
+                    let status = program.status().unwrap();
                     assert_eq!(status.code(), Some(code), "{program:?}");
                     started.elapsed().as_secs_f64() * 1000.0
                 };
@@ -117,12 +120,5 @@ fn with_nodes(count: usize) -> Vec<Value> {
 }
 
 fn with_policies(count: usize) -> Vec<Value> {
-    clusters(count, |number| {
-        let labels = json!({"cluster.x-k8s.io/cluster-name": format!("cluster-{number:05}")});
-        let spec = json!({"scope": {"namespaces": [fleet::namespace(number)], "matchLabels": labels}, "stalledAfter": "2h"});
-        let metadata = json!({"name": format!("policy-{number}")});
-        vec![
-            json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": metadata, "spec": spec}),
-        ]
-    })
+    clusters(count, |number| vec![fleet::policy(number)])
 }

@@ -20,13 +20,19 @@ struct Served {
     memory: f64,
 }
 
-fn serve(clusters: usize, certificate: &Scratch) -> Served {
+fn serve(clusters: usize, policies: usize, certificate: &Scratch) -> Served {
     let state = Scratch::new();
     fleet::dump(&state.path("fleet.json"), clusters);
     let mut command = binary();
     command
         .args(["serve", "--state"])
         .arg(state.path("fleet.json"));
+    if policies > 0 {
+        let items: Value = (0..policies).map(fleet::policy).collect();
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        let file = state.write("policies.json", list.to_string());
+        command.arg("--state").arg(file);
+    }
     command
         .arg("--tls-cert")
         .arg(certificate.path("tls.crt"))
@@ -94,7 +100,9 @@ fn pool_reviews(clusters: usize, user: &str, edit: &Value) -> Vec<Bytes> {
 pub fn run() {
     let certificate = floor::certificate();
     let (floor, floor_port) = floor::start(&certificate);
-    let [small, medium, large] = [10, 1000, 10_000].map(|clusters| serve(clusters, &certificate));
+    let [small, medium, large] =
+        [10, 1000, 10_000].map(|clusters| serve(clusters, 0, &certificate));
+    let with_policies = [100, 1000].map(|policies| serve(1000, policies, &certificate));
 
     let scale = json!({"spec": {"replicas": 6}});
     let refusals = [10, 1000, 10_000].map(|clusters| pool_reviews(clusters, "operator", &scale));
@@ -126,6 +134,8 @@ pub fn run() {
         on(&large, &refusals[2], REFUSED),
         on_floor(&short),
         on(&medium, &short, REFUSED),
+        on(&with_policies[0], &refusals[1], REFUSED),
+        on(&with_policies[1], &refusals[1], REFUSED),
     ];
     // Rounds take turns, so that a noisy moment does not fall on one side alone.
     let rounds: Vec<Vec<Measured>> = (0..ROUNDS)
@@ -170,6 +180,8 @@ pub fn run() {
         ("10 clusters", cpu(4)),
         Some(1.2),
     );
+    let measure = "CPU for a refusal under 1,000 policies";
+    ratio(measure, "µs", cpu(9), ("100 policies", cpu(8)), None);
     ratio(
         "p99 of a refusal at full load",
         "µs",
@@ -235,7 +247,7 @@ fn class_edit(certificate: &Scratch, thousand: &Served) {
         )
     };
     let (few, many) = (
-        milliseconds(&serve(100, certificate), 100),
+        milliseconds(&serve(100, 0, certificate), 100),
         milliseconds(thousand, 1000),
     );
     amount(
