@@ -155,11 +155,17 @@ fn three_hundred_templates_of_a_megabyte_take_under_half_of_the_memory_limit() {
         cluster.request("POST", &collection, &template).ok();
     }
     cluster.install("manifests");
-    let guard = cluster.guard(&[]);
-    until("every template", || {
-        guard.metric("upgrade_guard_cache_objects", &[]) >= 400.0
+    let guard = cluster.spawn_guard(&mut cluster.serve_command());
+    until("the probe port", || {
+        http_get(guard.probe_port, "/healthz").is_ok()
     });
-    let peak = peak_memory(&guard).unwrap();
+    // A debug build on a busy machine reads slowly, so each step has its own time limit.
+    for count in (150..=400).step_by(50) {
+        until(&format!("{count} templates"), || {
+            guard.metric("upgrade_guard_cache_objects", &[]) >= f64::from(count)
+        });
+    }
+    let peak = peak_memory(&guard.ready()).unwrap();
     eprintln!("peak memory: {peak} MiB");
     assert!(peak < 128, "{peak} MiB");
 }
