@@ -154,8 +154,9 @@ impl Waiter<'_> {
             return self.report_obstacles(loaded);
         }
         let mut unsettled = Vec::new();
-        for facts in self.awaited(loaded)? {
-            let row = StatusRow::of(loaded.view(self.args.source.now()), facts);
+        let awaited = self.awaited(loaded)?;
+        let rows = StatusRow::of_each(loaded.view(self.args.source.now()), &awaited);
+        for (facts, row) in awaited.into_iter().zip(rows) {
             let mut lines = progress(&row);
             if self.shown.insert(facts.id.clone(), lines.clone()).as_ref() != Some(&lines) {
                 let (spent, left) = (row.seconds_spent, row.seconds_left);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use http::header::{CONNECTION, HeaderValue};
 use jiff::Timestamp;
 use kube::client::ClientBuilder;
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -47,6 +48,7 @@ impl ConnectArgs {
             clock,
             server: server.trim_end_matches('/').into(),
             keeps_managed_fields: false,
+            hangs_up: false,
         })
     }
 
@@ -103,6 +105,7 @@ pub struct ApiClient {
     clock: ServerClock,
     server: std::sync::Arc<str>,
     keeps_managed_fields: bool,
+    hangs_up: bool,
 }
 
 impl ApiClient {
@@ -115,6 +118,21 @@ impl ApiClient {
     pub fn keeping_managed_fields(mut self) -> Self {
         self.keeps_managed_fields = true;
         self
+    }
+
+    /// The same, but it closes the connection that has carried a list or a schema. That has grown
+    /// its buffers to almost a megabyte, and a watch would take it over and keep them for ever.
+    pub fn hanging_up(mut self) -> Self {
+        self.hangs_up = true;
+        self
+    }
+
+    /// Marks a request as the last of a long read.
+    pub(super) fn finish_with(&self, request: &mut http::Request<Vec<u8>>) {
+        if self.hangs_up {
+            let close = HeaderValue::from_static("close");
+            request.headers_mut().insert(CONNECTION, close);
+        }
     }
 
     pub fn parse(&self, json: &str) -> serde_json::Result<serde_json::Value> {

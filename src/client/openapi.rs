@@ -68,7 +68,8 @@ impl ApiClient {
     ) -> Result<T, Error> {
         let call = async {
             let request = http::Request::get(path).body(Vec::new());
-            let request = request.map_err(kube::Error::HttpError)?;
+            let mut request = request.map_err(kube::Error::HttpError)?;
+            self.finish_with(&mut request);
             read(&self.client().request_text(request).await?).map_err(kube::Error::SerdeError)
         };
         self.call("read the schemas", call).await

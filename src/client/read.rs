@@ -34,6 +34,7 @@ struct Page<'a> {
 pub struct Position {
     pub resource_version: String,
     r#continue: String,
+    remaining_item_count: u32,
 }
 
 impl ApiClient {
@@ -76,17 +77,18 @@ impl ApiClient {
             field_selector: selection.fields.clone(),
             ..ListParams::default()
         };
-        let (mut size, mut resource_version) = (PAGE_SIZE, None);
+        let (mut size, mut remaining, mut resource_version) = (PAGE_SIZE, 0, None);
         loop {
             params.limit = Some(size);
             let most = if size == 1 { usize::MAX } else { PAGE_BYTES };
+            let may_be_last = remaining <= size;
             let call = async {
-                let answer = self.page(&requests, &params, most).await;
+                let answer = self.page(&requests, &params, most, may_be_last).await;
                 let Some(token) = answer.as_ref().err().and_then(fresh_token) else {
                     return answer;
                 };
                 let params = params.clone().continue_token(token);
-                self.page(&requests, &params, most).await
+                self.page(&requests, &params, most, may_be_last).await
             };
             let json = self.call(&action, call).await?;
             if json.len() == most {
@@ -107,6 +109,7 @@ impl ApiClient {
                 return Ok(std::mem::take(first));
             }
             params.continue_token = Some(page.metadata.r#continue);
+            remaining = page.metadata.remaining_item_count;
         }
     }
 
@@ -116,8 +119,12 @@ impl ApiClient {
         requests: &Request,
         params: &ListParams,
         most: usize,
+        may_be_last: bool,
     ) -> kube::Result<Vec<u8>> {
-        let request = requests.list(params).map_err(kube::Error::BuildRequest)?;
+        let mut request = requests.list(params).map_err(kube::Error::BuildRequest)?;
+        if may_be_last {
+            self.finish_with(&mut request);
+        }
         let body = self.client().request_stream(request).await?;
         let mut json = Vec::new();
         let mut body = std::pin::pin!(body.take(most as u64));

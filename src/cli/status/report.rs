@@ -1,5 +1,7 @@
 //! What `status` says, which is also its JSON.
 
+use std::collections::HashMap;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -100,9 +102,20 @@ impl FleetStatus {
 }
 
 impl StatusRow {
-    /// For a cluster, with its members.
-    pub fn of<'a>(view: View<'a>, facts: &'a Facts) -> Self {
-        Self::with_members(view, facts, |_| true)
+    /// A row for each, and a cluster's with its members. What a cluster is doing is worked out
+    /// once, however many of its pools are asked for.
+    pub fn of_each<'a>(view: View<'a>, all: &[&'a Facts]) -> Vec<Self> {
+        let mut clusters = HashMap::new();
+        let row = |&facts: &&'a Facts| {
+            if facts.role() == Role::Cluster {
+                return Self::with_members(view, facts, |_| true);
+            }
+            let facts = view.principal(facts);
+            let cluster = (view.cluster_of(facts))
+                .map(|it| &*clusters.entry(&it.id).or_insert_with(|| view.cluster(it)));
+            Self::alone(&view.state_in(facts, cluster), view.now)
+        };
+        all.iter().map(row).collect()
     }
 
     fn with_members<'a>(

@@ -16,10 +16,10 @@ use crate::engine::model::{Labels, ObjectId};
 /// The facts of an object whose profile gives it the role `evidence`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Evidence {
-    Node(Box<Node>),
-    Certificate(Box<CertificateRequest>),
+    Node(Node),
+    Certificate(CertificateRequest),
     Calico(CalicoInstall),
-    Hold(Box<Hold>),
+    Hold(Hold),
     /// For a policy's `namespaceSelector`.
     Namespace(Labels),
 }
@@ -37,13 +37,13 @@ impl Evidence {
     /// Reads `object`, or gives nothing when it has no bearing on an upgrade.
     pub fn read(id: &ObjectId, object: &Value) -> Option<Self> {
         Some(match (id.kind.group.as_str(), id.kind.kind.as_str()) {
-            ("", "Node") => Self::Node(Node::read(id, object).into()),
+            ("", "Node") => Self::Node(Node::read(id, object)),
             ("", "Namespace") => Self::Namespace(Labels::read(&object["metadata"]["labels"])),
             ("apps", "DaemonSet") => Self::Calico(CalicoInstall::read(id, object)?),
             ("certificates.k8s.io", "CertificateSigningRequest") => {
-                Self::Certificate(CertificateRequest::read(id, object)?.into())
+                Self::Certificate(CertificateRequest::read(id, object)?)
             }
-            ("coordination.k8s.io", "Lease") => Self::Hold(Hold::read(id, object)?.into()),
+            ("coordination.k8s.io", "Lease") => Self::Hold(Hold::read(id, object)?),
             _ => return None,
         })
     }

@@ -27,7 +27,7 @@ pub struct Facts {
     pub id: ObjectId,
     pub kind: Arc<KindProfile>,
     /// The last part of its `apiVersion`.
-    served_as: SmolStr,
+    served_as: Box<str>,
     /// For reports. A machine keeps one only with an override, as nothing else gets it reported.
     pub uid: Box<str>,
     /// For a policy's scope. A machine keeps none: they are many, and it follows its pool.
@@ -63,7 +63,7 @@ pub enum Body {
     Machine(Box<Machine>),
     Class { stepwise: bool },
     Template,
-    Evidence(Option<Evidence>),
+    Evidence(Option<Box<Evidence>>),
 }
 
 impl Facts {
@@ -106,7 +106,7 @@ impl Facts {
                 stepwise: reader.holds(&kind.version.stepwise),
             },
             Role::Template => Body::Template,
-            Role::Evidence => Body::Evidence(Evidence::read(&id, object)),
+            Role::Evidence => Body::Evidence(Evidence::read(&id, object).map(Box::new)),
         };
         let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);
         let override_request = OverrideRequest::read(annotations).map(Box::new);
@@ -183,7 +183,7 @@ impl Facts {
 
     pub fn evidence(&self) -> Option<&Evidence> {
         match &self.body {
-            Body::Evidence(evidence) => evidence.as_ref(),
+            Body::Evidence(evidence) => evidence.as_deref(),
             _ => None,
         }
     }

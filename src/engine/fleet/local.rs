@@ -23,7 +23,7 @@ impl<'a> View<'a> {
     /// The local cluster's nodes, in order of name.
     pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         self.evidence().filter_map(|evidence| match evidence {
-            Evidence::Node(node) => Some(&**node),
+            Evidence::Node(node) => Some(node),
             _ => None,
         })
     }
@@ -59,7 +59,7 @@ impl<'a> View<'a> {
     pub fn holds(&self) -> impl Iterator<Item = &'a Hold> + use<'a> {
         let now = self.now;
         self.evidence().filter_map(move |evidence| match evidence {
-            Evidence::Hold(hold) if hold.is_in_force(now) => Some(&**hold),
+            Evidence::Hold(hold) if hold.is_in_force(now) => Some(hold),
             _ => None,
         })
     }

@@ -24,7 +24,9 @@ pub struct Version {
     text: SmolStr,
     major: u32,
     minor: u32,
-    patch: Option<u32>,
+    /// 0 if it has none. An `Option` would make every cached machine and pool a size larger.
+    patch: u32,
+    has_patch: bool,
     /// Where the pre-release or build tag starts in `text`.
     suffix_at: u8,
 }
@@ -50,7 +52,8 @@ impl Version {
             text: text.into(),
             major,
             minor,
-            patch,
+            patch: patch.unwrap_or(0),
+            has_patch: patch.is_some(),
             suffix_at,
         })
     }
@@ -93,7 +96,7 @@ impl Version {
     /// Whether something that reports `running` runs this version. What either leaves unsaid is
     /// not compared, so `1.31` is met by `v1.31.4-eks-a737599`, and `+k0s.0` by `+k0s`.
     pub fn is_met_by(&self, running: &Self) -> bool {
-        let patch_unsaid = self.patch.is_none() || running.patch.is_none();
+        let patch_unsaid = !(self.has_patch && running.has_patch);
         let builds_agree = || {
             let [own, other] = [self, running].map(|it| it.build().split_terminator('.'));
             own.zip(other).all(|(own, other)| own == other)
@@ -109,7 +112,8 @@ impl Version {
     /// The same text, of which only the minor is compared.
     pub fn ignoring_patch(&self) -> Self {
         Self {
-            patch: None,
+            patch: 0,
+            has_patch: false,
             ..self.ignoring_build()
         }
     }
@@ -141,7 +145,7 @@ impl Version {
 
     /// An order for sorting, which unlike `<` ranks every pair.
     pub fn rank(&self, other: &Self) -> Ordering {
-        let key = |v: &Self| (v.line(), v.patch.unwrap_or(0), v.pre_release().is_empty());
+        let key = |v: &Self| (v.line(), v.patch, v.pre_release().is_empty());
         key(self)
             .cmp(&key(other))
             .then_with(|| identifiers(self.pre_release()).cmp(identifiers(other.pre_release())))
@@ -217,7 +221,7 @@ impl PartialEq for Version {
 
 impl PartialOrd for Version {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        let release = |v: &Self| (v.line(), v.patch.unwrap_or(0));
+        let release = |v: &Self| (v.line(), v.patch);
         let only_builds_differ =
             release(self) == release(other) && self.pre_release() == other.pre_release();
         let first_difference = || {

@@ -18,7 +18,7 @@ enum Segment {
     KeyPrefix(SmolStr),
     Each,
     Index(usize),
-    Where(Vec<(SmolStr, SmolStr)>),
+    Where(Box<[(SmolStr, SmolStr)]>),
     AnyDepth,
 }
 
@@ -67,7 +67,7 @@ impl Segment {
 
 /// Any number of paths, written as one or as a list.
 #[derive(Clone, Debug, Default)]
-pub struct Paths(Vec<Vec<Segment>>);
+pub struct Paths(Vec<Box<[Segment]>>);
 
 impl Paths {
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -136,7 +136,7 @@ impl Paths {
 
     /// The field of `spec` under which each of these paths lies, or `None` for one that spans all.
     pub fn spec_fields(&self) -> impl Iterator<Item = Option<&str>> {
-        self.0.iter().filter_map(|path| match path.as_slice() {
+        self.0.iter().filter_map(|path| match &**path {
             [
                 Segment::Field(spec),
                 Segment::Field(name) | Segment::Key(name),
@@ -149,7 +149,7 @@ impl Paths {
 
     /// The object's own annotations that these paths name.
     pub fn annotations(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|path| match path.as_slice() {
+        self.0.iter().filter_map(|path| match &**path {
             [
                 Segment::Field(metadata),
                 Segment::Field(map),
@@ -164,7 +164,7 @@ fn fault(path: &[Segment], usage: PathUse) -> Option<&'static str> {
     let is = |segment: &Segment, name: &str| matches!(segment, Segment::Field(it) | Segment::Key(it) if it == name);
     let filters = || {
         path.iter().flat_map(|segment| match segment {
-            Segment::Where(tests) => tests.as_slice(),
+            Segment::Where(tests) => &**tests,
             _ => &[],
         })
     };
@@ -292,7 +292,7 @@ fn expand_braces(text: &str) -> Result<Vec<String>, &'static str> {
     Ok(expanded.into_iter().map(|start| start + rest).collect())
 }
 
-fn segments(mut text: &str) -> Result<Vec<Segment>, &'static str> {
+fn segments(mut text: &str) -> Result<Box<[Segment]>, &'static str> {
     let mut path = Vec::new();
     while !text.is_empty() || path.is_empty() {
         let (segment, rest) = match text.strip_prefix('[') {
@@ -317,7 +317,7 @@ fn segments(mut text: &str) -> Result<Vec<Segment>, &'static str> {
         path.push(segment);
         text = rest;
     }
-    Ok(path)
+    Ok(path.into())
 }
 
 fn field(name: &str) -> Result<Segment, &'static str> {

@@ -71,7 +71,7 @@ impl InstalledTransitions {
         });
         read.retain(|api_version, address| documents.get(api_version) == Some(address));
         (self.by_type.write()).retain(|of, _| documents.contains_key(&of.api_version));
-        let mut outcome = Ok(());
+        let (mut outcome, cluster) = (Ok(()), cluster.clone().hanging_up());
         for (api_version, address) in documents {
             if read.contains_key(&api_version) {
                 continue;

@@ -39,6 +39,8 @@ const READY_POLL: Duration = Duration::from_millis(20);
 
 /// Serves until SIGTERM or SIGINT.
 pub async fn run(options: Options) -> Result<()> {
+    // Give freed memory back at once. Reused for a few lasting facts, it would all stay resident.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let mut metrics = Registry::with_prefix("upgrade_guard");
     let _log = logging::start(&mut metrics)?;
     let cluster = match options.state.is_empty() {

@@ -254,10 +254,11 @@ impl Feed {
     ) {
         tracing::info!(%resource, version = resource.version, "following");
         self.health.lock().loading("it is still being read");
+        let cluster = cluster.clone().hanging_up();
         let follower = Follower {
             cluster: match self.sink.reads_managed_fields() {
-                true => cluster.clone().keeping_managed_fields(),
-                false => cluster.clone(),
+                true => cluster.keeping_managed_fields(),
+                false => cluster,
             },
             resource: resource.clone(),
             selection: subject.selection.clone(),
