@@ -42,6 +42,10 @@ fn status_and_wait_say_when_to_come_back() {
             "2026-03-02T21:00:00Z (Mon 22:00 in Europe/Berlin)",
         ),
         (
+            json!({"windows": [window], "freezes": [{"from": "2026-03-02T20:00:00Z", "until": "2026-03-05T00:00:00Z", "reason": "launch"}]}),
+            "until 2026-03-05T00:00:00Z (launch)",
+        ),
+        (
             json!({"limits": {"clustersAtOnce": 1}}),
             "HostedCluster c0/prod is upgrading",
         ),

@@ -99,7 +99,13 @@ fn come_back(starts: &[&Start], now: Timestamp) -> Vec<Detail> {
         );
         Detail::new("May start", text)
     });
-    when.into_iter().chain(wait(starts)).collect()
+    // A freeze that has not begun has no finding to explain the wait.
+    let policies = starts.iter().flat_map(|it| it.settings.pacing());
+    let freezes = policies.flat_map(|policy| &policy.spec.freezes);
+    let coming = freezes.filter(|it| it.from > Some(now) && Some(it.until) <= latest);
+    let coming = coming.max_by_key(|freeze| freeze.until);
+    let frozen = coming.map(|it| Detail::new("Then frozen", change_freeze::describe(it)));
+    frozen.into_iter().chain(when).chain(wait(starts)).collect()
 }
 
 fn wait(starts: &[&Start]) -> Option<Detail> {

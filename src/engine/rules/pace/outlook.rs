@@ -83,6 +83,11 @@ impl PolicyOutlook {
                 None => "a maintenance window is open".to_owned(),
             }),
         );
+        let coming = opening.and_then(|it| policy.freeze_at(it.max(now)));
+        let coming = coming.filter(|it| it.from > Some(now));
+        lines.extend(
+            coming.map(|it| format!("by then it is frozen {}", change_freeze::describe(it))),
+        );
         let limit = policy
             .spec
             .limits
