@@ -53,6 +53,7 @@ pub fn hidden_and_redefined<'v>(classes: [&Class; 2], values: &'v Values) -> Opt
         let [old, new] =
             classes.map(|class| class.variables.iter().find(|it| it["name"] == **name));
         old != new
+            && (old.zip(new)).is_none_or(|(old, new)| !only_widens(&old["schema"], &new["schema"]))
     };
     let mut hidden = values
         .iter()
@@ -60,6 +61,33 @@ pub fn hidden_and_redefined<'v>(classes: [&Class; 2], values: &'v Values) -> Opt
     hidden
         .find(|(name, _)| is_redefined(name))
         .map(|(name, _)| name)
+}
+
+/// Whether all that fits the `old` schema plainly fits the `new` one, and is given the same defaults.
+fn only_widens(old: &Value, new: &Value) -> bool {
+    let Some((before, after)) = old.as_object().zip(new.as_object()) else {
+        return old == new;
+    };
+    before.keys().chain(after.keys()).all(|keyword| {
+        let (old, new) = (&old[keyword], &new[keyword]);
+        match keyword.as_str() {
+            _ if old == new => true,
+            "description" | "example" | "x-metadata" => true,
+            "enum" => {
+                new.is_null()
+                    || old.is_array() && items(old).iter().all(|it| items(new).contains(it))
+            }
+            "items" | "additionalProperties" => only_widens(old, new),
+            "properties" => (old.as_object().zip(new.as_object())).is_some_and(|(old, new)| {
+                old.keys().eq(new.keys())
+                    && old
+                        .values()
+                        .zip(new.values())
+                        .all(|(a, b)| only_widens(a, b))
+            }),
+            _ => false,
+        }
+    })
 }
 
 pub fn undefined(name: &str) -> String {
