@@ -72,6 +72,17 @@
   edit: {MachineDeployment/workers: {spec.template.spec: {version: v1.33.4, infrastructureRef: {name: workers-v1}}}}
   verdict: warn
   rules: [pool-upgrading, version-downgrade]
+- name: the old version with a template that the pool never had
+  state: *workers
+  edit: {MachineDeployment/workers: {spec.template.spec: {version: v1.33.4, infrastructureRef: {name: spare}}}}
+  verdict: deny
+  rules: [pool-upgrading, version-downgrade]
+- name: a rollback that keeps the new template, and so no machine
+  state: *workers
+  edit: {MachineDeployment/workers: {spec.template.spec.version: v1.33.4}}
+  verdict: warn
+  rules: [pool-upgrading, version-downgrade]
+  plan: ["replace 2 workers: spec.template.spec.version changes"]
 - name: a rollback riding on a scale
   state: *workers
   edit: {MachineDeployment/workers: {spec.template.spec.version: v1.33.4, spec.replicas: 3}}
@@ -81,6 +92,24 @@
 - name: a control plane goes back in time
   state: &control-plane [standalone, standalone-control-plane-upgrading]
   edit: &back {KubeadmControlPlane/edge: {spec.version: v1.33.4}}
+  verdict: warn
+  rules: [cluster-upgrading]
+- name: a control plane goes back with its config, while it moves
+  state: *control-plane
+  edit: &reverted {KubeadmControlPlane/edge: {spec.version: v1.33.4, spec.kubeadmConfigSpec.preKubeadmCommands: [sync]}}
+  verdict: deny
+  rules: [cluster-upgrading]
+- name: a control plane goes back with its config, once it has stalled
+  state: *control-plane
+  now: "2026-03-02T14:00:00Z"
+  edit: *reverted
+  verdict: warn
+  rules: [cluster-upgrading]
+  plan: ["may-replace 1 edge: spec.kubeadmConfigSpec.preKubeadmCommands changes; spec.version changes (those that still run v1.33.4 stay if all goes back as it was)"]
+- name: a stalled topology goes back with a variable
+  state: [topology, topology-requested]
+  given: {KubeadmControlPlane/prod: {spec.version: v1.34.1, status.conditions: [{type: RollingOut, status: "True", lastTransitionTime: "2026-03-02T09:00:00Z"}]}}
+  edit: {Cluster/prod: {spec.topology.version: v1.33.4, spec.topology.variables.0.value: large}}
   verdict: warn
   rules: [cluster-upgrading]
 - name: a control plane goes back too late

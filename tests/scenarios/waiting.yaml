@@ -73,3 +73,31 @@
   edit: {MachineDeployment/workers: {spec.template.spec.version: v1.33.4}}
   verdict: warn
   rules: [rollout-in-progress]
+
+# What an edit lets go on is in its plan, and is not judged again.
+- name: a deferral is lifted
+  state: *deferred
+  edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1.metadata: null}}
+  verdict: allow
+  plan: ["replace 1 prod-md-1: its upgrade to v1.34.1 goes on"]
+- name: a pool is resumed halfway
+  state: &halfway [standalone, standalone-workers-behind, standalone-workers-upgrading]
+  given: {MachineDeployment/workers: {spec.paused: true}}
+  edit: &resume {MachineDeployment/workers: {spec.paused: false}}
+  verdict: allow
+  plan: ["replace 1 workers: its upgrade to v1.34.1 goes on"]
+- {name: a pool is resumed in a paused cluster, state: *halfway, given: {Cluster/edge: {spec.paused: true}, MachineDeployment/workers: {spec.paused: true}}, edit: *resume, verdict: allow, plan: []}
+- {name: a settled pool is resumed, state: [standalone], given: {MachineDeployment/workers: {spec.paused: true}}, edit: *resume, verdict: allow, plan: []}
+- {name: a timeout for a pool that moves already, state: *halfway, edit: {MachineDeployment/workers: {spec.template.spec.deletion.nodeDrainTimeoutSeconds: 60}}, verdict: allow, plan: []}
+- name: OnDelete is given up
+  state: *halfway
+  given: {MachineDeployment/workers: {spec.rollout.strategy.type: OnDelete}}
+  edit: {MachineDeployment/workers: {spec.rollout.strategy.type: RollingUpdate}}
+  verdict: allow
+  plan: ["replace 1 workers: its upgrade to v1.34.1 goes on"]
+- name: a rolling pool is resumed
+  state: [standalone]
+  given: {MachineDeployment/workers: {spec.paused: true, status.conditions: [{type: RollingOut, status: "True"}]}}
+  edit: *resume
+  verdict: allow
+  plan: ["may-replace 2 workers: its rollout goes on (some of them may be done already)"]

@@ -14,9 +14,9 @@ use crate::engine::change::{Change, Operation, Write};
 use crate::engine::decide::{CommitRollouts, Decision, Verdict, decide_among};
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
-use crate::engine::impact::{Effect, plan_commit};
-use crate::engine::model::User;
+use crate::engine::impact::{Effect, PlanEntry, plan_commit};
 use crate::engine::model::text::list;
+use crate::engine::model::{ObjectId, User};
 use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
@@ -62,6 +62,7 @@ impl Rehearsal {
             .filter_map(|it| it.after.clone());
         inputs.for_each(|facts| self.loaded.fleet.insert(facts));
 
+        let mut listed_under = listed_under(&changes, &plans);
         let shown = changes.iter().zip(plans).map(|(change, plan)| {
             (!plan.is_empty()
                 || change.operation == Operation::Update && change.is_judged()
@@ -70,10 +71,11 @@ impl Rehearsal {
         });
         let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
         let mut rollouts = CommitRollouts::default();
-        let judge = |(at, manifest)| {
+        let judge = |(at, manifest): (_, &Manifest)| {
             let judged = self.judge(manifest, breaks, &mut rollouts).transpose()?;
             Some(judged.map(|judged| Judged {
                 plan: plans.remove(&at).flatten(),
+                listed_under: listed_under.remove(&manifest.id),
                 ..judged
             }))
         };
@@ -151,6 +153,17 @@ impl Rehearsal {
         }
         Ok(Some(judged))
     }
+}
+
+/// For each edit that is behind an entry of another's plan, that other one.
+fn listed_under(changes: &[Change], plans: &[Vec<PlanEntry>]) -> HashMap<ObjectId, ObjectId> {
+    let mut found = HashMap::new();
+    for (change, plan) in changes.iter().zip(plans) {
+        let behind = plan.iter().flat_map(|entry| &entry.edits);
+        let others = behind.filter(|edit| **edit != change.id);
+        found.extend(others.map(|edit| (edit.clone(), change.id.clone())));
+    }
+    found
 }
 
 /// The findings that the webhook would answer with, under the policy's mode.

@@ -32,6 +32,8 @@ pub struct Judged {
     pub places: Vec<Vec<Place>>,
     /// For a manifest that changes something: what that does to machines.
     pub plan: Option<Vec<PlanEntry>>,
+    /// Another edit of the commit, whose plan lists machines that this one takes too.
+    pub listed_under: Option<ObjectId>,
 }
 
 #[derive(Clone, Serialize)]
@@ -51,6 +53,7 @@ impl Judged {
             findings,
             places,
             plan: None,
+            listed_under: None,
         }
     }
 

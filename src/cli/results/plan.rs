@@ -58,11 +58,18 @@ pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String
 }
 
 pub(super) fn headline(judged: &Judged, entries: &[PlanEntry]) -> String {
-    format!(
-        "The change to {} {}.",
-        judged.object,
-        PlanTotal::of_entries(entries)
-    )
+    let (object, total) = (&judged.object, PlanTotal::of_entries(entries));
+    match &judged.listed_under {
+        None => format!("The change to {object} {total}."),
+        Some(other) if total.is_empty() => {
+            format!("The change to {object} takes machines that are listed under {other}.")
+        }
+        Some(other) => {
+            format!(
+                "The change to {object} {total}, and takes others that are listed under {other}."
+            )
+        }
+    }
 }
 
 pub(super) fn total(results: &[Judged]) -> PlanTotal {

@@ -58,7 +58,7 @@ pub struct Change {
     pub is_inert: bool,
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
-    /// The object as asked for, unless no rule could mind the edit.
+    /// The object as asked for, unless the edit is cosmetic.
     /// Its status is the stored one.
     pub after: Option<Facts>,
     /// Objects that were read just now, and count in place of the fleet's.
@@ -133,11 +133,12 @@ impl Change {
                 let read = || [old, &new].map(|it| Some(Facts::read(kind, it)));
                 let feeds_topology =
                     matches!(kind.role, Role::Cluster | Role::Class | Role::Template);
-                let is_read = feeds_topology || fields.iter().any(FieldChange::is_judged);
+                let is_kept = |it: &FieldChange| it.is_judged() || it.meaning == Meaning::Repair;
+                let is_read = feeds_topology || fields.iter().any(is_kept);
                 let [before, after] = is_read.then(read).unwrap_or_default();
                 let latent = edits_blueprint(&before, &after)
                     .then(|| latent::latent(kind, &fields, old, &new));
-                fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
+                fields.retain(is_kept);
                 Self {
                     fields,
                     latent: latent.unwrap_or_default(),

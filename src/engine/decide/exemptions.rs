@@ -81,8 +81,14 @@ fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool 
     let (state, Some(asked)) = (edit.version_runner(target), &target.asked) else {
         return false;
     };
+    // The commit that raised a control plane often set its image or config too, and so does the
+    // revert. Where those would pass alone as a cure, they may come along.
+    let may_reconfigure = !target.is_pool() && state.accepts_cure();
     let nothing_else = edit.change.fields.iter().all(|field| {
-        !field.is_judged() || field.meaning == Meaning::Version || field.names_template
+        !field.is_judged()
+            || field.meaning == Meaning::Version
+            || field.names_template
+            || field.meaning == Meaning::Rollout && may_reconfigure
     });
     let goes_back = state.activity.is_between_versions()
         && new.partial_cmp(asked).is_none_or(Ordering::is_lt)
@@ -92,5 +98,17 @@ fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool 
     let allows = &target.state.platform().allows;
     let swaps_patch = allows.retarget && new.minors_ahead_of(asked) == Some(0);
     let still_safe = target.is_pool() || !state.runs_version(asked) || swaps_patch;
-    nothing_else && allows.rollback && goes_back && still_safe
+    nothing_else && allows.rollback && goes_back && still_safe && !names_new_template(edit, new)
+}
+
+/// Whether a pool is given a template that it never had at `version`, as by an edit of an outdated
+/// copy. Only its sets can show that.
+fn names_new_template(edit: &EditContext, version: &Version) -> bool {
+    let sets = edit.view.sets_at(edit.object, Some(version));
+    let had = |wanted| {
+        let earlier = sets.iter().copied().chain([edit.object]);
+        earlier.flat_map(Facts::templates).any(|it| it == wanted)
+    };
+    let mut named = edit.change.after.iter().flat_map(Facts::templates);
+    !sets.is_empty() && !named.all(had)
 }

@@ -156,11 +156,15 @@ impl Finding {
 
     /// Applies a policy's setting for the rule, and then the waiver. `deny` lifts the warnings only
     /// of a rule that warns by default: the others warn where a denial could deadlock.
-    pub fn tuned(self, setting: Action) -> Self {
+    pub fn tuned(mut self, setting: Action) -> Self {
         let action = match (self.rule.default, setting) {
             (Action::Deny, Action::Deny) => self.action,
             _ => setting,
         };
+        // Why it would be refused, and what to do then, would only mislead.
+        if self.waiver == Some(Waiver::Rollback) {
+            (self.details).retain(|it| matches!(it, Detail::Changed(_) | Detail::Progress(_)));
+        }
         match self
             .waiver
             .filter(|_| self.denies() || action == Action::Deny)

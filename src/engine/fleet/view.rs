@@ -182,6 +182,15 @@ impl<'a> View<'a> {
         machines
     }
 
+    /// The sets of a pool that ask for `version`, with or without machines.
+    pub fn sets_at(&self, pool: &Facts, version: Option<&Version>) -> Vec<&'a Facts> {
+        let asks_for_it = |set: &&Facts| {
+            let group = set.machine_group().filter(|_| set.role() == Role::Pool);
+            group.is_some_and(|it| it.asked.as_ref() == version)
+        };
+        self.referrers(&pool.id).filter(asks_for_it).collect()
+    }
+
     /// The provider's half of a pool that has no version of its own, if the version is there.
     /// That half then speaks for the pool's upgrade.
     pub fn versioned_half(&self, pool: &Facts) -> Option<&'a Facts> {

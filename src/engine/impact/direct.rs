@@ -40,10 +40,7 @@ pub fn groups<'a>(
                 .as_ref()
                 .filter(|after| after.id == principal.id)
             {
-                Some(after) => {
-                    group.spare_those_at(view.asked(after, cluster).as_ref(), view);
-                    group.spare_earlier_set(after, view);
-                }
+                Some(after) => group.spare_earlier(after, view),
                 None if object.kind.part_of_pool => {}
                 None => group.mark_rolled(Some(format!(
                     "the edit is only of its {}",

@@ -144,36 +144,45 @@ impl<'a> AffectedGroup<'a> {
         self
     }
 
-    /// Where only the version changes, the machines that were made at `version` stay.
+    /// How many of its machines were made at `version`.
+    pub(super) fn machines_at(&self, version: Option<&Version>, view: &View) -> u32 {
+        let asked = self
+            .own_machines(view)
+            .filter_map(|it| it.machine()?.asked.as_ref());
+        asked.filter(|asked| Some(*asked) == version).count() as u32
+    }
+
+    /// Where only the version changes, the machines that were made at `version` stay. Where more
+    /// does, nothing says whether that goes back to how they were made.
     pub(super) fn spare_those_at(&mut self, version: Option<&Version>, view: &View) {
-        let mut rolling = self.fields.iter().filter(|it| it.rolls());
-        if version.is_some()
-            && self.effect.is_some()
-            && rolling.all(|it| it.meaning == Meaning::Version)
-            && !self.fields.is_empty()
-        {
-            let is_at = |it: &&Facts| {
-                it.machine()
-                    .is_some_and(|machine| machine.asked.as_ref() == version)
-            };
-            self.spared = self.own_machines(view).filter(is_at).count() as u32;
+        let rolling = || self.fields.iter().filter(|it| it.rolls());
+        let is_version = |it: &&FieldChange| it.meaning == Meaning::Version;
+        if self.effect.is_none() || self.fields.is_empty() {
+            return;
+        }
+        let earlier = self.machines_at(version, view);
+        if rolling().all(is_version) {
+            self.spared = earlier;
+        } else if let Some(version) = version.filter(|_| earlier > 0 && rolling().any(is_version)) {
+            let doubt = format!("those that still run {version} stay if all goes back as it was");
+            self.mark_rolled(Some(doubt));
         }
     }
 
     /// A pool that goes back to an earlier set's version and templates keeps that set's machines.
-    pub(super) fn spare_earlier_set(&mut self, after: &Facts, view: &View) {
-        let asked = |it: &Facts| it.machine_group().map(|group| group.asked.clone());
-        let is_earlier = |set: &&Facts| {
-            set.role() == Role::Pool
-                && asked(set) == asked(after)
-                && set.templates().eq(after.templates())
-        };
+    pub(super) fn spare_earlier(&mut self, after: &Facts, view: &View) {
+        let asked = after.machine_group().and_then(|it| it.asked.as_ref());
+        let sets = view.sets_at(self.facts, asked);
+        if self.facts.role() != Role::Pool || sets.is_empty() {
+            return self.spare_those_at(view.asked(after, self.cluster).as_ref(), view);
+        }
         let mut rolling = self.fields.iter().filter(|it| it.rolls());
         if rolling.all(|it| it.meaning == Meaning::Version || it.names_template) {
-            let sets = view.referrers(&self.facts.id).filter(is_earlier);
-            self.spared = sets
-                .filter_map(|set| set.machine_group()?.current)
-                .fold(self.spared, u32::max);
+            let alike = sets
+                .iter()
+                .filter(|set| set.templates().eq(after.templates()));
+            let kept = alike.filter_map(|set| set.machine_group()?.current);
+            self.spared = kept.fold(self.spared, u32::max);
         }
     }
 }

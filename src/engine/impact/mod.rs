@@ -8,6 +8,7 @@ mod group;
 mod plan;
 mod rendered;
 mod requirements;
+mod resumed;
 mod shared;
 
 use super::change::{Change, FieldChange, Operation};

@@ -6,7 +6,7 @@ use std::fmt;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{AffectedGroup, Effect, Impact};
+use super::{AffectedGroup, Effect, Impact, resumed};
 use crate::engine::change::{Change, Operation};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::{Fleet, View};
@@ -26,6 +26,8 @@ pub struct PlanEntry {
     pub causes: Vec<String>,
     /// Why the effect is not certain.
     pub doubt: Option<String>,
+    /// The edited objects of the commit that are surely behind it. It is listed under one of them.
+    pub edits: Vec<ObjectId>,
 }
 
 impl<'a> Impact<'a> {
@@ -70,6 +72,7 @@ pub fn plan_commit(
         fleet
     });
     let mut chosen: HashMap<ObjectId, (bool, usize, usize, PlanEntry)> = HashMap::default();
+    let mut edits: HashMap<ObjectId, Vec<ObjectId>> = HashMap::default();
     for (at, change) in changes.iter().enumerate() {
         let mut stored: Vec<&Facts> = change.before.iter().collect();
         let view = View::new(fleet, policy, now).with_fresh(&mut stored);
@@ -85,8 +88,13 @@ pub fn plan_commit(
         else {
             continue;
         };
-        let impact = Impact::in_commit(change, object, &view, afterwards.as_ref());
+        let mut impact = Impact::in_commit(change, object, &view, afterwards.as_ref());
+        impact.noted.extend(resumed::groups(change, object, &view));
         for (place, (group, effect, machines)) in impact.shown(&view).enumerate() {
+            if group.is_sure_of_fields {
+                let behind = edits.entry(group.facts.id.clone()).or_default();
+                behind.push(change.id.clone());
+            }
             let is_better = |(is_sure, _, _, known): &(bool, _, _, PlanEntry)| {
                 (effect, group.is_sure_of_fields, machines)
                     > (known.effect, *is_sure, known.machines)
@@ -107,9 +115,10 @@ pub fn plan_commit(
     let mut chosen: Vec<_> = chosen.into_values().collect();
     chosen.sort_unstable_by_key(|(_, at, place, _)| (*at, *place));
     let mut plans = vec![Vec::new(); changes.len()];
-    chosen
-        .into_iter()
-        .for_each(|(_, at, _, entry)| plans[at].push(entry));
+    for (_, at, _, mut entry) in chosen {
+        entry.edits = edits.remove(&entry.object).unwrap_or_default();
+        plans[at].push(entry);
+    }
     plans
 }
 
@@ -134,6 +143,7 @@ fn entry(group: &AffectedGroup, effect: Effect, machines: u32) -> PlanEntry {
             group.causes.clone()
         },
         doubt: group.doubt.clone(),
+        edits: Vec::new(),
     }
 }
 

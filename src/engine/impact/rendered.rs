@@ -176,6 +176,8 @@ impl<'a> TopologyEdit<'a, '_> {
                 let effect = Some(Effect::Delete);
                 impact.noted.extend(stored.map(|_| AffectedGroup {
                     effect,
+                    // A pool goes only by an edit of its Cluster.
+                    is_sure_of_fields: self.object.role() == Role::Cluster,
                     ..group(Route::Direct, Vec::new())
                 }));
                 continue;

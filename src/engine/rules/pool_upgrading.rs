@@ -69,13 +69,13 @@ fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
         .caution(caution)
         .changed(&target.fields)
         .details(activity::details(pool, edit.view.now))
-        .details([why(target)])
+        .details(why(target))
         .remedy(activity::next_step(pool))
         .details(wants_capacity.then_some(Detail::Remedy(Remedy::AddPool)));
     Some(finding.waived(target.waiver))
 }
 
-fn why(target: &EditedGroup) -> Detail {
+fn why(target: &EditedGroup) -> Vec<Detail> {
     let old_version = target.new_version.as_ref().filter(|new| {
         target
             .state
@@ -87,7 +87,7 @@ fn why(target: &EditedGroup) -> Detail {
         .fields
         .iter()
         .any(|field| field.meaning != Meaning::Version);
-    match old_version {
+    let why = match old_version {
         Some(old) if rides_along => Detail::new(
             "Why",
             format!(
@@ -104,5 +104,11 @@ fn why(target: &EditedGroup) -> Detail {
             "Why",
             "a pool edited in mid-upgrade can stay on the old version",
         ),
-    }
+    };
+    let may_go_back = rides_along && target.state.platform().allows.rollback;
+    let advice = old_version.filter(|_| may_go_back).map(|old| {
+        let alone = format!("set {old} alone, or with the templates that the pool had then");
+        Detail::new("To go back", alone)
+    });
+    [why].into_iter().chain(advice).collect()
 }

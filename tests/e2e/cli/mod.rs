@@ -7,6 +7,7 @@ mod live;
 mod merging;
 mod pace;
 mod parity;
+mod plans;
 mod rotate;
 mod snapshot;
 mod status;

@@ -1,0 +1,71 @@
+//! The rollouts that an edit lets go on, by lifting a pause, a deferral or `OnDelete`.
+//!
+//! They were judged when they were asked for, so only the plan lists them.
+
+use super::{AffectedGroup, Route};
+use crate::engine::change::{Change, Operation};
+use crate::engine::facts::Facts;
+use crate::engine::fleet::View;
+use crate::engine::rollout::{Activity, Rollout};
+
+pub fn groups<'a>(
+    change: &'a Change,
+    object: &'a Facts,
+    view: &View<'a>,
+) -> Vec<AffectedGroup<'a>> {
+    let is_edit = change.operation == Operation::Update;
+    let Some(after) = change.after.as_ref().filter(|_| is_edit) else {
+        return Vec::new();
+    };
+    let mut edited = [after];
+    let later = view.with_fresh(&mut edited);
+    let states = members(object, view)
+        .into_iter()
+        .zip(members(after, &later));
+    let resumed = |(old, new): (Rollout<'a>, Rollout)| {
+        if old.facts.id != new.facts.id || !is_held(&old) || !is_busy(&new) || new.paused {
+            return None;
+        }
+        let facts = if old.facts.id == after.id {
+            after
+        } else {
+            old.facts
+        };
+        let mut group =
+            AffectedGroup::new(facts, view.cluster_of(facts), Route::Direct, Vec::new());
+        let is_upgrade = new.activity.is_mid_upgrade();
+        group.causes = vec![match new.to.as_ref().filter(|_| is_upgrade) {
+            Some(to) => format!("its upgrade to {to} goes on"),
+            None => "its rollout goes on".to_owned(),
+        }];
+        group.mark_rolled((!is_upgrade).then(|| "some of them may be done already".to_owned()));
+        if is_upgrade {
+            group.spared = group.machines_at(new.to.as_ref(), view);
+        }
+        Some(group)
+    };
+    states.filter_map(resumed).collect()
+}
+
+/// The control plane and the pools of the cluster of `facts`. One may be waiting behind another.
+fn members<'a>(facts: &'a Facts, view: &View<'a>) -> Vec<Rollout<'a>> {
+    match view
+        .cluster_of(facts)
+        .filter(|_| facts.machine_group().is_some())
+    {
+        Some(cluster) => view
+            .cluster_around(cluster, facts)
+            .members()
+            .cloned()
+            .collect(),
+        None => Vec::from_iter(facts.machine_group().map(|_| view.state(facts))),
+    }
+}
+
+fn is_held(state: &Rollout) -> bool {
+    state.activity == Activity::Waiting || state.paused && is_busy(state)
+}
+
+fn is_busy(state: &Rollout) -> bool {
+    state.activity.is_mid_upgrade() || state.activity == Activity::Rolling
+}
