@@ -1,5 +1,6 @@
 //! The two ports of a guard with no cluster: bad requests, limits, and the way out.
 
+use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::io::Read;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::time::Duration;
@@ -110,14 +111,21 @@ fn a_head_is_read_up_to_its_limit() {
     let offline = Offline::new();
     let guard = offline.start(&[]);
     let review = harmful_review("").to_string();
-    for (kibibytes, status) in [(31, 200), (65, 431)] {
-        let path = format!(
-            "/validate HTTP/1.1\r\nPadding: {}\r\nRest:",
-            "x".repeat(kibibytes << 10)
-        );
-        let response = offline.connect(&guard).post(&path, &review).unwrap();
-        assert_eq!(response.status, status, "{response:#?}");
+    let post = |kibibytes: usize| {
+        let padding = "x".repeat(kibibytes << 10);
+        let path = format!("/validate HTTP/1.1\r\nPadding: {padding}\r\nRest:");
+        offline.connect(&guard).post(&path, &review)
+    };
+    post(31).unwrap().assert_denied();
+    match post(65) {
+        Ok(response) => assert_eq!(response.status, 431, "{response:#?}"),
+        // The guard may hang up while the client is still sending.
+        Err(error) => assert!(
+            matches!(error.kind(), BrokenPipe | ConnectionReset),
+            "{error}"
+        ),
     }
+    offline.connect(&guard).assert_answers();
 }
 
 #[test]
