@@ -53,6 +53,8 @@ kinds:
       rollout: spec.{desiredUpdate.architecture,capabilities}
       repair: spec.{desiredUpdate.force,overrides}
       cosmetic: spec.{channel,upstream}
+    # A capability installs an operator.
+    effects: {fields: [{path: spec.capabilities, reach: controlPlane}]}
     allows: {retarget: true, rollback: true, downgrade: patch}
 
   # It has no version: its rollout counts as an upgrade when it began during its cluster's.
@@ -111,6 +113,7 @@ kinds:
       scale: spec.replicas
       repair: spec.{deletePolicy,template.spec.lifecycleHooks}
       cosmetic: spec.{minReadySeconds,selector,template}
+    effects: {doubt: a MachineSet gives a new template only to the machines that it makes from now on}
     compare: {zeroCounts: {"*": spec.replicas}}
 
   # It has no version, and replaces the control plane's machines one member of etcd at a time.

@@ -54,4 +54,7 @@ kinds:
       failure: status.conditions[type=Reconciled,status=False]
       trouble: status.conditions[type=Reconciled,status=Unknown]
     edits: {cosmetic: spec}
+    # It stands for all the cluster's nodes, and counts none of them.
+    effects: {doubt: Rancher decides which nodes it updates or makes anew}
+    allows: {downgrade: any}
     secrets: "{spec,status.appliedSpec}.{agentEnvVars,machineGlobalConfig,machineSelectorConfig,chartValues,additionalManifest}"

@@ -7,6 +7,7 @@ kinds:
     # EKS takes only a minor, and its provider walks through each one on the way.
     version: {minorOnly: {cel: "true"}, stepwise: {cel: "true"}}
     signals:
+      unpausable: status.conditions[type=EKSControlPlaneUpdating,status=True]
       since: status.conditions[type=EKSControlPlaneUpdating,status=True].lastTransitionTime
       finished: status.conditions[type=EKSControlPlaneUpdating,status=False].lastTransitionTime
     immutable:

@@ -5,6 +5,7 @@ kinds:
   - kind: GCPManagedControlPlane
     extends: cloud-control-plane
     signals:
+      unpausable: status.conditions[type=GKEControlPlaneUpdating,status=True]
       since: status.conditions[type=GKEControlPlaneUpdating,status=True].lastTransitionTime
       finished: status.conditions[type=GKEControlPlaneUpdating,status=False].lastTransitionTime
     # Its provider does not report a version that GKE turns down, and lets the old one be put back.

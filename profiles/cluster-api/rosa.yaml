@@ -6,6 +6,7 @@ kinds:
     extends: cloud-control-plane
     signals:
       upgrading: status.conditions[type=ROSAControlPlaneUpgrading,status=True]
+      unpausable: status.conditions[type=ROSAControlPlaneUpgrading,status=True]
       since: status.conditions[type=ROSAControlPlaneUpgrading,status=True].lastTransitionTime
       stalledAfter: [{minutes: 180}]
       # The reason is the state of the service's upgrade, or `failed` if none could be scheduled.
@@ -29,6 +30,7 @@ kinds:
         - status.conditions[type=RosaMachinePoolUpgrading,status=True]
         # The list is of upgrades from the version that runs, so this shows before the condition does.
         - cel: "spec.?version.orValue('') in status.?availableUpgrades.orValue([])"
+      unpausable: status.conditions[type=RosaMachinePoolUpgrading,status=True]
       parked:
         - when:
             cel: >-

@@ -18,3 +18,13 @@
   verdict: warn
   rules: [version-downgrade]
 - {name: a capacity type that ACK would ignore, state: [beyond], edit: {Nodegroup/batch: {spec.capacityType: SPOT}}, verdict: warn, rules: [immutable-change]}
+- name: Rancher restores etcd, and with it the minor before
+  state: [rancher]
+  edit: {Cluster/lab: {spec.kubernetesVersion: v1.31.13+rke2r1, spec.rkeConfig.etcdSnapshotRestore: {name: nightly, generation: 1}}}
+  verdict: warn
+  rules: [version-downgrade]
+- name: a Rancher pool gets another machine config
+  state: [rancher]
+  edit: {Cluster/lab: {spec.rkeConfig.machinePools.0.machineConfigRef.name: b}}
+  verdict: allow
+  plan: ["may-replace 0 lab: spec.rkeConfig.machinePools[all].machineConfigRef.name changes (Rancher decides which nodes it updates or makes anew)"]

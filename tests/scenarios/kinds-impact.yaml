@@ -33,3 +33,28 @@
   plan: ["update 3 workers-1: spec.sshKey.name changes", "replace 3 workers-2: spec.sshKey.name changes"]
 - {name: a hosted cluster's own release, state: [hypershift], edit: {HostedCluster/prod: {spec.controlPlaneRelease.image: "registry.example/release:4.15.15"}}, verdict: allow, plan: []}
 - {name: an instance type for a pool that updates in place, state: [hypershift], given: *in-place, edit: {NodePool/workers-1: {spec.platform.aws.instanceType: other}}, verdict: allow, plan: []}
+- {name: the fix of a config that has degraded its pool in mid-upgrade, state: *upgrading, given: &degraded {MachineConfigPool/worker: {status.conditions: [{type: RenderDegraded, status: "True"}]}}, edit: *kernel, verdict: warn, rules: [template-in-use]}
+- {name: deleting that config, state: *upgrading, given: *degraded, delete: MachineConfig/tuning, verdict: warn, rules: [template-in-use]}
+- {name: deleting the degraded pool's rendered config, state: *upgrading, given: *degraded, delete: MachineConfig/rendered-1, verdict: deny, rules: [template-in-use]}
+- {name: a node class's tag beside a degraded pool, state: *upgrading, given: *degraded, edit: *tag, verdict: deny, rules: [template-in-use]}
+- {name: an OpenShift release, state: *settled, edit: {ClusterVersion/version: {spec.desiredUpdate.version: 4.17.12}}, verdict: allow, plan: ["update 3 worker: spec.desiredUpdate.version changes"]}
+- name: an OpenShift release that was turned down is taken back
+  state: *settled
+  given: {ClusterVersion/version: {spec.desiredUpdate.version: 4.17.99, status.conditions: [{type: ReleaseAccepted, status: "False"}]}}
+  edit: {ClusterVersion/version: {spec.desiredUpdate.version: 4.17.9}}
+  verdict: warn
+  rules: [rollout-in-progress]
+  plan: []
+- {name: an OpenShift capability, state: *settled, edit: {ClusterVersion/version: {spec.capabilities.additionalEnabledCapabilities: [Console]}}, verdict: allow, plan: []}
+- name: a MachineConfigPool is resumed
+  state: *settled
+  given: {MachineConfigPool/worker: {spec.paused: true, spec.configuration.name: rendered-2, status.updatedMachineCount: 2}}
+  edit: {MachineConfigPool/worker: {spec.paused: false}}
+  verdict: allow
+  plan: ["update 1 worker: its rollout goes on"]
+- name: a NodePool goes back, and keeps the nodes that have not moved
+  state: [hypershift, hypershift-pool-upgrading]
+  edit: {NodePool/workers-1: {spec.release.image: "registry.example/release:4.15.14-multi"}}
+  verdict: deny
+  rules: [pool-upgrading, version-downgrade]
+  plan: ["replace 1 workers-1: spec.release.image changes"]

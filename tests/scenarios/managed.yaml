@@ -58,3 +58,9 @@
   scale: {MachinePool/aks: 3}
   verdict: deny
   rules: [pool-upgrading]
+- name: EKS pool with an instance type that its provider ignores, which is no rollout
+  state: [managed]
+  edit: {AWSManagedMachinePool/eks: {spec.instanceType: other}}
+  verdict: warn
+  rules: [immutable-change]
+  plan: []

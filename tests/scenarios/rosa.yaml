@@ -46,3 +46,15 @@
   edit: {ROSAControlPlane/rosa: {spec.version: 4.18.9}}
   verdict: warn
   rules: [rollout-in-progress]
+
+- name: the ROSA incident, with the cluster paused
+  state: [rosa]
+  given: {<<: *started, Cluster/rosa: &paused {spec.paused: true}}
+  scale: *more
+  verdict: deny
+  rules: [pool-upgrading]
+- name: a ROSA version that a pause keeps from the service
+  state: [rosa]
+  given: {ROSAMachinePool/rosa: {spec.version: 4.17.31, status.availableUpgrades: [4.17.31]}, Cluster/rosa: *paused}
+  scale: *more
+  verdict: allow

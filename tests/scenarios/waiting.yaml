@@ -101,3 +101,15 @@
   edit: *resume
   verdict: allow
   plan: ["may-replace 2 workers: its rollout goes on (some of them may be done already)"]
+- name: OnDelete is given up by a pool that rolls
+  state: [standalone]
+  given: {MachineDeployment/workers: {spec.rollout.strategy.type: OnDelete, status.conditions: [{type: RollingOut, status: "True"}]}}
+  edit: {MachineDeployment/workers: {spec.rollout.strategy.type: RollingUpdate}}
+  verdict: allow
+  plan: ["may-replace 2 workers: its rollout goes on (some of them may be done already)"]
+- name: a control plane loses its pause annotation
+  state: [standalone]
+  given: {KubeadmControlPlane/edge: {spec.version: v1.34.1, metadata.annotations: {cluster.x-k8s.io/paused: ""}}}
+  edit: {KubeadmControlPlane/edge: {metadata.annotations: null}}
+  verdict: allow
+  plan: ["replace 1 edge: its upgrade to v1.34.1 goes on"]

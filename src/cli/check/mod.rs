@@ -126,16 +126,24 @@ fn print(
         PlanLength::Brief
     };
     let plans = results::plans(results, length, Palette::detect());
+    // Terraform's own plan says what happens to its pools, and an empty one here would deny that.
+    let is_planned = args.plan.terraform_plan.is_none();
     match args.output {
         CheckFormat::Text => {
             terminal::print(&(results::text(results, Palette::detect()) + &plans + summary))
         }
         CheckFormat::Github => terminal::print(&(results::github(results) + &plans + summary)),
-        CheckFormat::Markdown => terminal::print(&results::markdown(results, summary, length)),
+        CheckFormat::Markdown => terminal::print(&results::markdown(
+            results,
+            summary,
+            is_planned.then_some(length),
+        )),
         CheckFormat::Sarif => terminal::print_json(&results::sarif(results)),
         CheckFormat::Json => {
             let mut json = results::json(results);
-            results::add_impact(results, &mut json);
+            if is_planned {
+                results::add_impact(results, &mut json);
+            }
             sum_up(&mut json);
             terminal::print_json(&json)
         }

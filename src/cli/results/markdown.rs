@@ -9,9 +9,11 @@ use crate::engine::model::text::{count, printable, shorten};
 const LONGEST_COMMENT: usize = 60_000;
 const LONGEST_CELL: usize = 400;
 
-/// `summary` is the run's, as plain text.
-pub fn markdown(results: &[Judged], summary: &str, length: PlanLength) -> String {
-    let mut text = format!("### upgrade-guard: this {}\n\n", plan::total(results));
+/// `summary` is the run's, as plain text. `length` is `None` where no plan was worked out.
+pub fn markdown(results: &[Judged], summary: &str, length: Option<PlanLength>) -> String {
+    let total = length.map(|_| format!(": this {}", plan::total(results)));
+    let mut text = format!("### upgrade-guard{}\n\n", total.unwrap_or_default());
+    let length = length.unwrap_or(PlanLength::Brief);
     summary
         .lines()
         .for_each(|line| text += &format!("{}\n\n", escaped(line)));

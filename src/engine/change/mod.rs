@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
 use crate::engine::model::User;
-use crate::engine::profile::{KindProfile, Role};
+use crate::engine::profile::KindProfile;
 use crate::engine::schema::Transitions;
 pub use field::{FieldChange, Meaning, Reach};
 pub use secrets::is_secret;
@@ -58,8 +58,7 @@ pub struct Change {
     pub is_inert: bool,
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
     pub before: Option<Facts>,
-    /// The object as asked for, unless the edit is cosmetic.
-    /// Its status is the stored one.
+    /// The object as asked for, with the stored status. `/scale` and a deletion have none.
     pub after: Option<Facts>,
     /// Objects that were read just now, and count in place of the fleet's.
     pub confirmed: Vec<Facts>,
@@ -130,15 +129,10 @@ impl Change {
                 forbidden::mark(&mut fields, broken.unwrap_or_default(), |difference| {
                     FieldChange::new(kind, difference, old, &new)
                 });
-                let read = || [old, &new].map(|it| Some(Facts::read(kind, it)));
-                let feeds_topology =
-                    matches!(kind.role, Role::Cluster | Role::Class | Role::Template);
-                let is_kept = |it: &FieldChange| it.is_judged() || it.meaning == Meaning::Repair;
-                let is_read = feeds_topology || fields.iter().any(is_kept);
-                let [before, after] = is_read.then(read).unwrap_or_default();
+                let [before, after] = [old, &new].map(|it| Some(Facts::read(kind, it)));
                 let latent = edits_blueprint(&before, &after)
                     .then(|| latent::latent(kind, &fields, old, &new));
-                fields.retain(is_kept);
+                fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
                 Self {
                     fields,
                     latent: latent.unwrap_or_default(),

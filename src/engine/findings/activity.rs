@@ -125,9 +125,13 @@ fn obstacles(state: &Rollout) -> Vec<Detail> {
             .map(|cause| Detail::new("Stalled", cause.to_string())),
     );
     details.extend(state.paused.then(|| {
+        let effect = match state.is_unpausable() {
+            true => "the upgrade goes on, but its end will not show",
+            false => "nothing moves",
+        };
         Detail::new(
             "Paused",
-            "nothing moves until it, or its cluster, is resumed",
+            format!("{effect} until it, or its cluster, is resumed"),
         )
     }));
     let stuck = state.stuck_machines().map(|stuck| {

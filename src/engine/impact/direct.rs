@@ -62,12 +62,16 @@ pub fn groups<'a>(
             fields.push(field);
         }
     }
+    let stays = keeps_what_runs(change, principal, view);
     for pool in view.pools_of(principal) {
         let entry = pool.machine_group().and_then(|group| group.entry.as_ref());
-        // A pool outside a topology has a version of its own.
+        // Any other pool has a version of its own, or keeps its machines as they are.
+        let updates_in_place = pool.machine_group().is_some_and(|group| group.in_place);
+        let follows_version =
+            entry.is_some() || updates_in_place && pool.kind.version.asked.is_empty() && !stays;
         let reaches = |field: &&FieldChange| {
             field.meaning == Meaning::Rollout && !matches!(field.reach, Reach::ControlPlane)
-                || field.meaning == Meaning::Version && entry.is_some()
+                || field.meaning == Meaning::Version && follows_version
         };
         let inherited: Vec<_> = whole.iter().copied().filter(reaches).collect();
         groups.extend(group(pool, Route::Cluster, inherited));
@@ -96,6 +100,13 @@ pub fn deleted<'a>(object: &'a Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>>
         ..AffectedGroup::new(facts, view.cluster_of(object), Route::Direct, Vec::new())
     };
     members.into_iter().map(goes).collect()
+}
+
+/// Whether a cluster that has begun no upgrade is asked for the version that it runs.
+fn keeps_what_runs(change: &Change, cluster: &Facts, view: &View) -> bool {
+    let asked = (change.after.as_ref()).and_then(|after| view.asked(after, Some(cluster)));
+    let at_rest = cluster.machine_group().filter(|group| !group.upgrading);
+    asked.is_some() && at_rest.is_some_and(|group| group.running == asked)
 }
 
 /// A mirror, or a digest in place of a tag, is another spelling of the same release.

@@ -123,7 +123,7 @@ impl<'a> AffectedGroup<'a> {
         let (mut doubts, mut unfit) = (Vec::new(), 0);
         fields.retain(|field| {
             match &field.reach {
-                _ if !field.rolls() => {}
+                _ if !field.rolls() || field.ignored => {}
                 Reach::All | Reach::ControlPlane => doubts.push(None),
                 Reach::Perhaps(reason) => doubts.push(Some(reason.to_string())),
                 Reach::Unfit(lists) => match requirements::unfit(lists, self.own_machines(view)) {
@@ -144,12 +144,19 @@ impl<'a> AffectedGroup<'a> {
         self
     }
 
-    /// How many of its machines were made at `version`.
+    /// How many of its machines were made at `version`, or run it by the group's own count.
     pub(super) fn machines_at(&self, version: Option<&Version>, view: &View) -> u32 {
         let asked = self
             .own_machines(view)
             .filter_map(|it| it.machine()?.asked.as_ref());
-        asked.filter(|asked| Some(*asked) == version).count() as u32
+        let made = asked.filter(|asked| Some(*asked) == version).count() as u32;
+        let counts = self
+            .facts
+            .machine_group()
+            .into_iter()
+            .flat_map(|it| &it.counts);
+        let at_it = counts.filter(|(runs, _)| version.is_some_and(|it| it.is_met_by(runs)));
+        at_it.filter_map(|(_, count)| *count).fold(made, u32::max)
     }
 
     /// Where only the version changes, the machines that were made at `version` stay. Where more

@@ -23,7 +23,7 @@ pub fn groups<'a>(
         .into_iter()
         .zip(members(after, &later));
     let resumed = |(old, new): (Rollout<'a>, Rollout)| {
-        if old.facts.id != new.facts.id || !is_held(&old) || !is_busy(&new) || new.paused {
+        if old.facts.id != new.facts.id || !is_held(&old) || !is_busy(&new) || is_held(&new) {
             return None;
         }
         let facts = if old.facts.id == after.id {
@@ -38,10 +38,13 @@ pub fn groups<'a>(
             Some(to) => format!("its upgrade to {to} goes on"),
             None => "its rollout goes on".to_owned(),
         }];
-        group.mark_rolled((!is_upgrade).then(|| "some of them may be done already".to_owned()));
-        if is_upgrade {
-            group.spared = group.machines_at(new.to.as_ref(), view);
-        }
+        let at_version = is_upgrade.then(|| group.machines_at(new.to.as_ref(), view));
+        let done = facts.machine_group()?.done.max(at_version);
+        group.mark_rolled(
+            done.is_none()
+                .then(|| "some of them may be done already".to_owned()),
+        );
+        group.spared = done.unwrap_or(0);
         Some(group)
     };
     states.filter_map(resumed).collect()
@@ -63,7 +66,12 @@ fn members<'a>(facts: &'a Facts, view: &View<'a>) -> Vec<Rollout<'a>> {
 }
 
 fn is_held(state: &Rollout) -> bool {
-    state.activity == Activity::Waiting || state.paused && is_busy(state)
+    let is_parked = state
+        .facts
+        .machine_group()
+        .is_some_and(|it| it.parked.is_some());
+    let is_stopped = state.paused || is_parked && state.activity == Activity::Rolling;
+    state.activity == Activity::Waiting || is_stopped && is_busy(state)
 }
 
 fn is_busy(state: &Rollout) -> bool {

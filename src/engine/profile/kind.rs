@@ -206,6 +206,8 @@ pub struct Signals {
     pub paused: Source,
     /// `true`, or the time at which the pause ends.
     pub paused_until: Source,
+    /// A service has begun its upgrade, and carries on through a pause.
+    pub unpausable: Source,
     pub parked: Vec<Parked>,
     pub obstacles: Vec<ObstacleSign>,
     /// Since when it has been unready, which is the clock of last resort.

@@ -97,6 +97,12 @@ impl Rollout<'_> {
         &self.half.unwrap_or(self.facts).kind
     }
 
+    /// Whether a service carries its upgrade on through a pause.
+    pub fn is_unpausable(&self) -> bool {
+        let signals = self.half.unwrap_or(self.facts).machine_group();
+        signals.is_some_and(|it| it.unpausable)
+    }
+
     /// Whether its own machines are in mid-upgrade.
     pub fn is_under_way(&self) -> bool {
         self.activity.is_mid_upgrade() && !self.queued
@@ -278,7 +284,7 @@ fn why_parked<'a>(
     {
         return Some(reason.as_str().into());
     }
-    if state.paused && !state.target_on_any_machine {
+    if state.paused && !state.target_on_any_machine && !state.is_unpausable() {
         return Some("it is paused".into());
     }
     // The platforms make no machine that is a minor ahead, but do roll to a later patch.

@@ -21,7 +21,8 @@ class. Otherwise it warns, since Argo CD prunes a renamed template before it app
 of a class's template that changes no cluster's copy passes.
 
 Machines follow an EC2NodeClass or a MachineConfig at once. An edit of one is denied while the cluster
-upgrades, gets a warning while one of its pools is rolling, and otherwise passes.
+upgrades, unless one of its pools reports a failure, which the edit may cure. It gets a warning then, or
+while one of its pools is rolling, and otherwise passes.
 
 **What to do:** wait for the upgrade. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
@@ -127,6 +128,13 @@ fn followed(edit: &EditContext) -> Option<Finding> {
             }
         })
         .max_by_key(|(_, action)| *action)?;
+    // The template may be what one of its pools has failed on, and the upgrade waits for that pool.
+    let mut pools = edit.impact.groups.iter().filter(|it| it.effect.is_some());
+    let may_cure = pools.any(|it| {
+        it.facts
+            .machine_group()
+            .is_some_and(|it| it.failure.is_some())
+    });
     let edited = edit.change.template_edits(false);
     let (refusal, caution) = match edit.change.operation {
         Operation::Create => (
@@ -156,6 +164,10 @@ fn followed(edit: &EditContext) -> Option<Finding> {
         .refusal(refusal)
         .caution(caution)
         .changed(&edited);
+    if may_cure {
+        let cure = "a pool of it has failed, and the edit is let through, as it may be the fix";
+        return Some(finding.warns(cure).details(used_by(users)));
+    }
     Some(
         finding
             .details(used_by(users))

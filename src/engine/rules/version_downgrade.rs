@@ -16,7 +16,7 @@ back is safe depends on the platform:
 
 | Kind | Only a warning |
 |---|---|
-| A Cluster API pool | any version |
+| A Cluster API pool, a Rancher cluster | any version |
 | A kubeadm or RKE2 control plane, a ClusterVersion | a patch of the same minor |
 | An EKS control plane | the minor before |
 | HyperShift, and other control planes | nothing |
@@ -30,7 +30,12 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let finding = |(target, new): (&EditedGroup, _)| {
         let runner = edit.version_runner(target);
         let safe = runner.platform().allows.downgrade;
-        let finding = look(&target.state.facts.id, &runner.runs, new, safe)?
+        let id = &target.state.facts.id;
+        let mut finding = look(id, &runner.runs, new, safe)?;
+        if let Some(asked) = runner.to.as_ref().filter(|_| runner.running_unknown) {
+            finding.situation = format!("{id} asks for {asked}, and may run it already");
+        }
+        let finding = finding
             .changed(&target.fields_meaning(Meaning::Version))
             .detail(
                 "Check",

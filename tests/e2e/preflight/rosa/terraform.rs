@@ -70,6 +70,18 @@ fn the_incident_is_refused_by_its_address() {
 }
 
 #[test]
+fn no_format_claims_that_an_upgrade_replaces_nothing() {
+    let upgrade = [settled(), json!({"after": {"version": "4.15.34"}})];
+    for format in ["text", "markdown", "json"] {
+        let text = run(&["-o", format], &upgrade).ok();
+        assert!(
+            !text.contains("no machine") && !text.contains("impact"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn the_two_versions_say_what_the_pool_is_doing() {
     let asks = |version: &str| json!({"after": {"version": version, "replicas": 2}});
     judge(&[asks("4.15.34")]).is(&["deny pool-upgrading"]);
