@@ -167,10 +167,12 @@ impl<'a> AffectedGroup<'a> {
         if self.effect.is_none() || self.fields.is_empty() {
             return;
         }
-        let earlier = self.machines_at(version, view);
         if rolling().all(is_version) {
-            self.spared = earlier;
-        } else if let Some(version) = version.filter(|_| earlier > 0 && rolling().any(is_version)) {
+            self.spared = self.machines_at(version, view);
+        } else if let Some(version) = version
+            && rolling().any(is_version)
+            && self.machines_at(Some(version), view) > 0
+        {
             let doubt = format!("those that still run {version} stay if all goes back as it was");
             self.mark_rolled(Some(doubt));
         }

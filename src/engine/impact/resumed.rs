@@ -17,13 +17,15 @@ pub fn groups<'a>(
     let Some(after) = change.after.as_ref().filter(|_| is_edit) else {
         return Vec::new();
     };
+    let before = members(object, view);
+    if !before.iter().any(is_held) {
+        return Vec::new();
+    }
     let mut edited = [after];
     let later = view.with_fresh(&mut edited);
-    let states = members(object, view)
-        .into_iter()
-        .zip(members(after, &later));
+    let states = before.into_iter().zip(members(after, &later));
     let resumed = |(old, new): (Rollout<'a>, Rollout)| {
-        if old.facts.id != new.facts.id || !is_held(&old) || !is_busy(&new) || is_held(&new) {
+        if old.facts.id != new.facts.id || !is_held(&old) || !new.is_busy() || is_held(&new) {
             return None;
         }
         let facts = if old.facts.id == after.id {
@@ -71,9 +73,5 @@ fn is_held(state: &Rollout) -> bool {
         .machine_group()
         .is_some_and(|it| it.parked.is_some());
     let is_stopped = state.paused || is_parked && state.activity == Activity::Rolling;
-    state.activity == Activity::Waiting || is_stopped && is_busy(state)
-}
-
-fn is_busy(state: &Rollout) -> bool {
-    state.activity.is_mid_upgrade() || state.activity == Activity::Rolling
+    state.activity == Activity::Waiting || is_stopped && state.is_busy()
 }

@@ -103,6 +103,11 @@ impl Rollout<'_> {
         signals.is_some_and(|it| it.unpausable)
     }
 
+    /// Whether it is in mid-upgrade, or replacing machines at the same version.
+    pub fn is_busy(&self) -> bool {
+        self.activity.is_mid_upgrade() || self.activity == Activity::Rolling
+    }
+
     /// Whether its own machines are in mid-upgrade.
     pub fn is_under_way(&self) -> bool {
         self.activity.is_mid_upgrade() && !self.queued

@@ -149,7 +149,7 @@ impl Slots {
 
 fn observe(view: &View) -> BTreeMap<String, Occupants> {
     let mut observed = BTreeMap::<_, Occupants>::new();
-    let is_busy = |it: &&Rollout| it.activity.is_mid_upgrade() || it.activity == Activity::Rolling;
+    let is_busy = |it: &&Rollout| it.is_busy();
     let mut count = |busy: &Rollout, shown: &Rollout, cluster: Option<&Facts>| {
         let start = Start::of(view, busy.facts, cluster);
         for (policy, _) in limits(&start) {
