@@ -101,15 +101,15 @@ pub async fn run(args: Args) -> Result<Outcome> {
 
 /// What the guard makes of the object, a sentence to a line.
 fn summary(facts: &Facts, view: &View) -> Vec<String> {
-    let principal = view.principal(facts);
-    let mut lines = vec![match principal.machine_group() {
-        Some(_) if principal.id == facts.id => {
+    let owning_group = view.owning_group(facts);
+    let mut lines = vec![match owning_group.machine_group() {
+        Some(_) if owning_group.id == facts.id => {
             format!("{}.", activity::situation(&view.state(facts)))
         }
         Some(_) => format!(
             "{} is judged as a part: {}.",
             facts.id,
-            activity::situation(&view.state(principal))
+            activity::situation(&view.state(owning_group))
         ),
         None => format!(
             "{} is named by {}.",

@@ -80,7 +80,7 @@ impl ScopeArgs {
         let loaded = source.open().await?.load(namespace).await?;
         let object = target.find(&loaded.fleet, namespace)?;
         // Edits of a pool's parts are judged as the pool's, so that is what has to be held.
-        let id = loaded.view(source.now()).principal(object).id.clone();
+        let id = loaded.view(source.now()).owning_group(object).id.clone();
         Ok(HoldLease::new(cluster, Scope::Object(id)))
     }
 }

@@ -111,7 +111,7 @@ impl Waiter<'_> {
                 && !it.marked.foreign
                 && selector.matches(&it.labels)
                 && (own.is_empty() || namespace.is_none_or(|it| it == own))
-                && view.principal(it).id == it.id
+                && view.owning_group(it).id == it.id
         });
         if found.is_empty() {
             let place = namespace.map(|name| format!(" in namespace {name}; -A looks in all"));

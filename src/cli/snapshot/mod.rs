@@ -14,7 +14,7 @@ use super::{Outcome, terminal, yaml};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::schema::ApiType;
-use crate::engine::topology::Blueprint;
+use crate::engine::topology::TopologyInput;
 use crate::files;
 use crate::load::Provenance;
 
@@ -119,7 +119,7 @@ fn saved(kind: &KindProfile, object: &Value) -> Value {
     redact::redact(kind, &mut object);
     class
         .iter()
-        .for_each(|class| Blueprint::note_reads(class, &mut object));
+        .for_each(|class| TopologyInput::note_reads(class, &mut object));
     object
 }
 

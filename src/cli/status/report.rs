@@ -110,7 +110,7 @@ impl StatusRow {
             if facts.role() == Role::Cluster {
                 return Self::with_members(view, facts, |_| true);
             }
-            let facts = view.principal(facts);
+            let facts = view.owning_group(facts);
             let cluster = (view.cluster_of(facts))
                 .map(|it| &*clusters.entry(&it.id).or_insert_with(|| view.cluster(it)));
             Self::alone(&view.state_in(facts, cluster), view.now)

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::diff::Difference;
 use super::{FieldChange, Meaning};
 use crate::engine::profile::{FieldPath, KindProfile, Role, Step};
-use crate::engine::topology::Blueprint;
+use crate::engine::topology::TopologyInput;
 
 /// `fields` are all that differ in the spec.
 pub fn latent(
@@ -27,7 +27,7 @@ pub fn latent(
             .into_iter()
             .flat_map(|map| entries(map, old, new));
         found.extend(metadata.map(|difference| FieldChange::new(kind, difference, old, new)));
-        found.retain(|field| Blueprint::is_builtin(&field.path));
+        found.retain(|field| TopologyInput::is_builtin(&field.path));
     }
     found
         .iter_mut()

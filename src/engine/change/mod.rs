@@ -130,7 +130,7 @@ impl Change {
                     FieldChange::new(kind, difference, old, &new)
                 });
                 let [before, after] = [old, &new].map(|it| Some(Facts::read(kind, it)));
-                let latent = edits_blueprint(&before, &after)
+                let latent = edits_topology_input(&before, &after)
                     .then(|| latent::latent(kind, &fields, old, &new));
                 fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
                 Self {
@@ -160,12 +160,12 @@ impl Change {
     pub fn is_judged(&self) -> bool {
         matches!(self.operation, Operation::Create | Operation::Delete)
             || self.fields.iter().any(FieldChange::is_judged)
-            || self.edits_blueprint()
+            || self.edits_topology_input()
     }
 
     /// Whether it changes something that a topology is computed from.
-    pub fn edits_blueprint(&self) -> bool {
-        edits_blueprint(&self.before, &self.after)
+    pub fn edits_topology_input(&self) -> bool {
+        edits_topology_input(&self.before, &self.after)
     }
 
     pub fn dry_run(self, dry_run: bool) -> Self {
@@ -196,8 +196,8 @@ fn is_all_cosmetic(kind: &KindProfile, object: &Value) -> bool {
     fields_between(kind, &Value::Null, object).all(|field| field.is_label() || !field.is_judged())
 }
 
-fn edits_blueprint(before: &Option<Facts>, after: &Option<Facts>) -> bool {
-    let [old, new] = [before, after].map(|facts| facts.as_ref()?.blueprint.as_ref());
+fn edits_topology_input(before: &Option<Facts>, after: &Option<Facts>) -> bool {
+    let [old, new] = [before, after].map(|facts| facts.as_ref()?.topology_input.as_ref());
     old.zip(new).is_some_and(|(old, new)| old != new)
 }
 

@@ -54,7 +54,11 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
         change,
         object,
         view,
-        view.settings_for(object.machine().map_or(object, |_| view.principal(object))),
+        view.settings_for(
+            object
+                .machine()
+                .map_or(object, |_| view.owning_group(object)),
+        ),
         slots,
     );
     if change.operation != Operation::Create || object.labels.is_empty() {

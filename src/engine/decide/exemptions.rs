@@ -61,7 +61,7 @@ fn is_paused(cluster: &Facts, view: &View) -> bool {
 
 pub fn waiver(edit: &EditContext, target: &EditedGroup) -> Option<Waiver> {
     // A pool that is edited through its topology has no version of its own to put back or raise.
-    if target.state.facts.id != edit.view.principal(edit.object).id {
+    if target.state.facts.id != edit.view.owning_group(edit.object).id {
         return None;
     }
     if target

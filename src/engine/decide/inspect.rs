@@ -45,7 +45,7 @@ pub fn inspect<'a>(
         results.push((stray, findings(view, stray, Some(&view.state(stray)), None)));
     }
     let is_other =
-        |facts: &Facts| facts.machine_group().is_none() || view.principal(facts).id != facts.id;
+        |facts: &Facts| facts.machine_group().is_none() || view.owning_group(facts).id != facts.id;
     for other in view.sorted(|facts| {
         facts.role() == Role::Class || facts.override_request.is_some() && is_other(facts)
     }) {

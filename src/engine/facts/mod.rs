@@ -15,7 +15,7 @@ use smol_str::SmolStr;
 
 use crate::engine::model::{GroupKind, Labels, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
-use crate::engine::topology::Blueprint;
+use crate::engine::topology::TopologyInput;
 use evidence::Evidence;
 pub use links::{PartName, Relation, part_names};
 pub use machines::{Machine, MachineGroup, TopologyEntry};
@@ -38,7 +38,7 @@ pub struct Facts {
     pub links: Box<[(Relation, ObjectId)]>,
     pub body: Body,
     /// What a topology is computed from. A cache drops it from a template that no class names.
-    pub blueprint: Option<Blueprint>,
+    pub topology_input: Option<TopologyInput>,
     /// Its `resourceVersion`, if that is a number. It tells only whether two readings are the same.
     pub revision: Option<NonZeroU64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
@@ -127,8 +127,8 @@ impl Facts {
             override_request,
             links: links.into(),
             body,
-            blueprint: (kind.role != Role::Template || !marked.generated)
-                .then(|| Blueprint::read(kind.role, object))
+            topology_input: (kind.role != Role::Template || !marked.generated)
+                .then(|| TopologyInput::read(kind.role, object))
                 .flatten(),
             revision: Self::revision_of(object),
             unreadable: reader.complaint().map(Into::into),

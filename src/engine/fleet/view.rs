@@ -92,7 +92,7 @@ impl<'a> View<'a> {
     }
 
     /// What an edit of `facts` is judged as: the pool or control plane it is part of, or itself.
-    pub fn principal<'f>(&self, facts: &'f Facts) -> &'f Facts
+    pub fn owning_group<'f>(&self, facts: &'f Facts) -> &'f Facts
     where
         'a: 'f,
     {
@@ -111,7 +111,7 @@ impl<'a> View<'a> {
     where
         'a: 'f,
     {
-        let facts = self.principal(facts);
+        let facts = self.owning_group(facts);
         // A hand-made control plane gains its label late; the cluster's reference is there at once.
         let by_reference = || {
             self.referrers(&facts.id)

@@ -13,12 +13,12 @@ pub fn groups<'a>(
     object: &'a Facts,
     view: &View<'a>,
 ) -> Vec<AffectedGroup<'a>> {
-    let principal = view.principal(object);
-    if principal.machine_group().is_none() || principal.marked.deleting {
+    let owning_group = view.owning_group(object);
+    if owning_group.machine_group().is_none() || owning_group.marked.deleting {
         return Vec::new();
     }
-    let cluster = view.cluster_of(principal);
-    let respelled = is_same_release(change, principal, cluster, view);
+    let cluster = view.cluster_of(owning_group);
+    let respelled = is_same_release(change, owning_group, cluster, view);
     // An immutable field that is not risky has a rule of its own.
     let counts = |field: &&FieldChange| match field.meaning {
         Meaning::Version => !respelled,
@@ -32,13 +32,13 @@ pub fn groups<'a>(
         (!group.fields.is_empty() || change.operation == Operation::Create).then_some(group)
     };
     let mut groups = Vec::new();
-    if principal.role() != Role::Cluster {
-        groups.extend(group(principal, Route::Direct, whole));
+    if owning_group.role() != Role::Cluster {
+        groups.extend(group(owning_group, Route::Direct, whole));
         for group in groups.iter_mut().filter(|it| it.effect.is_some()) {
             match change
                 .after
                 .as_ref()
-                .filter(|after| after.id == principal.id)
+                .filter(|after| after.id == owning_group.id)
             {
                 Some(after) => group.spare_earlier(after, view),
                 None if object.kind.part_of_pool => {}
@@ -52,7 +52,7 @@ pub fn groups<'a>(
     }
 
     if !whole.is_empty() {
-        let control_plane = view.control_plane_of(principal).unwrap_or(principal);
+        let control_plane = view.control_plane_of(owning_group).unwrap_or(owning_group);
         groups.extend(group(control_plane, Route::Cluster, whole.clone()));
     }
     let mut by_entry: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -62,8 +62,8 @@ pub fn groups<'a>(
             fields.push(field);
         }
     }
-    let stays = keeps_what_runs(change, principal, view);
-    for pool in view.pools_of(principal) {
+    let stays = keeps_what_runs(change, owning_group, view);
+    for pool in view.pools_of(owning_group) {
         let entry = pool.machine_group().and_then(|group| group.entry.as_ref());
         // Any other pool has a version of its own, or keeps its machines as they are.
         let updates_in_place = pool.machine_group().is_some_and(|group| group.in_place);
@@ -90,7 +90,7 @@ pub fn deleted<'a>(object: &'a Facts, view: &View<'a>) -> Vec<AffectedGroup<'a>>
             view.pools_of(object),
         ]
         .concat(),
-        _ if object.machine_group().is_some() && view.principal(object).id == object.id => {
+        _ if object.machine_group().is_some() && view.owning_group(object).id == object.id => {
             vec![object]
         }
         _ => Vec::new(),

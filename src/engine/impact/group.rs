@@ -107,7 +107,7 @@ impl<'a> AffectedGroup<'a> {
     pub(super) fn mark_rolled(&mut self, doubt: Option<String>) {
         let (own, group) = (&self.facts.kind.effects.doubt, self.facts.machine_group());
         let parked = group
-            .and_then(|it| it.parked.as_ref())
+            .and_then(|it| it.waiting_reason.as_ref())
             .filter(|_| self.facts.role() != Role::Cluster);
         self.doubt = doubt.or_else(|| own.as_ref().or(parked).map(ToString::to_string));
         self.effect = Some(match self.doubt {

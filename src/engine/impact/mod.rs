@@ -59,7 +59,7 @@ impl<'a> Impact<'a> {
             }
             _ => impact.groups = direct::groups(change, object, view),
         }
-        if change.edits_blueprint() {
+        if change.edits_topology_input() {
             TopologyEdit {
                 change,
                 object,

@@ -62,9 +62,11 @@ pub fn plan_commit(
     now: Timestamp,
 ) -> Vec<Vec<PlanEntry>> {
     let inputs = || {
-        changes
-            .iter()
-            .filter_map(|it| it.after.as_ref().filter(|after| after.blueprint.is_some()))
+        changes.iter().filter_map(|it| {
+            it.after
+                .as_ref()
+                .filter(|after| after.topology_input.is_some())
+        })
     };
     let afterwards = (inputs().count() > 1).then(|| {
         let mut fleet = fleet.clone();

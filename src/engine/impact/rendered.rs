@@ -15,7 +15,7 @@ use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{FieldPath, Role};
 use crate::engine::topology::{
-    Cause, LiveNames, Member, MemberChange, Planner, RollingField, TopologyChange, TopologyInputs,
+    Cause, LiveNames, Member, MemberChange, Planner, RollingField, TopologyChange, TopologySources,
 };
 
 /// An edit of a Cluster, a class, or a template that classes name.
@@ -81,24 +81,24 @@ impl<'a> TopologyEdit<'a, '_> {
             }
         };
         let missing = RefCell::new(BTreeSet::new());
-        let blueprint = |id: &ObjectId, facts: Option<&'a Facts>| {
-            let found = facts.and_then(|it| it.blueprint.as_ref());
+        let topology_input = |id: &ObjectId, facts: Option<&'a Facts>| {
+            let found = facts.and_then(|it| it.topology_input.as_ref());
             if found.is_none() {
                 missing.borrow_mut().insert(id.clone());
             }
             found
         };
-        let find_old = |id: &ObjectId| blueprint(id, view.get(id));
-        let find_new = |id: &ObjectId| blueprint(id, self.afterwards(id));
+        let find_old = |id: &ObjectId| topology_input(id, view.get(id));
+        let find_new = |id: &ObjectId| topology_input(id, self.afterwards(id));
         let differ =
             |kind: &GroupKind, old: &Value, new: &Value| rolling_fields(view, kind, old, new);
         let is_late = || change.deadline.has_passed();
         let mut planner = Planner::new(&differ, &is_late);
         for cluster in clusters {
             let inputs = |facts: &'a Facts, find| {
-                Some(TopologyInputs {
+                Some(TopologySources {
                     id: &facts.id,
-                    cluster: facts.blueprint.as_ref()?,
+                    cluster: facts.topology_input.as_ref()?,
                     class: facts.link(&Relation::Class)?,
                     find,
                 })

@@ -71,7 +71,7 @@ fn is_held(state: &Rollout) -> bool {
     let is_parked = state
         .facts
         .machine_group()
-        .is_some_and(|it| it.parked.is_some());
+        .is_some_and(|it| it.waiting_reason.is_some());
     let is_stopped = state.paused || is_parked && state.activity == Activity::Rolling;
     state.activity == Activity::Waiting || is_stopped && state.is_busy()
 }

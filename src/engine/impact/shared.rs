@@ -66,7 +66,7 @@ pub fn of_template<'a>(
                 is_made_from_it.then(|| fields.clone())
             }));
         // An outgoing set makes no more machines.
-        } else if view.principal(user.facts).id == user.facts.id {
+        } else if view.owning_group(user.facts).id == user.facts.id {
             let mut group = AffectedGroup::new(
                 user.facts,
                 view.cluster_of(user.facts),
@@ -97,13 +97,13 @@ pub fn users<'a>(change: &Change, template: &Facts, view: &View<'a>) -> Vec<Temp
     let selecting = (template.kind.effects.selected).then(|| view.sorted(selects));
     let template = &template.id;
     let is_active = |facts: &&Facts| {
-        let principal = view.principal(facts);
+        let owning_group = view.owning_group(facts);
         // A deployment's set is no user of its own once it is empty, or while both name the template.
-        let superfluous = principal.id != facts.id
+        let superfluous = owning_group.id != facts.id
             && (facts
                 .machine_group()
                 .is_some_and(|set| set.replicas == Some(0))
-                || principal.templates().any(|(id, _)| id == template));
+                || owning_group.templates().any(|(id, _)| id == template));
         let leaving = (view.cluster_of(facts)).is_some_and(|it| is_leaving(change, it, view));
         !facts.marked.deleting && !superfluous && !leaving
     };

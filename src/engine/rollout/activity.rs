@@ -283,7 +283,7 @@ fn why_parked<'a>(
     control_plane: Option<&Rollout>,
 ) -> Option<Cow<'a, str>> {
     if let Some(reason) = group
-        .parked
+        .waiting_reason
         .as_ref()
         .filter(|_| state.facts.role() != Role::Cluster || !state.target_on_any_machine)
     {

@@ -163,7 +163,7 @@ impl<'a> View<'a> {
 
     /// The state of any cluster, control plane or pool. To see a whole cluster, use [`Self::cluster`].
     pub fn state(&self, facts: &'a Facts) -> Rollout<'a> {
-        let facts = self.principal(facts);
+        let facts = self.owning_group(facts);
         self.state_in(
             facts,
             self.cluster_of(facts)
@@ -208,7 +208,10 @@ impl<'a> View<'a> {
                     .is_some_and(|entry| !entry.deferred);
             member.activity == Activity::Waiting && in_topology
         };
-        let cause: Cow<str> = match (&cluster.parked, state.members().find(holds_the_turn)) {
+        let cause: Cow<str> = match (
+            &cluster.waiting_reason,
+            state.members().find(holds_the_turn),
+        ) {
             (Some(reason), _) if !begun => reason.as_str().into(),
             _ if !begun && cluster.is_paused(self.now) => "its cluster is paused".into(),
             (_, Some(member)) => format!("{} comes first, and is waiting", member.facts.id).into(),

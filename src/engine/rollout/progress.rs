@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::versions::Yardstick;
+use super::versions::VersionMatcher;
 use super::{Activity, Rollout};
 use crate::engine::facts::{Facts, MachineGroup};
 
@@ -18,7 +18,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub(super) fn of(group: &MachineGroup, target: &Yardstick, machines: &[&Facts]) -> Self {
+    pub(super) fn of(group: &MachineGroup, target: &VersionMatcher, machines: &[&Facts]) -> Self {
         let is_new = |facts: &Facts| {
             facts
                 .machine()

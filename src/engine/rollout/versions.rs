@@ -7,13 +7,13 @@ use crate::engine::facts::{Facts, MachineGroup};
 use crate::engine::model::Version;
 
 /// Tells whether a version that is seen is the one that is asked for.
-pub(super) struct Yardstick<'a> {
+pub(super) struct VersionMatcher<'a> {
     wanted: Option<&'a Version>,
     automatic: bool,
     minor_only: bool,
 }
 
-impl Yardstick<'_> {
+impl VersionMatcher<'_> {
     /// `seen`, without the parts that its platform picks by itself.
     fn read(&self, seen: &Version) -> Version {
         match (self.minor_only, self.automatic) {
@@ -43,7 +43,7 @@ pub(super) fn observe<'a>(
     to: Option<Version>,
     machines: Vec<&'a Facts>,
 ) -> Rollout<'a> {
-    let yardstick = |wanted| Yardstick {
+    let matcher = |wanted| VersionMatcher {
         wanted,
         automatic: group.automatic,
         minor_only,
@@ -59,8 +59,8 @@ pub(super) fn observe<'a>(
         .iter()
         .chain(counted.filter(|_| own().next().is_none()));
     let (target, wanted) = (
-        yardstick(to.as_ref()),
-        yardstick(to.as_ref().or(group.running.as_ref())),
+        matcher(to.as_ref()),
+        matcher(to.as_ref().or(group.running.as_ref())),
     );
 
     let mut spellings = HashSet::default();
@@ -82,7 +82,7 @@ pub(super) fn observe<'a>(
     };
     let specs = || own().filter_map(|machine| machine.asked.as_ref());
     // The platform does replace machines for a patch that it otherwise ignores.
-    let by_spec = Yardstick {
+    let by_spec = VersionMatcher {
         minor_only: minor_only && !group.rolling,
         ..wanted
     };

@@ -59,11 +59,11 @@ impl<'a> EditContext<'a> {
         settings: Settings<'a>,
         slots: &'a Slots,
     ) -> Self {
-        let principal = view.principal(object);
-        let cluster = principal
+        let owning_group = view.owning_group(object);
+        let cluster = owning_group
             .machine_group()
-            .and_then(|_| view.cluster_of(principal))
-            .map(|cluster| view.cluster_around(cluster, principal));
+            .and_then(|_| view.cluster_of(owning_group))
+            .map(|cluster| view.cluster_around(cluster, owning_group));
         let mut edit = Self {
             change,
             object,
@@ -84,7 +84,7 @@ impl<'a> EditContext<'a> {
         let whole = Some(fields_of(change, by(Route::Cluster))).filter(|it| !it.is_empty());
         let direct = by(Route::Direct).map(|group| (group.facts, group.fields.clone()));
         let edited = whole
-            .map(|fields| (principal, fields))
+            .map(|fields| (owning_group, fields))
             .into_iter()
             .chain(direct);
         edit.edited = edited

@@ -82,7 +82,7 @@ pub enum Slot {
 }
 
 impl Class {
-    /// `body` is a blueprint's.
+    /// `body` is a topology input's.
     pub fn read(namespace: &str, body: &Value) -> Self {
         let part = |holder, part: &Value, slots: &[(Slot, &Value)]| {
             let template = |(slot, holder): &(Slot, &Value)| {

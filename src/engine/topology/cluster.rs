@@ -39,7 +39,7 @@ impl LiveNames<'_> {
 pub struct Topology<'a> {
     pub id: &'a ObjectId,
     pub class: &'a ObjectId,
-    /// A blueprint's.
+    /// A topology input's.
     pub body: &'a Value,
 }
 

@@ -7,8 +7,8 @@ use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
-use super::blueprint::digests;
 use super::class::{Slot, TemplateRef};
+use super::input::digests;
 use super::patches::PatchStep;
 use super::{DIGEST_PREFIX, Fault, fingerprint};
 use crate::engine::model::GroupKind;

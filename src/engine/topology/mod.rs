@@ -9,10 +9,10 @@
 //! be secrets: no text that leaves this module holds one.
 
 mod blame;
-mod blueprint;
 mod class;
 mod cluster;
 mod copy;
+mod input;
 mod outcome;
 mod patches;
 mod plan;
@@ -23,11 +23,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-pub use blueprint::{Blueprint, DIGEST_PREFIX};
 pub use cluster::{LiveNames, Member};
 pub use copy::{Differ, RollingField};
+pub use input::{DIGEST_PREFIX, TopologyInput};
 pub use outcome::{Cause, MemberChange, TopologyChange};
-pub use plan::{Planner, TopologyInputs};
+pub use plan::{Planner, TopologySources};
 
 /// Why something has no value. The text completes a sentence whose subject is the patch.
 #[derive(Clone, Debug, PartialEq)]

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::blueprint::digests;
 use super::class::{ClassPart, Holder, TemplateRef};
+use super::input::digests;
 use super::template::Program;
 use super::variables::Visible;
 use super::{Fault, fingerprint, first_of, items, text};

@@ -14,8 +14,8 @@ use super::copy::{self, CopyChange, TemplateCopy};
 use super::patches::{Evaluations, PatchStep};
 use super::variables::{self, Values, Visible};
 use super::{
-    Blueprint, Cause, Differ, Fault, LiveNames, Member, MemberChange, TopologyChange, fingerprint,
-    first_of, text,
+    Cause, Differ, Fault, LiveNames, Member, MemberChange, TopologyChange, TopologyInput,
+    fingerprint, first_of, text,
 };
 use crate::engine::model::ObjectId;
 
@@ -26,19 +26,19 @@ const LATE: &str = "the guard ran out of time";
 
 /// One cluster, before or after an edit.
 #[derive(Clone, Copy)]
-pub struct TopologyInputs<'a, 'l> {
+pub struct TopologySources<'a, 'l> {
     pub id: &'a ObjectId,
-    pub cluster: &'a Blueprint,
+    pub cluster: &'a TopologyInput,
     pub class: &'a ObjectId,
     /// Finds the class and its templates.
-    pub find: &'l dyn Fn(&ObjectId) -> Option<&'a Blueprint>,
+    pub find: &'l dyn Fn(&ObjectId) -> Option<&'a TopologyInput>,
 }
 
 /// Compares any number of clusters, and renders each distinct input once.
 pub struct Planner<'a> {
     differ: Differ<'a>,
     is_late: &'a dyn Fn() -> bool,
-    /// By the blueprint's address, as are the templates.
+    /// By the topology input's address, as are the templates.
     classes: HashMap<usize, Rc<(Class, Vec<String>)>>,
     templates: HashMap<usize, Rc<Value>>,
     evaluations: Evaluations,
@@ -47,7 +47,7 @@ pub struct Planner<'a> {
 
 /// One side of the comparison.
 struct Side<'s, 'a> {
-    inputs: TopologyInputs<'a, 's>,
+    inputs: TopologySources<'a, 's>,
     topology: Topology<'s>,
     class: &'s Class,
     values: Values,
@@ -88,8 +88,8 @@ impl<'a> Planner<'a> {
 
     pub fn compare(
         &mut self,
-        old: TopologyInputs<'a, '_>,
-        new: TopologyInputs<'a, '_>,
+        old: TopologySources<'a, '_>,
+        new: TopologySources<'a, '_>,
         names: &dyn Fn(&Member) -> LiveNames<'a>,
     ) -> TopologyChange {
         if (self.is_late)() {
@@ -154,25 +154,29 @@ impl<'a> Planner<'a> {
     }
 
     /// The class, and what is wrong with its selectors.
-    fn class(&mut self, inputs: &TopologyInputs<'a, '_>) -> Option<Rc<(Class, Vec<String>)>> {
-        let blueprint = (inputs.find)(inputs.class)?;
+    fn class(&mut self, inputs: &TopologySources<'a, '_>) -> Option<Rc<(Class, Vec<String>)>> {
+        let topology_input = (inputs.find)(inputs.class)?;
         let read = || {
-            let class = Class::read(&inputs.class.namespace, &blueprint.parse());
+            let class = Class::read(&inputs.class.namespace, &topology_input.parse());
             let idle = class.idle_selectors();
             Rc::new((class, idle))
         };
         Some(
             self.classes
-                .entry(blueprint.address())
+                .entry(topology_input.address())
                 .or_insert_with(read)
                 .clone(),
         )
     }
 
     fn template(&mut self, side: &Side<'_, 'a>, template: &TemplateRef) -> Option<Rc<Value>> {
-        let blueprint = (side.inputs.find)(&template.id)?;
-        let known = self.templates.entry(blueprint.address());
-        Some(known.or_insert_with(|| blueprint.parse().into()).clone())
+        let topology_input = (side.inputs.find)(&template.id)?;
+        let known = self.templates.entry(topology_input.address());
+        Some(
+            known
+                .or_insert_with(|| topology_input.parse().into())
+                .clone(),
+        )
     }
 
     fn members(
@@ -415,7 +419,7 @@ impl<'a> Planner<'a> {
 
 impl<'s, 'a> Side<'s, 'a> {
     fn new(
-        inputs: TopologyInputs<'a, 's>,
+        inputs: TopologySources<'a, 's>,
         body: &'s Value,
         (class, idle): &'s (Class, Vec<String>),
     ) -> Self {

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::blueprint::digests;
 use super::class::Class;
+use super::input::digests;
 use super::template::regex;
 use super::{DIGEST_PREFIX, items, text};
 

@@ -26,7 +26,7 @@ use crate::engine::fleet::Fleet;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
-use crate::engine::topology::Blueprint;
+use crate::engine::topology::TopologyInput;
 use follow::{Name, Sink};
 pub use metrics::CacheMetrics;
 pub use policies::Policies;
@@ -155,10 +155,13 @@ impl Sink for KindSink {
         }
         let mut fleet = self.cache.fleet.write();
         // A review that needs the content of any other template reads it from the API server.
-        let is_used = || Blueprint::is_claimed(object) || fleet.is_in_class(&facts.id);
-        let is_large = facts.blueprint.as_ref().is_some_and(Blueprint::is_large);
+        let is_used = || TopologyInput::is_claimed(object) || fleet.is_in_class(&facts.id);
+        let is_large = facts
+            .topology_input
+            .as_ref()
+            .is_some_and(TopologyInput::is_large);
         if facts.role() == Role::Template && (is_large || !is_used()) {
-            facts.blueprint = None;
+            facts.topology_input = None;
         }
         let known = fleet.linked_kinds().len();
         fleet.insert(facts);

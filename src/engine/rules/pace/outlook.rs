@@ -12,7 +12,7 @@ use crate::engine::policy::{GuardPolicy, Mode};
 
 /// The findings that would refuse a rollout of `facts` now: for a cluster, of any of its members.
 pub fn obstacles<'a>(view: &View<'a>, facts: &'a Facts, slots: &Slots) -> Vec<Finding> {
-    let facts = view.principal(facts);
+    let facts = view.owning_group(facts);
     let mut starts = vec![Start::of(view, facts, None)];
     if view
         .cluster_of(facts)

@@ -24,9 +24,9 @@ const NOTED_READS: &str = "upgrade-guard.dev/reads";
 
 /// It is kept as JSON text, which takes a fraction of the room that values do.
 #[derive(Clone, PartialEq)]
-pub struct Blueprint(Arc<str>);
+pub struct TopologyInput(Arc<str>);
 
-impl Blueprint {
+impl TopologyInput {
     /// `None` for an object that has no part in a topology.
     pub fn read(role: Role, object: &Value) -> Option<Self> {
         let spec = &object["spec"];
@@ -99,9 +99,9 @@ impl Blueprint {
     }
 }
 
-impl std::fmt::Debug for Blueprint {
+impl std::fmt::Debug for TopologyInput {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Blueprint({} bytes)", self.0.len())
+        write!(f, "TopologyInput({} bytes)", self.0.len())
     }
 }
 
