@@ -39,7 +39,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::engine::model::text::printable;
 #[cfg(test)]
-pub use {check::findings as check_findings, snapshot::redact::redact};
+pub use {check::findings as check_findings, check::json as check_json, snapshot::redact::redact};
 
 /// Refuses harmful edits to machine pools in mid-upgrade, and explains why.
 #[derive(Parser)]

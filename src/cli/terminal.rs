@@ -34,7 +34,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    // The test harness captures only what the macro prints.
+    match cfg!(test) {
+        true => eprintln!("{line}"),
+        false => drop(writeln!(io::stderr(), "{line}")),
+    }
 }
 
 /// A [`note`] that may quote an object or a server.

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::kustomize::{self, Kustomizations};
 use super::text::{FileText, is_stdin, name_of};
 use super::unread::{RawForm, UnreadFile};
-use super::{Lists, Object, Visit, objects, parse, stream};
+use super::{Content, Object, Visit, objects, parse, stream};
 
 /// Saved state larger than this is not held in memory.
 const LARGE_BYTES: u64 = 4 << 20;
@@ -37,14 +37,6 @@ pub struct Leftovers {
     /// Each `List`, without its items.
     pub lists: Vec<Value>,
     pub unread: Vec<UnreadFile>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum ReadingFor {
-    /// Fields will be looked up in the text, and a path must hold an object.
-    Manifests,
-    /// An empty `List` is enough: it describes an empty cluster.
-    State,
 }
 
 impl Inputs {
@@ -94,7 +86,7 @@ impl Inputs {
     /// The manifests, in order.
     pub fn objects(&self) -> (Vec<Object>, Leftovers) {
         let mut all = Vec::new();
-        let leftovers = self.read(ReadingFor::Manifests, &mut |object| {
+        let leftovers = self.read(Content::Manifests, &mut |object| {
             all.push(object);
             Ok(())
         });
@@ -104,10 +96,10 @@ impl Inputs {
     /// Calls `visit` with each object of saved state, in order, and keeps none. An error of
     /// `visit` ends that file. The first objects of a large file may come twice.
     pub fn stream(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Leftovers {
-        self.read(ReadingFor::State, &mut visit)
+        self.read(Content::SavedObjects, &mut visit)
     }
 
-    fn read(&self, purpose: ReadingFor, visit: Visit) -> Leftovers {
+    fn read(&self, content: Content, visit: Visit) -> Leftovers {
         let mut leftovers = Leftovers::default();
         for (name, files) in &self.paths {
             let (mut found, skipped_before) = (false, leftovers.unread.len());
@@ -116,9 +108,10 @@ impl Inputs {
                     found = true;
                     visit(object)
                 };
-                match file.read(purpose, &self.kustomizations, &mut visit) {
+                match file.read(content, &self.kustomizations, &mut visit) {
                     Ok(lists) => {
-                        found |= purpose == ReadingFor::State && !lists.is_empty();
+                        // An empty `List` describes an empty cluster.
+                        found |= content == Content::SavedObjects && !lists.is_empty();
                         leftovers.lists.extend(lists);
                     }
                     Err(unread) => leftovers.unread.push(unread),
@@ -142,14 +135,15 @@ impl InputFile {
     /// Returns the file's lists.
     fn read(
         &self,
-        purpose: ReadingFor,
+        content: Content,
         kustomizations: &Kustomizations,
         visit: Visit,
     ) -> Result<Vec<Value>, UnreadFile> {
         let fatal = |error| UnreadFile::fatal(&name_of(&self.path), &error);
         let size = self.size();
         // A stream knows no places, so after a fault the file is read again, whole.
-        if let Some(size) = size.filter(|size| purpose == ReadingFor::State && *size > LARGE_BYTES)
+        if let Some(size) =
+            size.filter(|size| content == Content::SavedObjects && *size > LARGE_BYTES)
             && let Ok(lists) = stream::each(&self.path, size, visit)
         {
             return Ok(lists);
@@ -166,7 +160,7 @@ impl InputFile {
                 Err(error) => return Err(fatal(error)),
             },
         };
-        let each = |visit: Visit| objects::each(&text, |it| parse(&text, Lists::Split, it), visit);
+        let each = |visit: Visit| objects::each(&text, |emit| parse(&text, content, emit), visit);
         if !self.in_folder {
             return each(visit).map_err(|error| UnreadFile::broken(&text, &error, false));
         }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::text::FileText;
-use super::{Emit, Lists, MAX_DEPTH, Parsed, scalar};
+use super::{Content, Emit, MAX_DEPTH, Parsed, scalar};
 
 /// The documents of a text that starts as JSON does. This checks their syntax and builds nothing.
 pub fn documents(file: &FileText) -> Option<Result<Vec<&RawValue>>> {
@@ -20,9 +20,9 @@ pub fn documents(file: &FileText) -> Option<Result<Vec<&RawValue>>> {
     })
 }
 
-pub fn parse(file: &FileText, documents: &[&RawValue], lists: Lists, emit: Emit) -> Result<()> {
+pub fn parse(file: &FileText, documents: &[&RawValue], content: Content, emit: Emit) -> Result<()> {
     for &document in documents {
-        let value = if lists == Lists::Keep {
+        let value = if content == Content::Values {
             build(file, document)?
         } else if document.get().starts_with('{') {
             let mut fields = Map::new();

@@ -14,28 +14,27 @@ mod kustomize;
 mod locate;
 mod objects;
 mod placeholders;
-mod scalar;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod text;
 mod unread;
-mod yaml;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
+use serde_saphyr::granit_parser::Parser;
 
+use crate::engine::model::yaml::{self, Content, Emit, MAX_DEPTH, Parsed, scalar};
 use crate::engine::profile::{Profiles, Role};
 pub use inputs::Inputs;
 use text::FileText;
 pub use text::Place;
 pub use unread::UnreadFile;
 
-/// How deeply a document may nest.
-const MAX_DEPTH: usize = 100;
 const ENCRYPTED: &str = "this is encrypted with SOPS: pipe `sops --decrypt` into `-f -`";
 
 /// A Kubernetes object, with an `apiVersion` and a `kind`, and where it was read.
@@ -153,7 +152,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 fn only_document(file: &FileText) -> Result<Value> {
     let mut found = None;
-    parse(file, Lists::Keep, &mut |parsed| {
+    parse(file, Content::Values, &mut |parsed| {
         let (Parsed::Document(offset, value) | Parsed::Item(offset, value)) = parsed;
         match found.replace(value) {
             Some(_) => Err(file.error(offset, "expected one document, but this is a second")),
@@ -163,29 +162,17 @@ fn only_document(file: &FileText) -> Result<Value> {
     found.ok_or_else(|| anyhow::anyhow!("{}: the file is empty", file.name()))
 }
 
-/// What a parser hands on, with its offset in the text.
-enum Parsed {
-    /// An entry of a list, which comes before the document that holds it.
-    Item(usize, Value),
-    /// A document that is not empty, without the entries that were handed on already.
-    Document(usize, Value),
-}
-
-/// Whether a document's `items`, or a document that is itself a list, is handed on entry by entry.
-#[derive(Clone, Copy, PartialEq)]
-enum Lists {
-    Split,
-    Keep,
-}
-
-type Emit<'a> = &'a mut dyn FnMut(Parsed) -> Result<()>;
 type Visit<'a> = &'a mut dyn FnMut(Object) -> Result<()>;
 
-fn parse(file: &FileText, lists: Lists, emit: Emit) -> Result<()> {
+fn parse(file: &FileText, content: Content, emit: Emit) -> Result<()> {
+    let parser = || Parser::new_from_str_with_options(file.text(), yaml::options());
     match json::documents(file) {
-        Some(Ok(documents)) => json::parse(file, &documents, lists, emit),
+        Some(Ok(documents)) => json::parse(file, &documents, content, emit),
         // Flow-style YAML starts with a brace too. If it is neither, JSON's complaint is the clearer.
-        Some(Err(not_json)) if !yaml::is_well_formed(file) => Err(not_json),
-        Some(Err(_)) | None => yaml::parse(file, lists, emit),
+        Some(Err(not_json)) if parser().any(|event| event.is_err()) => Err(not_json),
+        Some(Err(_)) | None => {
+            let placed = |offset, cause: &dyn Display| file.error(offset, cause);
+            yaml::build(parser(), file.text().len(), content, &placed, emit)
+        }
     }
 }

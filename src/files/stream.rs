@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::Parser;
 
 use super::text::{FileText, decoded, name_of};
-use super::{Emit, Lists, MAX_DEPTH, Parsed, Visit, json, objects, yaml};
+use super::{Content, Emit, MAX_DEPTH, Parsed, Visit, json, objects, yaml};
 
 /// Visits the objects of a file of `size` bytes, and returns its lists.
 pub fn each(path: &Path, size: u64, visit: Visit) -> Result<Vec<Value>> {
@@ -47,12 +47,19 @@ fn yaml_documents(
         Some(next)
     });
     let parser = Parser::new_from_iter_with_options(characters, yaml::options());
-    yaml::build(file, size, parser, Lists::Split, &mut |parsed| {
-        emit(match parsed {
-            Parsed::Item(_, value) => Parsed::Item(0, value),
-            Parsed::Document(_, value) => Parsed::Document(0, value),
-        })
-    })?;
+    let unplaced = |_, cause: &dyn fmt::Display| file.error(0, cause);
+    yaml::build(
+        parser,
+        size,
+        Content::SavedObjects,
+        &unplaced,
+        &mut |parsed| {
+            emit(match parsed {
+                Parsed::Item(_, value) => Parsed::Item(0, value),
+                Parsed::Document(_, value) => Parsed::Document(0, value),
+            })
+        },
+    )?;
     Ok(outcome.map(drop)?)
 }
 

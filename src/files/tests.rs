@@ -132,6 +132,14 @@ fn a_broken_file_gets_its_place_and_cause() {
             format!("{HEAD}a: .inf\n"),
             "f.yaml:3:4: .inf has no JSON form",
         ),
+        (
+            format!("{HEAD}metadata: {{}}\n{HEAD}metadata: {{}}\n"),
+            "f.yaml:4:1: apiVersion comes a second time",
+        ),
+        (
+            format!("{HEAD}metadata: {{}}\nspec: {{}}\nkind: B\napiVersion: v1\n"),
+            "f.yaml:5:1: kind comes a second time",
+        ),
         (format!("{HEAD}<<: 1\n"), "f.yaml:3:1: `<<` takes a mapping"),
         (
             format!("{HEAD}---\nkind: A\n"),

@@ -1,5 +1,6 @@
 //! Tests of the whole core. They live in the crate because it has no public interface.
 
+mod cases;
 mod fixed_fields;
 mod impact;
 mod layers;

@@ -158,12 +158,28 @@ fn outcome(results: &[Judged], warnings_as_errors: bool, is_incomplete: bool) ->
     }
 }
 
+#[cfg(test)]
+fn parse(words: impl IntoIterator<Item = String>) -> Args {
+    let command = <Args as clap::Args>::augment_args(clap::Command::new("check"));
+    clap::FromArgMatches::from_arg_matches(&command.get_matches_from(words)).unwrap()
+}
+
 /// What `upgrade-guard WORDS` finds.
 #[cfg(test)]
 pub async fn findings(words: &[&str]) -> Vec<crate::engine::findings::Finding> {
-    let command = <Args as clap::Args>::augment_args(clap::Command::new("check"));
-    let args = clap::FromArgMatches::from_arg_matches(&command.get_matches_from(words)).unwrap();
+    let args = parse(words.iter().map(ToString::to_string));
     let (results, _, rest) = rehearse(&args).await.unwrap();
     assert!(rest.errors.is_empty(), "{:?}", rest.errors);
     results.into_iter().flat_map(|it| it.findings).collect()
+}
+
+/// The results that `upgrade-guard check -o json FLAGS` prints, or its last error.
+#[cfg(test)]
+pub async fn json(flags: &[String]) -> Result<Value> {
+    let args = parse([&["check".to_owned()], flags].concat());
+    let (results, _, rest) = rehearse(&args).await?;
+    terminal::fail_with(rest.errors)?;
+    let mut json = results::json(&results);
+    results::add_impact(&results, &mut json);
+    Ok(json)
 }

@@ -6,6 +6,7 @@ mod rule;
 pub mod text;
 mod user;
 mod version;
+pub mod yaml;
 
 pub use id::{GroupKind, ObjectId};
 pub use labels::Labels;

@@ -108,20 +108,23 @@ impl Guard {
 async fn reload(path: PathBuf, mut seen: Contents, policies: Arc<Policies>) {
     loop {
         tokio::time::sleep(POLICY_FILE_POLL).await;
-        let current = contents(&path);
-        // A file that is being rewritten is empty for a moment.
-        if current == seen || current.as_ref().is_ok_and(Vec::is_empty) {
-            continue;
-        }
-        seen = current;
-        match load::read_policies(&path) {
-            Ok(read) => policies.replace(read),
-            Err(error) => tracing::error!(
+        if let Err(error) = read_if_changed(&path, &mut seen, &policies) {
+            tracing::error!(
                 error = format!("{error:#}"),
                 "keeping the last good --policy"
-            ),
+            );
         }
     }
+}
+
+pub(super) fn read_if_changed(path: &Path, seen: &mut Contents, policies: &Policies) -> Result<()> {
+    let current = contents(path);
+    // A file that is being rewritten is empty for a moment.
+    if current != *seen && !current.as_ref().is_ok_and(Vec::is_empty) {
+        *seen = current;
+        policies.replace(load::read_policies(path)?);
+    }
+    Ok(())
 }
 
 type Contents = Result<Vec<Value>, String>;

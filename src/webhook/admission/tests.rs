@@ -256,6 +256,16 @@ async fn a_policy_file_is_read_again_and_a_bad_one_keeps_the_last_good() {
         &bench.folder,
         json!({"mode": "enforce", "rules": {"no-such-rule": "warn"}}),
     );
-    tokio::time::sleep(Duration::from_millis(1500)).await;
+    let (path, policies) = (
+        bench.folder.path().join("policy.json"),
+        &bench.guard.cache.policies,
+    );
+    let error = setup::read_if_changed(&path, &mut Ok(Vec::new()), policies).unwrap_err();
+    assert!(error.to_string().contains("no-such-rule"), "{error}");
     assert_eq!(bench.validate(resize()).await["allowed"], true);
+
+    write_policy(&bench.folder, json!({"mode": "enforce"}));
+    let reloaded = tokio::time::timeout(Duration::from_secs(60), changes.changed());
+    reloaded.await.unwrap().unwrap();
+    assert_eq!(bench.validate(resize()).await["allowed"], false);
 }

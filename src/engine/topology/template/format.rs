@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::super::Fault;
 use super::functions::{Arguments, Function, failure, string, unsupported};
 use super::{budget, semver};
+use crate::engine::model::yaml;
 
 pub const FUNCTIONS: &[Function] = &[
     ("printf", None, printf),
@@ -190,18 +191,9 @@ fn to_json(value: &Value) -> Json {
 
 /// Reads YAML 1.1, as Cluster API does. The parser's messages quote the text, so none is passed on.
 pub fn from_yaml(text: &str) -> std::result::Result<Json, Fault> {
-    match text.trim() {
-        "" => return Ok(Json::Null),
-        "true" => return Ok(true.into()),
-        _ => {}
-    }
-    let mut options = serde_saphyr::Options::default();
-    options.legacy_octal_numbers = true;
-    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
-    options.with_snippet = false;
-    let value = serde_saphyr::from_str_with_options(text, options);
+    let value = yaml::value(text);
     let value =
-        value.map_err(|_| Fault::Fails("has a template whose output is not YAML".into()))?;
-    // The way through Go's values makes 3.0 and 3 one number.
+        value.ok_or_else(|| Fault::Fails("has a template whose output is not YAML".into()))?;
+    // Cluster API keeps every number as a float.
     Ok(to_json(&from_json(&value)))
 }

@@ -1,53 +1,83 @@
-//! Builds values from YAML events.
+//! YAML as Go reads it, and so as kubectl and Cluster API do.
 //!
-//! A serde deserialiser cannot do this job: it holds a `List` whole, and differs from kubectl
+//! A serde deserialiser cannot do this job: it holds a `List` whole, and differs from Go
 //! on booleans, octal numbers and merge keys.
 
-use std::collections::HashMap;
+pub mod scalar;
 
-use anyhow::Result;
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use anyhow::{Error, Result, anyhow};
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{
     BorrowedInput, Event, Marker, Options, Parser, ScalarStyle, Span, Tag,
 };
 
-use super::text::FileText;
-use super::{Emit, Lists, MAX_DEPTH, Parsed, scalar};
-
+/// How deeply a document may nest.
+pub const MAX_DEPTH: usize = 100;
 /// Anchors and aliases may copy this much in any file, and more in proportion to its size.
 const ALIAS_BYTES: usize = 32 << 20;
 const ALIAS_BYTES_PER_BYTE: usize = 32;
+/// Every object has each of these keys once.
+const IDENTITY: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
-/// The parser's settings that make it read as kubectl's does.
+/// What a parser hands on, with its offset in the text.
+pub enum Parsed {
+    /// An entry of a list, which comes before the document that holds it.
+    Item(usize, Value),
+    /// A document that is not empty, without the entries that were handed on already.
+    Document(usize, Value),
+}
+
+pub type Emit<'a> = &'a mut dyn FnMut(Parsed) -> Result<()>;
+
+/// What a text holds. Of objects, a document's `items`, or a document that is itself a list, is
+/// handed on entry by entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Values,
+    /// Objects to apply. Two with no `---` between them are an error.
+    Manifests,
+    /// Objects that were saved, perhaps with `>>`, which puts no `---` between them.
+    SavedObjects,
+}
+
+/// The parser's settings that make it read as Go's does.
 pub fn options() -> Options {
     let mut options = Options::default();
     options.emit_comments = false;
     options
 }
 
-pub fn is_well_formed(file: &FileText) -> bool {
-    Parser::new_from_str_with_options(file.text(), options()).all(|event| event.is_ok())
+/// The first document of a short text, which is null if there is none.
+pub fn value(text: &str) -> Option<Value> {
+    let mut first = None;
+    let mut keep = |parsed| {
+        let (Parsed::Item(_, value) | Parsed::Document(_, value)) = parsed;
+        first.get_or_insert(value);
+        Ok(())
+    };
+    let parser = Parser::new_from_str_with_options(text, options());
+    let unplaced = |_, _: &dyn Display| anyhow!("not valid YAML");
+    build(parser, text.len(), Content::Values, &unplaced, &mut keep).ok()?;
+    Some(first.unwrap_or_default())
 }
 
-pub fn parse(file: &FileText, lists: Lists, emit: Emit) -> Result<()> {
-    let parser = Parser::new_from_str_with_options(file.text(), options());
-    build(file, file.text().len(), parser, lists, emit)
-}
-
-/// Builds what `parser` reads from `size` bytes. `file` gives errors their place.
+/// Builds what `parser` reads from `size` bytes. `error` words a cause at an offset.
 pub fn build<'a>(
-    file: &FileText,
-    size: usize,
     parser: Parser<'a, impl BorrowedInput<'a>>,
-    lists: Lists,
+    size: usize,
+    content: Content,
+    error: &dyn Fn(usize, &dyn Display) -> Error,
     emit: Emit,
 ) -> Result<()> {
     let mut builder = Builder {
-        file,
+        error,
         parser,
         anchors: HashMap::new(),
         alias_budget: ALIAS_BYTES.saturating_add(ALIAS_BYTES_PER_BYTE.saturating_mul(size)),
-        lists,
+        content,
         emit,
         document_at: 0,
     };
@@ -57,7 +87,7 @@ pub fn build<'a>(
             (Event::DocumentEnd { .. }, _) => builder.anchors.clear(),
             (event, at) if event.is_node() => {
                 builder.document_at = at;
-                let value = builder.node(event, at, 0, lists)?;
+                let value = builder.node(event, at, 0, content != Content::Values)?;
                 if !value.is_null() {
                     (builder.emit)(Parsed::Document(builder.document_at, value))?;
                 }
@@ -68,44 +98,47 @@ pub fn build<'a>(
 }
 
 struct Builder<'a, 'f, 'e, I: BorrowedInput<'a>> {
-    file: &'f FileText,
+    error: &'f dyn Fn(usize, &dyn Display) -> Error,
     parser: Parser<'a, I>,
     anchors: HashMap<usize, (Value, Size)>,
     alias_budget: usize,
-    lists: Lists,
+    content: Content,
     emit: Emit<'e>,
     document_at: usize,
 }
 
 impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
+    fn error(&self, at: usize, cause: impl Display) -> Error {
+        (self.error)(at, &cause)
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, usize)> {
         let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
         match self.parser.next() {
             Some(Ok((event, Span { start, .. }))) => Ok((event, offset(&start))),
             Some(Err(error)) => {
                 let cause = format_args!("not valid YAML: {}", error.info());
-                Err(self.file.error(offset(error.marker()), cause))
+                Err(self.error(offset(error.marker()), cause))
             }
-            None => Err(self.file.error(usize::MAX, "the file ends too soon")),
+            None => Err(self.error(usize::MAX, "the file ends too soon")),
         }
     }
 
-    /// The value that starts with `event`. `lists` applies if it is a list.
-    fn node(&mut self, event: Event<'a>, at: usize, depth: usize, lists: Lists) -> Result<Value> {
+    /// The value that starts with `event`. If it is a list, `splits` hands on its entries.
+    fn node(&mut self, event: Event<'a>, at: usize, depth: usize, splits: bool) -> Result<Value> {
         self.check_depth(depth, at)?;
         let anchor = event.anchor_id();
         let value = match event {
             Event::Scalar {
                 value, style, tag, ..
-            } => resolve(&value, style, tag.as_deref())
-                .map_err(|cause| self.file.error(at, cause))?,
+            } => resolve(&value, style, tag.as_deref()).map_err(|cause| self.error(at, cause))?,
             Event::SequenceStart { .. } if anchor.is_some() && depth > 0 => {
-                self.sequence(depth, Lists::Keep)?
+                self.sequence(depth, false)?
             }
-            Event::SequenceStart { .. } => self.sequence(depth, lists)?,
+            Event::SequenceStart { .. } => self.sequence(depth, splits)?,
             Event::MappingStart { .. } => self.mapping(depth)?,
             Event::Alias { anchor_id, .. } => self.expand(anchor_id, at, depth)?,
-            _ => return Err(self.file.error(at, "not valid YAML: expected a value")),
+            _ => return Err(self.error(at, "not valid YAML: expected a value")),
         };
         if let Some(anchor) = anchor {
             let size = Size::of(&value);
@@ -115,17 +148,17 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
         Ok(value)
     }
 
-    fn sequence(&mut self, depth: usize, lists: Lists) -> Result<Value> {
+    fn sequence(&mut self, depth: usize, splits: bool) -> Result<Value> {
         let mut items = Vec::new();
         loop {
             let (event, at) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
                 return Ok(Value::Array(items));
             }
-            let item = self.node(event, at, depth + 1, Lists::Keep)?;
-            match lists {
-                Lists::Split => (self.emit)(Parsed::Item(at, item))?,
-                Lists::Keep => items.push(item),
+            let item = self.node(event, at, depth + 1, false)?;
+            match splits {
+                true => (self.emit)(Parsed::Item(at, item))?,
+                false => items.push(item),
             }
         }
     }
@@ -140,43 +173,60 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
             }
             let merges = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
             let key = self.key(event, key_at, depth)?;
-            // Dumps that were joined with `>>` have no `---` between them.
-            if (depth, key.as_str(), self.lists) == (0, "apiVersion", Lists::Split)
-                && ["apiVersion", "kind", "metadata"]
-                    .iter()
-                    .all(|key| fields.contains_key(*key))
+            if depth == 0
+                && IDENTITY.contains(&key.as_str())
+                && IDENTITY.iter().all(|key| fields.contains_key(*key))
             {
-                let at = std::mem::replace(&mut self.document_at, key_at);
-                (self.emit)(Parsed::Document(at, std::mem::take(&mut fields).into()))?;
+                self.second_object(&key, key_at, &mut fields)?;
             }
-            let lists = match (depth, key.as_str()) {
-                (0, "items") => self.lists,
-                _ => Lists::Keep,
-            };
+            let splits = depth == 0 && key == "items" && self.content != Content::Values;
             let (event, at) = self.next()?;
-            let value = self.node(event, at, depth + 1, lists)?;
+            let value = self.node(event, at, depth + 1, splits)?;
             if merges {
-                merge(&mut fields, value).map_err(|cause| self.file.error(key_at, cause))?;
+                merge(&mut fields, value).map_err(|cause| self.error(key_at, cause))?;
             } else {
                 fields.insert(key, value);
             }
         }
     }
 
+    /// `key` comes again in a document whose `fields` are a whole object already.
+    fn second_object(
+        &mut self,
+        key: &str,
+        at: usize,
+        fields: &mut Map<String, Value>,
+    ) -> Result<()> {
+        match self.content {
+            Content::Manifests => {
+                let cause = format_args!(
+                    "{key} comes a second time, so a `---` seems to be lost: kubectl would apply \
+                     only the last object of this document, and a prune would delete the others"
+                );
+                Err(self.error(at, cause))
+            }
+            Content::SavedObjects if key == "apiVersion" => {
+                let start = std::mem::replace(&mut self.document_at, at);
+                (self.emit)(Parsed::Document(start, std::mem::take(fields).into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn key(&mut self, event: Event<'a>, at: usize, depth: usize) -> Result<String> {
-        let cause = match self.node(event, at, depth + 1, Lists::Keep)? {
+        let cause = match self.node(event, at, depth + 1, false)? {
             Value::String(key) => return Ok(key),
             key @ (Value::Bool(_) | Value::Number(_)) => return Ok(key.to_string()),
             Value::Object(_) => "a key cannot be a mapping: is this a template yet to be rendered?",
             Value::Array(_) => "a key cannot be a list",
             Value::Null => "a key cannot be null",
         };
-        Err(self.file.error(at, cause))
+        Err(self.error(at, cause))
     }
 
     fn expand(&mut self, anchor: usize, at: usize, depth: usize) -> Result<Value> {
         let Some(&(_, size)) = self.anchors.get(&anchor) else {
-            return Err(self.file.error(at, "this alias is inside its own anchor"));
+            return Err(self.error(at, "this alias is inside its own anchor"));
         };
         self.check_depth(depth + size.depth, at)?;
         self.spend(size, at)?;
@@ -186,7 +236,7 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
     fn check_depth(&self, depth: usize, at: usize) -> Result<()> {
         if depth > MAX_DEPTH {
             let cause = format_args!("nested more than {MAX_DEPTH} levels deep");
-            return Err(self.file.error(at, cause));
+            return Err(self.error(at, cause));
         }
         Ok(())
     }
@@ -197,7 +247,7 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
             let cause = format_args!(
                 "aliases expand to more than {mib} MiB plus {ALIAS_BYTES_PER_BYTE} times the file's size"
             );
-            self.file.error(at, cause)
+            self.error(at, cause)
         })?;
         Ok(())
     }
