@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::adapters::juju;
 use crate::engine::change::{Change, Write};
 use crate::engine::decide::{decide, inspect};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::Fleet;
-use crate::engine::juju;
 use crate::engine::model::{User, Version};
 use crate::engine::policy::{Mode, PolicySet};
 use crate::files;

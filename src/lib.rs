@@ -1,5 +1,6 @@
 //! `upgrade-guard` is a program, not a library: [`run`] is its whole Rust interface.
 
+mod adapters;
 mod cli;
 mod client;
 mod engine;

@@ -18,11 +18,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::adapters::rosa;
 use crate::client::ApiClient;
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::{KindProfile, Profiles};
-use crate::engine::rosa;
 use policies::PolicyCollector;
 pub use policies::{StoredPolicy, read_policies};
 pub use provenance::Provenance;

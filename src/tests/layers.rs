@@ -23,9 +23,8 @@ const ORDER: &[&str] = &[
     "engine/findings",
     "engine/rules",
     "engine/decide",
-    "engine/rosa",
     "engine/preflight",
-    "engine/juju",
+    "adapters",
     "files",
     "client",
     "load",
@@ -91,7 +90,8 @@ fn the_engine_is_free_of_io() {
         r"std::(fs|io|net|env|process|thread)|::now\(\)|tokio|kube::|axum|tracing|println!|async ",
     )
     .unwrap();
-    for (file, code) in sources().iter().filter(|it| it.0.starts_with("engine/")) {
+    let is_pure = |file: &str| rank(file) <= rank("adapters");
+    for (file, code) in sources().iter().filter(|(file, _)| is_pure(file)) {
         assert_eq!(io.find(code).map(|it| it.as_str()), None, "in {file}");
     }
 }

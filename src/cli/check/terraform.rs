@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::adapters::rosa::{DescribedPool, RESOURCE_TYPE, planned_pools};
 use crate::cli::flags::SourceArgs;
 use crate::cli::results::{Judged, Subject};
 use crate::cli::terminal;
 use crate::engine::decide::Verdict;
 use crate::engine::model::text::count;
-use crate::engine::rosa::{DescribedPool, RESOURCE_TYPE, planned_pools};
 use crate::files;
 use crate::load::policy_without_cluster;
 

@@ -7,11 +7,11 @@ use serde_json::{Map, Value};
 
 use super::program::{PoolArgs, hand_over};
 use super::{GateArgs, RESOURCE_NAMES};
+use crate::adapters::rosa::PoolEdit;
 use crate::cli::Outcome;
 use crate::cli::results::{self, Judged, Subject};
 use crate::cli::terminal::{self, Palette};
 use crate::engine::decide::Verdict;
-use crate::engine::rosa::PoolEdit;
 use crate::load::policy_without_cluster;
 
 const NOTHING_RAN: &str = "the edit could not be judged, so it was not run";

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use tokio::process::Command;
 use tokio::time::timeout;
 
+use crate::adapters::rosa::DescribedPool;
 use crate::engine::model::text::shorten;
-use crate::engine::rosa::DescribedPool;
 
 const PROGRAM: &str = "rosa";
 const PATIENCE: Duration = Duration::from_mins(2);

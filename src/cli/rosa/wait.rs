@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::program::PoolArgs;
+use crate::adapters::rosa::{DescribedPool, UpgradeStage};
 use crate::cli::{Outcome, flags, terminal};
 use crate::engine::model::Version;
 use crate::engine::model::text::printable;
-use crate::engine::rosa::{DescribedPool, UpgradeStage};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);

@@ -10,7 +10,6 @@ use crate::engine::model::{Action, Rule, Version, text};
 use crate::engine::policy::Settings;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
-use crate::engine::rosa;
 use crate::engine::rules::{
     cluster_upgrading, not_upgradeable, rollout_in_progress, unhealthy_nodes,
 };
@@ -21,7 +20,7 @@ const MOST_MACHINES: usize = 10;
 pub fn unfinished(members: &[&Rollout], target: Option<&Version>, view: &View) -> Option<Finding> {
     // Two OpenShift releases can look the same on a Node, so there any rollout may be an upgrade.
     let may_be_upgrade =
-        |it: &Rollout| it.activity == Activity::Rolling && rosa::is_seen_in_nodes(it.facts);
+        |it: &Rollout| it.activity == Activity::Rolling && is_seen_in_nodes(it.facts);
     if let Some(busy) = members
         .iter()
         .find(|it| it.activity.is_mid_upgrade() || may_be_upgrade(it))
@@ -103,4 +102,9 @@ pub fn unhealthy_machines(cluster: &ClusterRollout) -> Option<Finding> {
     .caution("an upgrade is likely to stall")
     .details(Detail::some_of("Machine", lines, MOST_MACHINES));
     (!stuck.is_empty()).then_some(finding)
+}
+
+/// Whether this is a hosted cluster's pool that is known only from the cluster's own Nodes.
+pub fn is_seen_in_nodes(pool: &Facts) -> bool {
+    pool.kind.local && pool.kind.group == "hypershift.openshift.io"
 }

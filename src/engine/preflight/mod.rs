@@ -17,7 +17,6 @@ use crate::engine::model::Version;
 use crate::engine::policy::Settings;
 use crate::engine::profile::Downgrade;
 use crate::engine::rollout::{ClusterRollout, Rollout};
-use crate::engine::rosa;
 use crate::engine::rules::{
     held, migration_in_progress, pace, pending_certificates, unhealthy_nodes, version_downgrade,
     version_skew, version_skip,
@@ -58,7 +57,7 @@ pub fn judge_own(
             let pools = view
                 .strays()
                 .into_iter()
-                .filter(|it| rosa::is_seen_in_nodes(it));
+                .filter(|it| activity::is_seen_in_nodes(it));
             let pools: Vec<_> = pools.map(|it| view.state(it)).collect();
             Vec::from_iter(activity::unfinished(
                 &Vec::from_iter(&pools),

@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 pub use described::{DescribedPool, UpgradeStage};
 pub use edit::PoolEdit;
 use edit::Tool;
-pub use nodes::{is_seen_in_nodes, pools_in};
+pub use nodes::pools_in;
 pub use terraform::{RESOURCE_TYPE, planned_pools};
 
 use crate::engine::profile::{KindProfile, Profiles};

@@ -28,11 +28,6 @@ pub fn pools_in<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Facts> {
         .collect()
 }
 
-/// Whether [`pools_in`] made it.
-pub fn is_seen_in_nodes(pool: &Facts) -> bool {
-    pool.kind.local && pool.kind.group == GROUP
-}
-
 fn pool(name: &str, nodes: &[(&Node, &HostedNode)]) -> Facts {
     let differ = |value: fn(&HostedNode) -> Option<&str>| {
         let mut values = nodes.iter().filter_map(|(_, hosted)| value(hosted));
