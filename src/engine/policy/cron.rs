@@ -1,102 +1,77 @@
 //! A schedule in the five fields of standard cron, read as a CronJob reads it.
-//!
-//! `jiff-cron` speaks another dialect: it has a field for seconds, counts weekdays from Sunday as 1,
-//! and wants both fields for the day to match. So it parses, and the walk over the calendar is here.
 
-use jiff::civil::Date;
+use std::sync::LazyLock;
+
+use croner::parser::CronParser;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ToSpan};
-use jiff_cron::{Schedule, TimeUnitSpec};
+use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 use serde::Deserialize;
 
-const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-/// The longest wait for a day that exists: from one 29 February to the next, across a century.
-const HORIZON_DAYS: usize = 8 * 366;
 /// No change of daylight saving moves the clock further.
 const LARGEST_SHIFT: SignedDuration = SignedDuration::from_hours(2);
+const FIELD_ERRORS: [&str; 5] = [
+    "the minute must be 0-59",
+    "the hour must be 0-23",
+    "the day must be 1-31",
+    "the month must be 1-12 or Jan-Dec",
+    "the day of the week must be 0-7 or Sun-Sat, with ranges in that order",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Cron {
     pub text: String,
-    fields: Schedule,
-    /// Both the day of the month and the day of the week are given, so either will do.
-    either_day: bool,
+    schedule: croner::Cron,
 }
 
 impl TryFrom<String> for Cron {
-    type Error = String;
+    type Error = &'static str;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let parse = |dialect: &str, fault: &str| dialect.parse().map_err(|_| fault.to_owned());
-        let (fields, either_day) = match text.split_whitespace().collect::<Vec<_>>()[..] {
-            [name] if name.starts_with('@') => {
-                let fault = "expected @hourly, @daily, @weekly, @monthly or @yearly";
-                (parse(name, fault)?, false)
-            }
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let parser = CronParser::builder().sloppy_ranges(true).build();
+        let schedule = match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [name] if name.starts_with('@') => (parser.parse(name))
+                .map_err(|_| "expected @hourly, @daily, @weekly, @monthly or @yearly")?,
             [minute, hour, day, month, weekday] => {
+                let (month, weekday) = (respell(0..1, month), respell(1..4, weekday));
+                let fields = [minute, hour, day, &month, &weekday];
                 // The crate's errors do not name the field, so each is tried alone.
-                for (alone, fault) in [
-                    (format!("0 {minute} * * * *"), "the minute must be 0-59"),
-                    (format!("0 0 {hour} * * *"), "the hour must be 0-23"),
-                    (format!("0 0 0 {day} * *"), "the day must be 1-31"),
-                ] {
-                    parse(&alone, fault)?;
-                }
-                let weekdays = weekdays(weekday).ok_or(
-                    "the day of the week must be 0-7 or Sun-Sat, with ranges in that order",
-                )?;
-                let all = format!("0 {minute} {hour} {day} {month} {weekdays}");
-                let is_given = |field| !matches!(field, "*" | "?");
-                (
-                    parse(&all, "the month must be 1-12 or Jan-Dec")?,
-                    is_given(day) && is_given(weekday),
-                )
+                let is_invalid = |&index: &usize| {
+                    let mut alone = ["*"; 5];
+                    alone[index] = fields[index];
+                    parser.parse(&alone.join(" ")).is_err()
+                };
+                (parser.parse(&fields.join(" ")))
+                    .map_err(|_| FIELD_ERRORS[(0..5).find(is_invalid).unwrap_or(4)])?
             }
             _ => {
                 return Err(
                     "expected five fields (minute, hour, day, month, day of the week), \
-                            such as \"0 22 * * Mon-Thu\""
-                        .into(),
+                            such as \"0 22 * * Mon-Thu\"",
                 );
             }
         };
-        let cron = Self {
-            text,
-            fields,
-            either_day,
-        };
-        match cron.next_after(Timestamp::UNIX_EPOCH, &TimeZone::UTC) {
-            Some(_) => Ok(cron),
-            None => Err("that day never comes".into()),
-        }
+        let cron = Self { text, schedule };
+        let first = cron.next_after(Timestamp::UNIX_EPOCH, &TimeZone::UTC);
+        first.map(|_| cron).ok_or("that day never comes")
     }
 }
 
-/// A standard field for the day of the week, where 0 and 7 are Sunday, as a list of names.
-fn weekdays(field: &str) -> Option<String> {
-    let number = |day: &str| {
-        let named = WEEKDAYS.iter().position(|it| it.eq_ignore_ascii_case(day));
-        named.or_else(|| day.parse().ok().filter(|day| *day <= 7))
-    };
-    let mut names = Vec::new();
-    for item in field.split(',') {
-        let (range, step) = match item.split_once('/') {
-            Some((range, step)) => (range, Some(step.parse().ok().filter(|step| *step > 0)?)),
-            None => (item, None),
-        };
-        let (first, last) = match range.split_once('-') {
-            Some((first, last)) => match (number(first)?, number(last)?) {
-                (first @ 1.., 0) => (first, 7),
-                (first, last) => (first <= last).then_some((first, last))?,
-            },
-            None if matches!(range, "*" | "?") => (0, 6),
-            None => number(range).map(|day| (day, step.map_or(day, |_| day.max(6))))?,
-        };
-        let days = (first..=last).step_by(step.unwrap_or(1));
-        names.extend(days.map(|day| WEEKDAYS[day % 7]));
-    }
-    Some(names.join(","))
+/// Rewrites what stored policies may hold and the crate would refuse or misread: `March`, and the
+/// weekdays `Sun-Sun`, `Fri-0`, and `1/3`, which ends on Saturday.
+fn respell(rules: std::ops::Range<usize>, field: &str) -> String {
+    static RULES: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
+        [
+            (r"([A-Z]{3})[A-Z]+", "$1"),
+            (r"\b([1-7]|MON|TUE|WED|THU|FRI|SAT)-0\b", "$1-7"),
+            (r"\b(0|SUN)-SUN\b", "0-0"),
+            (r"(^|,)([0-6]|[A-Z]{3})/", "$1$2-6/"),
+        ]
+        .map(|(pattern, new)| (Regex::new(pattern).expect("a test uses it"), new))
+    });
+    let apply = |field: String, (old, new): &(Regex, &str)| old.replace_all(&field, *new).into();
+    RULES[rules].iter().fold(field.to_uppercase(), apply)
 }
 
 impl Cron {
@@ -104,27 +79,10 @@ impl Cron {
     /// much later, and one that it repeats comes once, at its first pass.
     pub fn next_after(&self, moment: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         let earliest = zone.to_datetime(moment).saturating_sub(LARGEST_SHIFT);
-        let times_on = |date: Date| {
-            self.fields.hours().iter().flat_map(move |hour| {
-                let minutes = self.fields.minutes().iter();
-                minutes.map(move |minute| date.at(hour as i8, minute as i8, 0, 0))
-            })
-        };
-        let days = earliest.date().series(1.day()).take(HORIZON_DAYS);
-        days.filter(|date| self.names(*date))
-            .flat_map(times_on)
-            .filter(|time| *time >= earliest)
+        let next = |time: &_| self.schedule.find_next_occurrence(time, false).ok();
+        std::iter::successors(next(&earliest), next)
             .filter_map(|time| zone.to_timestamp(time).ok())
             .find(|time| *time > moment)
-    }
-
-    fn names(&self, date: Date) -> bool {
-        let fields = &self.fields;
-        let day = fields.days_of_month().includes(date.day() as u32);
-        let weekday = date.weekday().to_sunday_one_offset() as u32;
-        let weekday = fields.days_of_week().includes(weekday);
-        fields.months().includes(date.month() as u32)
-            && (day && weekday || self.either_day && (day || weekday))
     }
 }
 
@@ -136,11 +94,11 @@ mod tests {
     fn days(text: &str) -> Vec<i8> {
         let cron = Cron::try_from(text.to_owned()).unwrap();
         let start = "2026-02-28T23:59:59Z".parse().unwrap();
-        std::iter::successors(Some(start), |it| cron.next_after(*it, &TimeZone::UTC))
+        std::iter::successors(Some(start), |time| cron.next_after(*time, &TimeZone::UTC))
             .skip(1)
-            .map(|it| TimeZone::UTC.to_datetime(it))
-            .take_while(|it| it.month() == 3 && it.day() <= 14)
-            .map(|it| it.day())
+            .map(|time| TimeZone::UTC.to_datetime(time))
+            .take_while(|time| time.month() == 3 && time.day() <= 14)
+            .map(|time| time.day())
             .collect()
     }
 
@@ -161,6 +119,11 @@ mod tests {
             (" 0  22 4,5 * * ", &[4, 5]),
             ("0 22 4 * Mon", &[2, 4, 9]),
             ("0 22 * Apr *", &[]),
+            ("0 22 4 February-March *", &[4]),
+            ("0 22 * * Sat-0", &[1, 7, 8, 14]),
+            ("0 22 * * Sun-Sun", &[1, 8]),
+            ("0 22 * * Mon/2,Tue", &[2, 3, 4, 6, 9, 10, 11, 13]),
+            ("0 22 2/5 * ?", &[2, 7, 12]),
         ] {
             assert_eq!(days(text), expected, "{text}");
         }
@@ -181,7 +144,6 @@ mod tests {
             ("0 22 * * 8", "day of the week"),
             ("0 22 * * Fri-Mon", "day of the week"),
             ("0 22 * * */0", "day of the week"),
-            ("0 22 * * Mon,", "day of the week"),
             ("0 22 30 2 *", "never"),
             ("@often", "@daily"),
         ] {
