@@ -8,7 +8,7 @@ use super::View;
 use crate::engine::facts::Facts;
 use crate::engine::facts::evidence::Evidence;
 use crate::engine::model::{GroupKind, Labels, ObjectId};
-use crate::engine::policy::{Placement, PolicyScope, Settings};
+use crate::engine::policy::{Placement, Settings};
 
 impl<'a> View<'a> {
     pub fn settings_for(&self, facts: &Facts) -> Settings<'a> {
@@ -69,12 +69,9 @@ impl<'a> View<'a> {
         }
     }
 
-    /// For each scope that covers a cluster, control plane or pool in `namespace`, or anywhere,
+    /// For the name of each policy that covers a cluster, control plane or pool in `namespace`, or anywhere,
     /// the clusters in which it does.
-    pub fn coverage(
-        &self,
-        namespace: Option<&str>,
-    ) -> HashMap<&'a PolicyScope, HashSet<&'a ObjectId>> {
+    pub fn coverage(&self, namespace: Option<&str>) -> HashMap<&'a str, HashSet<&'a ObjectId>> {
         let mut coverage = HashMap::<_, HashSet<_>>::default();
         let is_judged = |facts: &&Facts| {
             let own = facts.id.namespace.as_str();
@@ -83,8 +80,8 @@ impl<'a> View<'a> {
         };
         for facts in self.fleet.iter().filter(is_judged) {
             let cluster = self.cluster_of(facts).map(|cluster| &cluster.id);
-            for scope in self.settings_for(facts).scopes() {
-                coverage.entry(scope).or_default().extend(cluster);
+            for policy in self.settings_for(facts).policies() {
+                coverage.entry(&*policy.name).or_default().extend(cluster);
             }
         }
         coverage

@@ -1,7 +1,6 @@
 //! What a team has tuned.
 
 mod cron;
-mod index;
 mod length;
 mod pace;
 mod scope;
@@ -28,8 +27,6 @@ pub struct GuardPolicy {
     pub profiles: Profiles,
     /// Mistakes in its profiles, with which it works all the same.
     pub faults: Vec<Invalid>,
-    /// The paths of the values that it sets.
-    settings_given: Vec<String>,
 }
 
 impl GuardPolicy {
@@ -56,7 +53,7 @@ impl GuardPolicy {
         .ok()
     }
 
-    /// Reads a policy that is being handed in, so that its author can still mend a fault.
+    /// Reads a policy that is being handed in, so that its author can still fix a fault.
     pub fn read(object: &Value) -> Result<Self, Invalid> {
         let policy = Self::read_stored(object)?;
         policy.faults.first().cloned().map_or(Ok(policy), Err)
@@ -95,22 +92,8 @@ impl GuardPolicy {
             spec,
             profiles,
             faults,
-            settings_given: paths_in(&object["spec"]),
         })
     }
-}
-
-fn paths_in(spec: &Value) -> Vec<String> {
-    fn given(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-        let entries = map.as_object().into_iter().flatten();
-        entries.filter(|(_, value)| !value.is_null())
-    }
-    let mut paths = Vec::new();
-    for (key, value) in given(spec) {
-        paths.push(key.clone());
-        paths.extend(given(value).map(|(inner, _)| format!("{key}.{inner}")));
-    }
-    paths
 }
 
 fn validate(spec: &PolicySpec) -> Result<(), Invalid> {

@@ -83,7 +83,7 @@ impl GuardPolicy {
     /// Of its freezes that are in force at `time`, the one that ends last.
     pub fn freeze_at(&self, time: Timestamp) -> Option<&Freeze> {
         let freezes = self.spec.freezes.iter();
-        let in_force = freezes.filter(|it| it.from <= Some(time) && time < it.until);
+        let in_force = freezes.filter(|freeze| freeze.from <= Some(time) && time < freeze.until);
         in_force.max_by_key(|freeze| freeze.until)
     }
 

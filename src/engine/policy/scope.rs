@@ -9,13 +9,13 @@ use wildmatch::WildMatch;
 use crate::engine::model::Labels;
 use crate::engine::profile::Invalid;
 
-pub(super) const WILDCARDS: [char; 2] = ['*', '?'];
+const WILDCARDS: [char; 2] = ['*', '?'];
 /// The API server puts it on every Namespace, so it is known where the Namespace was not read.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 type LabelMap = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct PolicyScope {
     /// Objects in one of these namespaces, where * and ? are wildcards. Without it: in any, or in none.
@@ -28,14 +28,14 @@ pub struct PolicyScope {
     pub cluster_labels: LabelMap,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct NamespaceSelector {
     pub match_labels: LabelMap,
     pub match_expressions: Vec<LabelRequirement>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LabelRequirement {
     pub key: String,
@@ -44,7 +44,7 @@ pub struct LabelRequirement {
     pub values: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 pub enum LabelOperator {
     In,
     NotIn,
@@ -62,13 +62,17 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    pub(super) fn labels_of_namespace(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    fn labels_of_namespace(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let read = self.namespace_labels.into_iter().flat_map(Labels::iter);
         [(NAME_LABEL, self.namespace)].into_iter().chain(read)
     }
 }
 
 impl PolicyScope {
+    pub(super) fn is_all(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub(super) fn covers(&self, place: &Placement) -> bool {
         let is_namespaced = !place.namespace.is_empty();
         let names_it = |name: &String| match name.contains(WILDCARDS) {

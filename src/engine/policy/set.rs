@@ -4,14 +4,11 @@
 //! with no scope, then those with one, each lot by name. Exemptions, limits, freezes and profiles
 //! add up.
 
-use std::cmp::Reverse;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
-use super::index::ScopeIndex;
-use super::{GuardPolicy, Mode, Placement, PolicyScope, PolicySpec, Subjects};
+use super::{GuardPolicy, Mode, Placement, PolicyScope, Subjects};
 use crate::engine::model::{Action, Rule, User};
 use crate::engine::profile::Profiles;
 
@@ -23,23 +20,15 @@ pub struct PolicySet {
     policies: Vec<Arc<GuardPolicy>>,
     profiles: Profiles,
     paces: bool,
-    /// Built on first use: a watch that lists many policies makes a set for each, and uses the last.
-    layers: OnceLock<(Vec<Layer>, ScopeIndex)>,
-}
-
-/// The policies that share one scope, so that many of them cost no more than one.
-#[derive(Clone, Debug, Default)]
-struct Layer {
-    scope: PolicyScope,
-    /// Those that set something which no later one here sets again.
-    deciding: Vec<Arc<GuardPolicy>>,
-    exempting: Vec<Arc<GuardPolicy>>,
-    pacing: Vec<Arc<GuardPolicy>>,
 }
 
 impl GuardPolicy {
     fn rank(&self) -> (bool, &str) {
         (self.spec.scope.is_some(), &self.name)
+    }
+
+    fn covers(&self, place: &Placement) -> bool {
+        self.spec.scope.iter().all(|scope| scope.covers(place))
     }
 }
 
@@ -48,23 +37,25 @@ impl PolicySet {
     pub fn new(mode: Mode, mut policies: Vec<Arc<GuardPolicy>>) -> Self {
         policies.sort_by(|a, b| a.rank().cmp(&b.rank()));
         let mut profiles = Profiles::built_in().clone();
-        for policy in policies.iter().filter(|it| !it.spec.profiles.is_empty()) {
+        for policy in policies
+            .iter()
+            .filter(|policy| !policy.spec.profiles.is_empty())
+        {
             profiles.extend(&policy.profiles);
         }
         Self {
             mode,
             paces: policies
                 .iter()
-                .any(|it| it.spec.adds_pace() || it.spec.windows.is_some()),
+                .any(|policy| policy.spec.adds_pace() || policy.spec.windows.is_some()),
             policies,
             profiles,
-            layers: OnceLock::new(),
         }
     }
 
     #[cfg(any(test, fuzzing))]
     pub fn defaults() -> &'static Self {
-        static DEFAULTS: OnceLock<PolicySet> = OnceLock::new();
+        static DEFAULTS: std::sync::OnceLock<PolicySet> = std::sync::OnceLock::new();
         DEFAULTS.get_or_init(|| PolicySet::new(Mode::Enforce, Vec::new()))
     }
 
@@ -79,11 +70,10 @@ impl PolicySet {
 
     /// Whether `user` is never judged, whatever the object. It is known before any is parsed.
     pub fn exempts(&self, user: &User) -> bool {
-        self.profiles.is_controller(&user.username)
-            || self.layers().0.first().is_some_and(|layer| {
-                let is_unscoped = layer.scope == PolicyScope::default();
-                is_unscoped && layer.exempts(user)
-            })
+        let exempts_everywhere = |policy: &Arc<GuardPolicy>| {
+            policy.spec.exempt.include(user) && policy.spec.scope.iter().all(PolicyScope::is_all)
+        };
+        self.profiles.is_controller(&user.username) || self.policies.iter().any(exempts_everywhere)
     }
 
     /// Whether any policy has a limit, a window or a freeze.
@@ -101,19 +91,13 @@ impl PolicySet {
 
     /// From the policies that cover any of `places`, which are not asked for if there is no policy.
     pub fn settings<'p>(&self, places: impl IntoIterator<Item = Placement<'p>>) -> Settings<'_> {
-        let (layers, index) = self.layers();
-        let mut covering = Vec::new();
-        for place in (!layers.is_empty()).then_some(places).into_iter().flatten() {
-            let candidates = index.candidates(&place).into_iter();
-            covering.extend(candidates.filter(|at| layers[*at].scope.covers(&place)));
-        }
-        covering.sort_unstable();
-        covering.dedup();
-        let layers: Vec<_> = covering.into_iter().map(|at| &layers[at]).collect();
-        let deciding = layers.iter().flat_map(|it| &it.deciding);
-        let mut deciding: Vec<&GuardPolicy> = deciding.map(AsRef::as_ref).collect();
-        deciding.sort_by_key(|policy| Reverse(policy.rank()));
-        let latest = || deciding.iter().map(|policy| &policy.spec);
+        let wanted = (!self.policies.is_empty()).then_some(places);
+        let places: Vec<_> = wanted.into_iter().flatten().collect();
+        let latest_first = self.policies.iter().rev().map(AsRef::as_ref);
+        let covering: Vec<&GuardPolicy> = latest_first
+            .filter(|policy| places.iter().any(|place| policy.covers(place)))
+            .collect();
+        let latest = || covering.iter().map(|policy| &policy.spec);
         Settings {
             mode: latest().find_map(|spec| spec.mode).unwrap_or(self.mode),
             scale_during_upgrade: latest()
@@ -131,50 +115,8 @@ impl PolicySet {
             message: latest()
                 .find_map(|spec| spec.message.as_deref())
                 .filter(|message| !message.is_empty()),
-            deciding,
-            layers,
+            covering,
         }
-    }
-
-    /// The layer with no scope, if there is one, comes first.
-    fn layers(&self) -> &(Vec<Layer>, ScopeIndex) {
-        self.layers.get_or_init(|| {
-            let mut by_scope = HashMap::<_, Vec<_>>::default();
-            for policy in &self.policies {
-                let scope = policy.spec.scope.clone().unwrap_or_default();
-                by_scope.entry(scope).or_default().push(policy);
-            }
-            let mut by_scope = Vec::from_iter(by_scope);
-            by_scope.sort_by_key(|(_, policies)| policies[0].rank());
-            let layers: Vec<_> = by_scope.into_iter().map(Layer::new).collect();
-            let index = ScopeIndex::new(layers.iter().map(|layer| &layer.scope));
-            (layers, index)
-        })
-    }
-}
-
-impl Layer {
-    fn new((scope, policies): (PolicyScope, Vec<&Arc<GuardPolicy>>)) -> Self {
-        let those = |has: fn(&PolicySpec) -> bool| {
-            let wanted = policies.iter().filter(|policy| has(&policy.spec));
-            wanted.copied().cloned().collect()
-        };
-        let mut taken = HashSet::default();
-        let deciding = policies.iter().rev().copied().filter(|&policy| {
-            let before = taken.len();
-            taken.extend(&policy.settings_given);
-            taken.len() > before
-        });
-        Self {
-            scope,
-            deciding: deciding.cloned().collect(),
-            exempting: those(|spec| spec.exempt != Subjects::default()),
-            pacing: those(PolicySpec::adds_pace),
-        }
-    }
-
-    fn exempts(&self, user: &User) -> bool {
-        self.exempting.iter().any(|it| it.spec.exempt.include(user))
     }
 }
 
@@ -191,55 +133,55 @@ pub struct Settings<'a> {
     pub longest_override: SignedDuration,
     pub message: Option<&'a str>,
     /// The last to apply comes first.
-    deciding: Vec<&'a GuardPolicy>,
-    layers: Vec<&'a Layer>,
+    covering: Vec<&'a GuardPolicy>,
 }
 
 impl<'a> Settings<'a> {
     /// What `rule` does, or `None` if it is off.
     pub fn action(&self, rule: &Rule) -> Option<Action> {
-        self.deciding
-            .iter()
+        self.policies()
             .find_map(|policy| policy.spec.rules.get(rule.id))
             .map_or(Some(rule.default), |setting| setting.0)
     }
 
     pub fn exempts(&self, user: &User) -> bool {
-        self.layers.iter().any(|layer| layer.exempts(user))
+        self.policies()
+            .any(|policy| policy.spec.exempt.include(user))
+    }
+
+    /// The policies that cover the object. The last to apply comes first.
+    pub fn policies(&self) -> impl DoubleEndedIterator<Item = &'a GuardPolicy> {
+        self.covering.iter().copied()
     }
 
     /// The policies with limits or freezes.
     pub fn pacing(&self) -> impl Iterator<Item = &'a GuardPolicy> {
-        self.layers
-            .iter()
-            .flat_map(|it| &it.pacing)
-            .map(AsRef::as_ref)
+        self.policies()
+            .rev()
+            .filter(|policy| policy.spec.adds_pace())
     }
 
     /// The policy whose windows count.
     pub fn windows(&self) -> Option<&'a GuardPolicy> {
-        self.deciding
-            .iter()
-            .copied()
-            .find(|it| it.spec.windows.is_some())
+        self.policies().find(|policy| policy.spec.windows.is_some())
     }
 
     /// The first moment from `now` on that is in a window and in no freeze.
     pub fn next_start(&self, now: Timestamp) -> Timestamp {
-        let put_off = |time: &Timestamp| {
-            let thaws = self
+        let postpone = |time: &Timestamp| {
+            let freeze_ends = self
                 .pacing()
-                .filter_map(|it| Some(it.freeze_at(*time)?.until));
-            let opening = self.windows().and_then(|it| Some(it.opening(*time)?.0));
-            thaws.chain(opening).max().filter(|later| later > time)
+                .filter_map(|policy| Some(policy.freeze_at(*time)?.until));
+            let opening = self
+                .windows()
+                .and_then(|policy| Some(policy.opening(*time)?.0));
+            freeze_ends
+                .chain(opening)
+                .max()
+                .filter(|later| later > time)
         };
-        std::iter::successors(Some(now), put_off)
+        std::iter::successors(Some(now), postpone)
             .last()
             .unwrap_or(now)
-    }
-
-    /// The scopes that cover the object.
-    pub fn scopes(&self) -> impl Iterator<Item = &'a PolicyScope> {
-        self.layers.iter().map(|layer| &layer.scope)
     }
 }

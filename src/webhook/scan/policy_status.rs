@@ -12,7 +12,7 @@ use crate::client::{ApiClient, Error};
 use crate::engine::fleet::View;
 use crate::engine::model::GroupKind;
 use crate::engine::model::text::{printable, shorten};
-use crate::engine::policy::{GuardPolicy, Mode, PolicyScope};
+use crate::engine::policy::{GuardPolicy, Mode};
 use crate::load::StoredPolicy;
 use crate::webhook::cache::Cache;
 
@@ -28,7 +28,7 @@ pub async fn write(cluster: &ApiClient, cache: &Cache) -> Result<(), Error> {
     let policies = cache.policies.stored();
     let has_lenient = policies.iter().any(|policy| lenient_mode(policy).is_some());
     let fails_closed = has_lenient && fails_closed(cluster).await?;
-    let covered = clusters_by_scope(cache);
+    let covered = clusters_by_policy(cache);
     let mut outcome = Ok(());
     for policy in policies {
         let status = status(&policy, &faults(&policy, cache), fails_closed, &covered);
@@ -63,8 +63,8 @@ pub async fn write(cluster: &ApiClient, cache: &Cache) -> Result<(), Error> {
     outcome
 }
 
-/// How many clusters each scope covers. A scope that covers nothing at all is left out.
-fn clusters_by_scope(cache: &Cache) -> HashMap<PolicyScope, usize> {
+/// How many clusters each policy covers. A policy that covers nothing at all is left out.
+fn clusters_by_policy(cache: &Cache) -> HashMap<String, usize> {
     let policy = cache.policies.in_force();
     if policy.policies().is_empty() {
         return HashMap::new();
@@ -74,7 +74,7 @@ fn clusters_by_scope(cache: &Cache) -> HashMap<PolicyScope, usize> {
     let coverage = View::new(&fleet, &policy, Timestamp::now()).coverage(None);
     let counts = coverage.into_iter();
     counts
-        .map(|(scope, clusters)| (scope.clone(), clusters.len()))
+        .map(|(name, clusters)| (name.to_owned(), clusters.len()))
         .collect()
 }
 
@@ -116,7 +116,7 @@ fn status(
     policy: &StoredPolicy,
     faults: &[String],
     fails_closed: bool,
-    covered: &HashMap<PolicyScope, usize>,
+    covered: &HashMap<String, usize>,
 ) -> Value {
     let stored = &policy.object;
     let mut conditions = vec![match (&policy.invalid, &policy.in_force) {
@@ -150,10 +150,7 @@ fn status(
             &message,
         ));
     }
-    let clusters = policy.in_force.as_ref().map(|policy| {
-        let scope = policy.spec.scope.clone().unwrap_or_default();
-        covered.get(&scope)
-    });
+    let clusters = (policy.in_force.as_ref()).map(|policy| covered.get(&policy.name));
     if clusters == Some(None) {
         let message = "No cluster, control plane or pool is in this policy's scope.";
         conditions.push(condition(stored, "CoversNothing", true, "NoMatch", message));

@@ -56,8 +56,7 @@ pub fn outlook(view: &View, namespace: Option<&str>) -> Vec<PolicyOutlook> {
         return Vec::new();
     }
     let (coverage, slots) = (view.coverage(namespace), Slots::default());
-    let covers =
-        |it: &&GuardPolicy| coverage.contains_key(&it.spec.scope.clone().unwrap_or_default());
+    let covers = |policy: &&GuardPolicy| coverage.contains_key(&*policy.name);
     let policies = view
         .policy
         .policies()
