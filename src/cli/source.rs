@@ -22,6 +22,14 @@ impl SourceArgs {
         Loader::new(cluster, self.state.clone(), self.policy.as_deref())
     }
 
+    /// Whether state or a cluster is asked for, and not merely at hand in a home folder or a pod.
+    pub fn is_named(&self) -> bool {
+        let variable = std::env::var_os("KUBECONFIG").unwrap_or_default();
+        !self.state.is_empty()
+            || !self.connection_flags().is_empty()
+            || std::env::split_paths(&variable).any(|path| path.is_file())
+    }
+
     /// Makes the commands that the findings suggest reach the cluster that was read.
     pub fn address(&self, results: &mut [Judged]) {
         let connection = self.connection_flags();

@@ -10,9 +10,9 @@ use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use super::kustomize::{self, Kustomizations};
-use super::text::{FileText, is_stdin, name_of};
+use super::text::{FileText, is_stdin, name_of, relative};
 use super::unread::{RawForm, UnreadFile};
-use super::{Content, Object, Visit, objects, parse, stream};
+use super::{Content, Object, OldTree, Visit, objects, parse, stream};
 
 /// Saved state larger than this is not held in memory.
 const LARGE_BYTES: u64 = 4 << 20;
@@ -21,11 +21,16 @@ const LARGE_BYTES: u64 = 4 << 20;
 pub struct Inputs {
     paths: Vec<(String, Vec<InputFile>)>,
     pub kustomizations: Kustomizations,
+    /// They are an earlier revision, in which a lost `---` is no fault of the commit.
+    is_base: bool,
+    /// The temporary folder that the files are in, and the repository that they are named after.
+    exported: Option<[PathBuf; 2]>,
 }
 
 #[derive(Default)]
 struct InputFile {
     path: PathBuf,
+    name: String,
     in_folder: bool,
     /// What came down a pipe, which cannot be read again.
     piped: OnceCell<Arc<FileText>>,
@@ -37,12 +42,44 @@ pub struct Leftovers {
     /// Each `List`, without its items.
     pub lists: Vec<Value>,
     pub unread: Vec<UnreadFile>,
+    /// The paths that gave no object.
+    pub empty: Vec<UnreadFile>,
+}
+
+impl Leftovers {
+    /// For a caller that expects objects under each path.
+    pub fn with_empty(self) -> Vec<UnreadFile> {
+        [self.unread, self.empty].concat()
+    }
 }
 
 impl Inputs {
     /// `-` is standard input.
     pub fn find(paths: &[PathBuf]) -> Result<Self> {
-        let mut inputs = Self::default();
+        Self::default().with(paths)
+    }
+
+    /// The same for an earlier revision, which may be in `tree`.
+    pub fn find_base(paths: &[PathBuf], tree: Option<&OldTree>) -> Result<Self> {
+        let inputs = Self {
+            is_base: true,
+            exported: tree.map(|tree| [tree.folder.clone(), tree.top.clone()]),
+            ..Self::default()
+        };
+        inputs.with(paths)
+    }
+
+    /// What messages call `path`.
+    pub fn name_of(&self, path: &Path) -> String {
+        let in_repository = |[folder, top]: &[PathBuf; 2]| {
+            Some(relative(&top.join(path.strip_prefix(folder).ok()?)))
+        };
+        let name = self.exported.as_ref().and_then(in_repository);
+        name.unwrap_or_else(|| name_of(path))
+    }
+
+    fn with(self, paths: &[PathBuf]) -> Result<Self> {
+        let mut inputs = self;
         for path in paths {
             let in_folder = !is_stdin(path) && path.is_dir();
             let found = match in_folder {
@@ -54,27 +91,24 @@ impl Inputs {
                     inputs.kustomizations.offer(&path);
                 }
                 InputFile {
+                    name: inputs.name_of(&path),
                     path,
-                    in_folder,
+                    // What has moved in from elsewhere may be any file.
+                    in_folder: in_folder || inputs.exported.is_some(),
                     ..InputFile::default()
                 }
             };
             let files = found.into_iter().map(file).collect();
-            inputs.paths.push((name_of(path), files));
+            inputs.paths.push((inputs.name_of(path), files));
         }
         Ok(inputs)
     }
 
-    /// Leaves out the folders that have no file to read, which would otherwise be errors.
-    pub fn without_empty_folders(mut self) -> Self {
-        self.paths.retain(|(_, files)| !files.is_empty());
-        self
-    }
-
     /// Adds what kustomize builds from `folder`.
     pub fn add_built(&mut self, folder: &Path) -> Result<()> {
-        let name = format!("<kustomize build {}>", folder.display());
-        let text = FileText::new(name.clone(), kustomize::build(folder)?);
+        let name = format!("<kustomize build {}>", self.name_of(folder));
+        let mut text = FileText::new(name.clone(), kustomize::build(folder)?);
+        text.built_from = kustomize::kustomization_in(folder).map(|file| self.name_of(&file));
         let file = InputFile {
             piped: Arc::new(text).into(),
             ..InputFile::default()
@@ -86,7 +120,11 @@ impl Inputs {
     /// The manifests, in order.
     pub fn objects(&self) -> (Vec<Object>, Leftovers) {
         let mut all = Vec::new();
-        let leftovers = self.read(Content::Manifests, &mut |object| {
+        let content = match self.is_base {
+            true => Content::SavedObjects,
+            false => Content::Manifests,
+        };
+        let leftovers = self.read(content, false, &mut |object| {
             all.push(object);
             Ok(())
         });
@@ -96,10 +134,10 @@ impl Inputs {
     /// Calls `visit` with each object of saved state, in order, and keeps none. An error of
     /// `visit` ends that file. The first objects of a large file may come twice.
     pub fn stream(&self, mut visit: impl FnMut(Object) -> Result<()>) -> Leftovers {
-        self.read(Content::SavedObjects, &mut visit)
+        self.read(Content::SavedObjects, true, &mut visit)
     }
 
-    fn read(&self, content: Content, visit: Visit) -> Leftovers {
+    fn read(&self, content: Content, streams: bool, visit: Visit) -> Leftovers {
         let mut leftovers = Leftovers::default();
         for (name, files) in &self.paths {
             let (mut found, skipped_before) = (false, leftovers.unread.len());
@@ -108,7 +146,7 @@ impl Inputs {
                     found = true;
                     visit(object)
                 };
-                match file.read(content, &self.kustomizations, &mut visit) {
+                match file.read(content, streams, &self.kustomizations, &mut visit) {
                     Ok(lists) => {
                         // An empty `List` describes an empty cluster.
                         found |= content == Content::SavedObjects && !lists.is_empty();
@@ -124,7 +162,7 @@ impl Inputs {
                     format!(" ({count} skipped, the first being {})", it.error())
                 });
                 let error = anyhow!("{name}: no objects found{}", first.unwrap_or_default());
-                leftovers.unread.push(UnreadFile::fatal(name, &error));
+                leftovers.empty.push(UnreadFile::fatal(name, &error));
             }
         }
         leftovers
@@ -136,21 +174,21 @@ impl InputFile {
     fn read(
         &self,
         content: Content,
+        streams: bool,
         kustomizations: &Kustomizations,
         visit: Visit,
     ) -> Result<Vec<Value>, UnreadFile> {
-        let fatal = |error| UnreadFile::fatal(&name_of(&self.path), &error);
+        let fatal = |error| UnreadFile::fatal(&self.name, &error);
         let size = self.size();
         // A stream knows no places, so after a fault the file is read again, whole.
-        if let Some(size) =
-            size.filter(|size| content == Content::SavedObjects && *size > LARGE_BYTES)
+        if let Some(size) = size.filter(|size| streams && *size > LARGE_BYTES)
             && let Ok(lists) = stream::each(&self.path, size, visit)
         {
             return Ok(lists);
         }
         let text = match self.piped.get() {
             Some(text) => text.clone(),
-            None => match FileText::read(&self.path) {
+            None => match FileText::read_as(&self.path, self.name.clone()) {
                 Ok(text) if size.is_none() => self.piped.get_or_init(|| text.into()).clone(),
                 Ok(text) => text.into(),
                 // A file that cannot be opened may hold anything. One that is no text holds nothing.

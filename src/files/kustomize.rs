@@ -13,6 +13,17 @@ const PATCHES: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902
 /// Fields that leave the included objects as they are, in all that a rule reads.
 const HARMLESS: [&str; 4] = ["apiVersion", "kind", "metadata", "sortOptions"];
 
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+pub fn is_kustomization(file: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    let mut files = FILE_NAMES.iter().map(|name| folder.join(name));
+    files.find(|file| file.is_file())
+}
+
 /// Runs the user's `kustomize`, or the one inside their `kubectl`.
 pub fn build(folder: &Path) -> Result<String> {
     let name = folder.display();
@@ -51,7 +62,7 @@ pub struct Kustomizations {
 impl Kustomizations {
     /// Takes note of `file`, if it is a kustomization.
     pub(super) fn offer(&mut self, file: &Path) {
-        if file.file_stem().is_none_or(|it| it != "kustomization") {
+        if !is_kustomization(file) {
             return;
         }
         let shown = file.parent().unwrap_or(file);

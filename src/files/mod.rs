@@ -8,6 +8,7 @@
 //!
 //! A `List` is never built whole: its items are handed on one at a time.
 
+mod git;
 mod inputs;
 mod json;
 mod kustomize;
@@ -30,7 +31,9 @@ use serde_saphyr::granit_parser::Parser;
 
 use crate::engine::model::yaml::{self, Content, Emit, MAX_DEPTH, Parsed, scalar};
 use crate::engine::profile::{Profiles, Role};
+pub use git::OldTree;
 pub use inputs::Inputs;
+pub use kustomize::{is_kustomization, kustomization_in};
 use text::FileText;
 pub use text::Place;
 pub use unread::UnreadFile;
@@ -134,7 +137,7 @@ impl Origin {
 /// Every object under `paths`, in order. Each path must hold one, and every file must be read.
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Object>> {
     let (objects, leftovers) = Inputs::find(paths)?.objects();
-    match leftovers.unread.into_iter().next() {
+    match leftovers.with_empty().into_iter().next() {
         Some(unread) => Err(unread.error()),
         None => Ok(objects),
     }

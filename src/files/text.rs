@@ -17,6 +17,8 @@ const MAX_BYTES: u64 = MAX_GIB << 30;
 
 pub struct FileText {
     name: String,
+    /// For kustomize's output: the kustomization.
+    pub built_from: Option<String>,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
     /// The offset and the column of the last place. Minified JSON is one line, too long to count
@@ -34,6 +36,8 @@ pub struct Place {
     pub column: usize,
     /// The text from this column to the end of the field, or of the line if that is sooner.
     pub text: String,
+    /// For a place in kustomize's output: the kustomization.
+    built_from: Option<String>,
 }
 
 impl Place {
@@ -43,6 +47,20 @@ impl Place {
     /// Whether [`Self::file`] names a file, and not a pipe or a program's output.
     pub fn is_in_file(&self) -> bool {
         !self.file.starts_with('<')
+    }
+
+    /// The file, line and column that a code host can show. Text from a pipe has none.
+    pub fn in_repository(&self) -> Option<(String, usize, usize)> {
+        let (file, line, column) = match &self.built_from {
+            Some(kustomization) => (kustomization, 1, 1),
+            None if self.is_in_file() => (&self.file, self.line, self.column),
+            None => return None,
+        };
+        Some((
+            relative(Path::new(file.trim_start_matches("./"))),
+            line,
+            column,
+        ))
     }
 }
 
@@ -64,6 +82,12 @@ pub fn name_of(path: &Path) -> String {
     }
 }
 
+/// `path` from the working folder, if it is below that.
+pub fn relative(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    name_of(path.strip_prefix(here).unwrap_or(path))
+}
+
 impl FileText {
     pub fn new(name: String, mut text: String) -> Self {
         // Files that were joined with `cat` have a byte-order mark at the start of each part.
@@ -73,6 +97,7 @@ impl FileText {
         let line_starts = OnceLock::new();
         Self {
             name,
+            built_from: None,
             text,
             line_starts,
             last_place: Mutex::new((0, 1)),
@@ -80,7 +105,10 @@ impl FileText {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let name = name_of(path);
+        Self::read_as(path, name_of(path))
+    }
+
+    pub fn read_as(path: &Path, name: String) -> Result<Self> {
         let text = read_text(path).with_context(|| name.clone())?;
         Ok(Self::new(name, text))
     }
@@ -111,6 +139,7 @@ impl FileText {
         *last = (start, column);
         Place {
             file: self.name.clone(),
+            built_from: self.built_from.clone(),
             line,
             column,
             text: first_line.unwrap_or_default().trim_end().to_owned(),

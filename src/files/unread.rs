@@ -1,5 +1,6 @@
 //! Files that gave no objects: why not, and whether that matters.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -20,6 +21,8 @@ pub struct UnreadFile {
     message: String,
     severity: Severity,
     claims: Claims,
+    /// Of its text, if that could be read.
+    fingerprint: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,12 +76,13 @@ impl RawForm {
 }
 
 impl UnreadFile {
-    pub(super) fn fatal(file: &str, error: &anyhow::Error) -> Self {
+    pub fn fatal(file: &str, error: &anyhow::Error) -> Self {
         Self {
             file: file.to_owned(),
             message: format!("{error:#}"),
             severity: Severity::Fatal,
             claims: Claims::default(),
+            fingerprint: None,
         }
     }
 
@@ -93,6 +97,7 @@ impl UnreadFile {
             message: format!("{}: {}", file.name(), form.advice()),
             severity: Severity::Unrendered,
             claims: Claims::of(file.text()),
+            fingerprint: Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(file.text())),
         }
     }
 
@@ -115,8 +120,23 @@ impl UnreadFile {
         }
         Self {
             claims: Claims::of(file.text()),
+            fingerprint: Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(file.text())),
             ..unread.tolerated()
         }
+    }
+
+    /// Makes a broken file one to skip, if `base` has the same text: it is no fault of the commit.
+    pub fn excuse(&mut self, base: &[Self]) {
+        if self.severity == Severity::Broken && self.is_among(base) {
+            self.severity = Severity::Unrendered;
+        }
+    }
+
+    pub fn is_among(&self, others: &[Self]) -> bool {
+        self.fingerprint.is_some()
+            && others
+                .iter()
+                .any(|other| other.fingerprint == self.fingerprint)
     }
 
     pub(super) fn is_fatal(&self) -> bool {

@@ -10,6 +10,7 @@ mod live;
 mod policies;
 mod provenance;
 mod saved;
+mod settled;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use policies::PolicyCollector;
 pub use policies::{StoredPolicy, read_policies};
 pub use provenance::Provenance;
 pub use saved::read_state;
+pub use settled::{keep_settled, openshift_objects};
 
 /// Reads the same fleet as often as it is asked to.
 pub struct Loader {
@@ -47,6 +49,8 @@ pub struct Loaded {
     pub is_partial: bool,
     /// The only namespace that the user may read, when all were asked for.
     pub narrowed_to: Option<String>,
+    /// Whether it is saved state in which no cluster or pool has a status, as in a Git checkout.
+    pub lacks_status: bool,
     /// For saved state that records it.
     pub provenance: Option<Provenance>,
 }
@@ -79,6 +83,13 @@ impl Loader {
         let mut policies = PolicyCollector::new(self.given.as_deref());
         live::read_policies(cluster, &mut policies, &mut |_, _| {}).await?;
         Ok(policies.combined().profiles().clone())
+    }
+
+    /// An empty fleet, under the policies among `objects`.
+    pub fn policies_in<'v>(&self, objects: impl Iterator<Item = &'v Value>) -> Loaded {
+        let mut policies = PolicyCollector::new(self.given.as_deref());
+        objects.for_each(|object| policies.offer(object));
+        Loaded::new(Fleet::default(), policies)
     }
 
     /// Reads at least `namespace`, or all of them. The fleet may hold more.
@@ -135,6 +146,7 @@ impl Loaded {
             gaps,
             is_partial: false,
             narrowed_to: None,
+            lacks_status: false,
             provenance: None,
         }
     }

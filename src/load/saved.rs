@@ -54,13 +54,14 @@ pub fn read_state(
                 },
             );
     }
-    let unread = || leftovers.unread.iter();
+    let unread = || leftovers.unread.iter().chain(&leftovers.empty);
     if let Some(broken) = unread().find(|it| it.is_error(all.profiles())) {
         return Err(broken.error());
     }
 
     let status_gap = state.status_gap();
     let mut loaded = Loaded::new(state.fleet, policies);
+    loaded.lacks_status = status_gap.is_some();
     loaded.gaps.extend(status_gap);
     if is_empty {
         let gap = "the state is an empty List, which kubectl also prints when it fails";

@@ -13,7 +13,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Outcome;
-use super::edits::{EditArgs, Edits, Remainder};
+use super::edits::{BaseArgs, EditArgs, Edits, Remainder};
 use super::results::{self, Judged, PlanLength};
 use super::terminal::{self, Palette};
 use rehearsal::{Rehearsal, Tally};
@@ -26,6 +26,8 @@ const MOST_UNRENDERED: usize = 3;
 pub struct Args {
     #[command(flatten)]
     edits: EditArgs,
+    #[command(flatten)]
+    base: BaseArgs,
     /// Manifests of objects to delete; one that -f or -k has too is kept
     #[arg(long, value_name = "PATH", group = "input")]
     delete: Vec<PathBuf>,
@@ -90,11 +92,14 @@ pub async fn run(args: Args) -> Result<Outcome> {
 async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     let Edits {
         manifests,
-        mut rest,
+        rest,
         loader,
         loaded,
         stored,
-    } = args.edits.read(&args.delete).await?;
+    } = args
+        .edits
+        .read(&args.delete, args.base.read(&args.edits)?)
+        .await?;
     let mut rehearsal = Rehearsal {
         user: args.user.resolve(loader.cluster()).await,
         now: args.edits.source.now(),
@@ -104,12 +109,7 @@ async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     };
     rehearsal.loaded.note_age(rehearsal.now);
     let mut results: Vec<Judged> = rest.policies.iter().map(policies::judge).collect();
-    for judged in rehearsal.commit(&manifests) {
-        match judged {
-            Ok(judged) => results.push(judged),
-            Err(error) => rest.errors.push(error),
-        }
-    }
+    results.extend(rehearsal.commit(&manifests));
     args.edits.source.address(&mut results);
     Ok((results, rehearsal, rest))
 }

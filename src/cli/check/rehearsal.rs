@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -21,7 +20,7 @@ use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
 use crate::engine::schema::{ApiType, Schema};
-use crate::load::Loaded;
+use crate::load::{Loaded, keep_settled};
 
 /// The fleet, as the manifests so far would have left it.
 pub struct Rehearsal {
@@ -41,13 +40,12 @@ pub struct Tally {
 }
 
 impl Rehearsal {
-    /// Judges the manifests as one commit. One that cannot be judged gives an error, and the
-    /// deletion of something that does not exist gives nothing.
-    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Result<Judged>> {
+    /// Judges the manifests as one commit. The deletion of something that does not exist gives nothing.
+    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Judged> {
         let planned = manifests
             .iter()
             .enumerate()
-            .filter_map(|(at, it)| Some((at, self.change(it).ok()??.0)));
+            .filter_map(|(at, it)| Some((at, self.change(it)?.0)));
         let (places, changes): (Vec<_>, Vec<_>) = planned.unzip();
         let plans = plan_commit(&changes, &self.loaded.fleet, &self.loaded.policy, self.now);
         let breaks = plans.iter().flatten().any(|it| it.effect == Effect::Break);
@@ -72,15 +70,15 @@ impl Rehearsal {
         let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
         let mut rollouts = CommitRollouts::default();
         let judge = |(at, manifest): (_, &Manifest)| {
-            let judged = self.judge(manifest, breaks, &mut rollouts).transpose()?;
-            Some(judged.map(|judged| Judged {
+            let judged = self.judge(manifest, breaks, &mut rollouts)?;
+            Some(Judged {
                 plan: plans.remove(&at).flatten(),
                 listed_under: listed_under.remove(&manifest.id),
                 ..judged
-            }))
+            })
         };
         let mut results: Vec<_> = manifests.iter().enumerate().filter_map(judge).collect();
-        rollouts.explain(results.iter_mut().flatten().flat_map(|it| &mut it.findings));
+        rollouts.explain(results.iter_mut().flat_map(|it| &mut it.findings));
         if let Some(excess) = rollouts.excess() {
             terminal::warn(excess);
         }
@@ -88,30 +86,37 @@ impl Rehearsal {
     }
 
     /// The change, and the object as it would be stored.
-    fn change(&self, manifest: &Manifest) -> Result<Option<(Change, Value)>> {
-        let (write, after) = match (self.stored.objects.get(&manifest.id), manifest.is_deleted) {
-            (None, true) => return Ok(None),
+    fn change(&self, manifest: &Manifest) -> Option<(Change, Value)> {
+        let stored = self.stored.objects.get(&manifest.id);
+        let as_manifest = manifest.base.as_ref().filter(|_| self.stored.are_manifests);
+        let (write, after) = match (as_manifest.or(stored), manifest.is_deleted) {
+            (None, true) => return None,
             (Some(old), true) => {
                 let mut after = old.clone();
                 after["metadata"]["deletionTimestamp"] = format!("{:.0}", self.now).into();
                 (Write::Delete(old), after)
             }
-            (Some(old), false) => {
-                let after = self.stored.after(manifest)?;
-                let new = after.clone();
-                (Write::Update { old, new }, after)
-            }
-            (None, false) => {
-                let new = self.stored.after(manifest)?;
-                (Write::Create(new.clone()), new)
+            (old, false) => {
+                let new = match as_manifest {
+                    Some(_) => manifest.value.clone(),
+                    None => self.stored.after(manifest),
+                };
+                match (old, new.clone()) {
+                    (Some(old), after) => (Write::Update { old, new }, after),
+                    (None, after) => (Write::Create(new), after),
+                }
             }
         };
         let schema = self.stored.schemas.get(&ApiType::of(&manifest.value));
         let transitions = schema.and_then(Schema::transitions);
-        Ok(Some((
-            Change::with_transitions(transitions, &manifest.kind, self.user.clone(), write),
-            after,
-        )))
+        let mut change =
+            Change::with_transitions(transitions, &manifest.kind, self.user.clone(), write);
+        let settled = self.loaded.fleet.get(&manifest.id);
+        if let Some(settled) = settled.filter(|_| self.stored.are_manifests) {
+            let sides = change.before.iter_mut().chain(&mut change.after);
+            sides.for_each(|facts| keep_settled(facts, settled));
+        }
+        Some((change, after))
     }
 
     /// `breaks` says whether the commit as a whole breaks a topology.
@@ -120,13 +125,13 @@ impl Rehearsal {
         manifest: &Manifest,
         breaks: bool,
         rollouts: &mut CommitRollouts,
-    ) -> Result<Option<Judged>> {
+    ) -> Option<Judged> {
         let (kind, id) = (&manifest.kind, &manifest.id);
-        let Some((change, after)) = self.change(manifest)? else {
+        let Some((change, after)) = self.change(manifest) else {
             terminal::note(format_args!(
                 "note: {id} is not stored, so there is nothing to delete"
             ));
-            return Ok(None);
+            return None;
         };
         self.tally.created += usize::from(change.operation == Operation::Create);
         self.tally.deleted += usize::from(change.operation == Operation::Delete);
@@ -148,10 +153,14 @@ impl Rehearsal {
         };
         // What is refused is not stored, so the manifests after it do not see it.
         if judged.verdict() != Verdict::Deny {
-            self.loaded.fleet.insert(facts);
+            match self.stored.are_manifests {
+                // Git shows no rollout, so the next manifest finds this one's finished.
+                true => self.loaded.settle([&after], &self.stored.objects),
+                false => self.loaded.fleet.insert(facts),
+            }
             self.stored.objects.insert(id.clone(), after);
         }
-        Ok(Some(judged))
+        Some(judged)
     }
 }
 

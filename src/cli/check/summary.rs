@@ -12,6 +12,8 @@ use crate::engine::model::text::{count, list, printable};
 use crate::files::UnreadFile;
 
 const MOST_OMISSIONS: usize = 10;
+const FROM_GIT: &str = "Planned from Git alone: upgrades under way, holds and the health of machines \
+    were not judged. For those, add --state or --context.";
 
 pub struct RunSummary<'a> {
     pub results: &'a [Judged],
@@ -58,6 +60,9 @@ impl RunSummary<'_> {
         text += &format!(
             "{judged} judged{of_those}: {denied} denied, {warned} with warnings, {allowed} allowed."
         );
+        if let Some(unchanged) = self.rest.unchanged {
+            text += &format!(" {unchanged} unchanged.");
+        }
         if !unguarded.is_empty() {
             let kinds: BTreeSet<_> = unguarded.iter().map(|it| printable(it)).collect();
             let (number, kinds) = (unguarded.len(), list(kinds, 5));
@@ -82,6 +87,9 @@ impl RunSummary<'_> {
         }
         if !self.gaps().is_empty() {
             text += "\nSome of what the rules read was missing: see the warnings.";
+        }
+        if self.rest.is_from_git {
+            text += &format!("\n{FROM_GIT}");
         }
         text + "\n"
     }

@@ -18,7 +18,7 @@ use crate::load::policy_without_cluster;
 pub struct PlanArgs {
     /// Judge the ROSA machine pools in the output of `terraform show -json PLAN`; - is standard input
     #[arg(long, value_name = "FILE", group = "input",
-          conflicts_with_all = ["filename", "kustomize", "delete", "state", "kubeconfig", "context"])]
+          conflicts_with_all = ["filename", "kustomize", "delete", "base", "base_ref", "state", "kubeconfig", "context"])]
     pub terraform_plan: Option<PathBuf>,
     /// With a plan: the output of `rosa describe machinepool -o json`, for upgrades begun elsewhere
     #[arg(long, value_name = "FILE", requires = "terraform_plan", conflicts_with_all = ["filename", "kustomize", "delete"])]

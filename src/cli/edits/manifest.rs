@@ -18,6 +18,10 @@ pub struct Manifest {
     pub origin: Origin,
     /// Whether its object is to be deleted, and not applied.
     pub is_deleted: bool,
+    /// Its earlier revision.
+    pub base: Option<Value>,
+    /// Why some of its fields could not be compared with those in another API version.
+    pub uncompared: Option<String>,
 }
 
 impl Manifest {
@@ -61,6 +65,8 @@ impl Manifest {
             value,
             origin,
             is_deleted: false,
+            base: None,
+            uncompared: None,
         })
     }
 }

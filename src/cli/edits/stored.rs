@@ -15,13 +15,17 @@ use crate::engine::apply;
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::schema::ApiType;
+use crate::engine::topology::TopologyInput;
 use crate::load::{Loaded, Loader};
 
-/// The stored objects that have a manifest's name or name it as their template, whole.
+/// Whole copies of the stored objects that have a manifest's name or name it as their template, of
+/// classes and their templates, and of manifests among the state.
 #[derive(Default)]
 pub struct StoredObjects {
     pub objects: HashMap<ObjectId, Value>,
     pub schemas: Schemas,
+    /// Whether the objects are manifests that stand for a settled fleet.
+    pub are_manifests: bool,
     pub(super) field_manager: Option<String>,
 }
 
@@ -35,7 +39,10 @@ pub(super) async fn load(
     let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
         Some(kind) => {
             let templates = || kind.links.templates.select(object).into_iter();
-            if is_named(&object["metadata"]) || templates().any(is_named) {
+            let metadata = &object["metadata"];
+            let is_unstored = metadata.get("uid").is_none() && object.get("status").is_none();
+            let is_of_class = kind.role == Role::Class || TopologyInput::is_claimed(object);
+            if is_named(metadata) || templates().any(is_named) || is_unstored || is_of_class {
                 stored
                     .objects
                     .insert(ObjectId::of(kind, object), object.clone());
@@ -89,40 +96,32 @@ pub(super) async fn load_around(
 
 impl StoredObjects {
     /// What applying `manifest` would store, with its secrets hidden if the stored object's are.
-    pub fn after(&self, manifest: &Manifest) -> Result<Value> {
+    pub fn after(&self, manifest: &Manifest) -> Value {
         let before = self.objects.get(&manifest.id);
         let Some(before) = before.filter(|it| redact::is_redacted(it)) else {
             return self.after_unredacted(manifest);
         };
         // Before the merge, since a list may be keyed by a secret; and after it, for the defaults.
         let mut value = manifest.value.clone();
-        redact::redact_like(before, &mut value);
-        let mut after = self.merge(manifest, &value)?;
+        if manifest.base.is_none() {
+            redact::redact_like(before, &mut value);
+        }
+        let mut after = self.merge(manifest, &value);
         redact::redact_like(before, &mut after);
-        Ok(after)
+        after
     }
 
-    pub fn after_unredacted(&self, manifest: &Manifest) -> Result<Value> {
+    pub fn after_unredacted(&self, manifest: &Manifest) -> Value {
         self.merge(manifest, &manifest.value)
     }
 
-    fn merge(&self, manifest: &Manifest, value: &Value) -> Result<Value> {
+    fn merge(&self, manifest: &Manifest, value: &Value) -> Value {
         let before = self.objects.get(&manifest.id);
-        let versions = before.map(|it| [&it["apiVersion"], &manifest.value["apiVersion"]]);
-        if let Some([stored, wanted]) = versions.filter(|[stored, wanted]| stored != wanted) {
-            let (place, id) = (manifest.origin.locate(&["apiVersion"]), &manifest.id);
-            bail!(
-                "{place}: this manifest is {wanted}, but {id} is in hand as {stored}, and only a \
-                 cluster can convert it: save the state in the manifest's version, or leave out --state"
-            );
-        }
         let schema = self.schemas.get(&ApiType::of(&manifest.value));
-        Ok(apply::stored(
-            value,
-            before,
-            schema,
-            self.field_manager.as_deref(),
-        ))
+        match before.zip(manifest.base.as_ref()) {
+            Some((live, base)) => apply::committed(value, base, live, schema),
+            None => apply::stored(value, before, schema, self.field_manager.as_deref()),
+        }
     }
 
     /// Reads what the lists did not give: schemas, and objects in their manifests' API versions.

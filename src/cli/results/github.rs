@@ -1,6 +1,6 @@
 //! Findings as the workflow commands that GitHub Actions turns into annotations.
 
-use super::{Judged, repository_path};
+use super::Judged;
 use crate::engine::findings::Finding;
 use crate::engine::model::text::printable;
 use crate::files::Place;
@@ -16,12 +16,10 @@ pub fn github(results: &[Judged]) -> String {
 fn annotation((finding, places): (&Finding, &[Place])) -> String {
     let level = if finding.denies() { "error" } else { "warning" };
     let location = places.first().and_then(|place| {
-        let file = escape(&printable(repository_path(place)?));
+        let (file, line, column) = place.in_repository()?;
+        let file = escape(&printable(&file));
         let file = file.replace(':', "%3A").replace(',', "%2C");
-        Some(format!(
-            "file={file},line={},col={},",
-            place.line, place.column
-        ))
+        Some(format!("file={file},line={line},col={column},"))
     });
     let (location, rule) = (location.unwrap_or_default(), finding.rule.id);
     format!(

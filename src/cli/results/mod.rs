@@ -126,10 +126,3 @@ pub fn json(results: &[Judged]) -> Value {
     };
     json!({"results": results.iter().map(result).collect::<Value>()})
 }
-
-/// A file as a code host knows it. Text that came down a pipe is in no file.
-fn repository_path(place: &Place) -> Option<&str> {
-    place
-        .is_in_file()
-        .then(|| place.file.trim_start_matches("./"))
-}

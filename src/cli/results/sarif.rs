@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Judged, repository_path};
+use super::Judged;
 use crate::engine::findings::Finding;
 use crate::engine::model::{Action, Rule};
 use crate::files::Place;
@@ -51,11 +51,14 @@ fn rule(rule: &Rule) -> Value {
 
 fn result(judged: &Judged, finding: &Finding, places: &[Place]) -> Value {
     let object = json!({"fullyQualifiedName": judged.object.to_string(), "kind": "resource"});
-    let mut location = json!({"logicalLocations": [object]});
-    let mut physical = places.iter().filter_map(physical_location);
-    if let Some(first) = physical.next() {
-        location["physicalLocation"] = first;
-    }
+    let mut physical = places
+        .iter()
+        .filter_map(Place::in_repository)
+        .map(physical_location);
+    // GitHub refuses a whole upload in which one result names no file, so the object stands in.
+    let in_no_file = || physical_location((judged.object.to_string().replace(' ', "/"), 1, 1));
+    let first = physical.next().unwrap_or_else(in_no_file);
+    let location = json!({"logicalLocations": [object], "physicalLocation": first});
     let related: Value = physical.map(|it| json!({"physicalLocation": it})).collect();
     // A viewer takes `[text](target)` for a link, and the text quotes users' values.
     let message = literal(&finding.message()).replace("](", "\\](");
@@ -73,11 +76,11 @@ fn literal(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
 }
 
-fn physical_location(place: &Place) -> Option<Value> {
-    Some(json!({
-        "artifactLocation": {"uri": uri(repository_path(place)?)},
-        "region": {"startLine": place.line, "startColumn": place.column},
-    }))
+fn physical_location((file, line, column): (String, usize, usize)) -> Value {
+    json!({
+        "artifactLocation": {"uri": uri(&file)},
+        "region": {"startLine": line, "startColumn": column},
+    })
 }
 
 fn uri(path: &str) -> String {

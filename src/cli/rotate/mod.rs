@@ -42,7 +42,7 @@ enum RotateFormat {
 }
 
 pub async fn run(args: Args) -> Result<Outcome> {
-    let mut edits = args.edits.read(&[]).await?;
+    let mut edits = args.edits.read(&[], None).await?;
     terminal::fail_with(std::mem::take(&mut edits.rest.errors))?;
     if args.selector.is_some() || edits.manifests.iter().any(|it| it.kind.role == Role::Class) {
         read_clusters(&mut edits).await?;

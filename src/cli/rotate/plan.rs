@@ -54,7 +54,7 @@ impl Plan {
                 continue;
             }
             let mut edited = manifest.value.clone();
-            edited["spec"] = edits.stored.after_unredacted(manifest)?["spec"].take();
+            edited["spec"] = edits.stored.after_unredacted(manifest)["spec"].take();
             if role == Role::Class {
                 classes.insert(&manifest.id, edited);
             } else {
@@ -133,7 +133,7 @@ fn is_edit(edits: &Edits, manifest: &Manifest) -> Result<bool> {
     let Some(old) = edits.stored.objects.get(&manifest.id) else {
         return Ok(false);
     };
-    let new = edits.stored.after(manifest)?;
+    let new = edits.stored.after(manifest);
     let fields = Change::new(&manifest.kind, User::default(), Write::Update { old, new }).fields;
     // A class's timeouts and the like can be edited where it stands.
     Ok(match manifest.kind.role {

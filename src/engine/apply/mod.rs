@@ -3,6 +3,8 @@
 //! The manifest is merged the way the object was last applied: by kubectl's three-way merge,
 //! by Helm's patch, or server-side, by field ownership. Then the schema, if known, prunes and fills in defaults.
 
+mod commit;
+mod convert;
 mod merge;
 mod owners;
 #[cfg(test)]
@@ -11,6 +13,8 @@ mod tests;
 use serde_json::{Value, json};
 
 use crate::engine::schema::Schema;
+pub use commit::with_difference;
+pub use convert::{align, converted, round_trip};
 use merge::Merge;
 use owners::Owners;
 
@@ -63,14 +67,30 @@ pub fn stored(
         }
         stored
     };
+    admit(&mut stored, live, schema);
+    stored
+}
+
+/// The object that would be stored if only what `manifest` changes from `base` were applied.
+pub fn committed(manifest: &Value, base: &Value, live: &Value, schema: Option<&Schema>) -> Value {
+    let [manifest, base] = [manifest, base].map(writable);
+    if owners::is_left_alone(owners::server_side_applier(live, &manifest), &manifest) {
+        return live.clone();
+    }
+    let mut stored = with_difference(live, &base, &manifest);
+    admit(&mut stored, live, schema);
+    stored
+}
+
+/// What the API server does to an object that it stores in place of `live`.
+fn admit(stored: &mut Value, live: &Value, schema: Option<&Schema>) {
     if let Some(schema) = schema {
-        schema.apply(&mut stored);
+        schema.apply(stored);
     }
     if stored["spec"] != live["spec"] && stored["metadata"].is_object() {
         let generation = live["metadata"]["generation"].as_u64().unwrap_or(0);
         stored["metadata"]["generation"] = generation.saturating_add(1).into();
     }
-    stored
 }
 
 /// The manifest that kubectl recorded at the object's last client-side apply.

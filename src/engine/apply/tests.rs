@@ -158,3 +158,110 @@ fn helm_removes_what_it_wrote_if_a_schema_tells_that_from_a_default() {
     live.stores(Some(&schema()), "{}", "{size: 1}");
     live.stores(None, "{}", "{size: 1, disks: [{name: a, mode: thin}]}");
 }
+
+#[test]
+fn a_commit_changes_only_what_differs_from_its_base() {
+    let live = "{drifted: 9, gone: 1, filled: 1, pools: [{name: a, size: 1, filled: 1}, {name: b}, {name: added}], \
+        disks: [{size: 1, filled: 1}]}";
+    let base = "{drifted: 1, gone: 1, pools: [{name: a, size: 1}, {name: b}, {name: queued}], disks: [{size: 1}]}";
+    let next = "{drifted: 1, new: 1, pools: [{name: c}, {name: a, size: 2}, {name: queued}], disks: [{size: 2}]}";
+    let expected = "{drifted: 9, new: 1, filled: 1, pools: [{name: c}, {name: a, size: 2, filled: 1}, {name: added}], \
+        disks: [{size: 2, filled: 1}]}";
+    assert_eq!(
+        with_difference(&yaml(live), &yaml(base), &yaml(next)),
+        yaml(expected)
+    );
+}
+
+#[test]
+fn a_spec_converts_to_v1beta2_and_back() {
+    let pool = (
+        "MachineDeployment",
+        "{minReadySeconds: 5, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, deletePolicy: Oldest}},
+          template: {spec: {nodeDrainTimeout: 300s, infrastructureRef: {apiVersion: x.io/v1beta1, name: a}}}}",
+        "{deletion: {order: Oldest}, rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}},
+          template: {spec: {minReadySeconds: 5, deletion: {nodeDrainTimeoutSeconds: 300}, infrastructureRef: {apiGroup: x.io, name: a}}}}",
+    );
+    let control_plane = (
+        "KubeadmControlPlane",
+        "{machineTemplate: {infrastructureRef: {apiVersion: x.io/v1beta1, name: a}},
+          kubeadmConfigSpec: {clusterConfiguration: {apiServer: {extraArgs: {a: '1', b: '2'}}}}}",
+        "{machineTemplate: {spec: {infrastructureRef: {apiGroup: x.io, name: a}}},
+          kubeadmConfigSpec: {clusterConfiguration: {apiServer: {extraArgs: [{name: a, value: '1'}, {name: b, value: '2'}]}}}}",
+    );
+    let class = (
+        "ClusterClass",
+        "{controlPlane: {ref: {name: a}}, workers: {machineDeployments: [{class: w, template: {bootstrap: {ref: {name: b}}},
+          machineHealthCheck: {unhealthyConditions: [{type: Ready, timeout: 60s}]}}]}}",
+        "{controlPlane: {templateRef: {name: a}}, workers: {machineDeployments: [{class: w, bootstrap: {templateRef: {name: b}},
+          healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, timeoutSeconds: 60}]}}}]}}",
+    );
+    for (kind, old, new) in [pool, control_plane, class] {
+        let [old, new] = [("v1beta1", old), ("v1beta2", new)].map(|(version, spec)| {
+            json!({"apiVersion": format!("cluster.x-k8s.io/{version}"), "kind": kind, "spec": yaml(spec)})
+        });
+        assert_eq!(
+            converted(&old, "cluster.x-k8s.io/v1beta2").as_ref(),
+            Some(&new)
+        );
+        assert_eq!(converted(&new, "cluster.x-k8s.io/v1beta1"), Some(old));
+    }
+}
+
+/// Every field of a `v1beta1` spec, with a value of its type, must land where `v1beta2` has one.
+#[test]
+#[ignore = "needs ../shared"]
+fn every_field_of_the_upstream_crds_is_converted() {
+    fn example(schema: &Value) -> Value {
+        let fields = schema["properties"].as_object();
+        match (fields, schema["type"].as_str()) {
+            (Some(fields), _) => {
+                let field = |(name, schema): (&String, _)| (name.clone(), example(schema));
+                Value::Object(fields.iter().map(field).collect())
+            }
+            (_, Some("array")) => json!([example(&schema["items"])]),
+            (_, Some("object")) => json!({}),
+            (_, Some("integer")) => json!(1),
+            (_, Some("boolean")) => json!(true),
+            _ => json!("1s"),
+        }
+    }
+    fn strays(value: &Value, fitting: &Value, path: &str) -> Vec<String> {
+        match (value, fitting) {
+            // A reference to a template keeps fewer fields, which Git seldom has.
+            (_, Value::Null) if path.contains("Ref.") => Vec::new(),
+            (Value::Object(fields), Value::Object(_)) => (fields.iter())
+                .flat_map(|(key, value)| strays(value, &fitting[key], &format!("{path}.{key}")))
+                .collect(),
+            (Value::Array(entries), Value::Array(_)) => (entries.iter())
+                .flat_map(|entry| strays(entry, &fitting[0], path))
+                .collect(),
+            _ if std::mem::discriminant(value) == std::mem::discriminant(fitting) => Vec::new(),
+            _ => vec![path.to_owned()],
+        }
+    }
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/crds/cluster-api");
+    let files = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let (mut found, mut kinds) = (Vec::new(), 0);
+    for file in files.filter(|file| file.to_string_lossy().contains("x-k8s.io_")) {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let crd = &crate::engine::model::yaml::value(&text).unwrap()["spec"];
+        let (group, kind) = (crd["group"].as_str().unwrap(), &crd["names"]["kind"]);
+        let spec = |name| {
+            let mut versions = crd["versions"].as_array().unwrap().iter();
+            let version = versions.find(|version| version["name"] == name).unwrap();
+            example(&version["schema"]["openAPIV3Schema"]["properties"]["spec"])
+        };
+        if !group.starts_with("infrastructure") {
+            let old = json!({"apiVersion": format!("{group}/v1beta1"), "kind": kind, "spec": spec("v1beta1")});
+            let new = converted(&old, &format!("{group}/v1beta2")).unwrap();
+            found.extend(strays(&new["spec"], &spec("v1beta2"), &kind.to_string()));
+            let back = converted(&new, &format!("{group}/v1beta1")).unwrap();
+            found.extend(strays(&back["spec"], &old["spec"], &format!("back {kind}")));
+            kinds += 1;
+        }
+    }
+    assert_eq!((kinds, found), (10, Vec::<String>::new()));
+}

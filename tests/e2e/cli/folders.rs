@@ -192,7 +192,7 @@ fn an_overlay_is_built_with_k_and_its_patches_are_never_judged_alone() {
     assert!(
         check(&scratch, "-k repo/prod -o github")
             .stdout
-            .starts_with("::error title=")
+            .starts_with("::error file=repo/prod/kustomization.yaml,line=1,")
     );
     assert!(failure(check(&scratch, "-k repo")).contains("`kustomize build repo` failed"));
 
