@@ -196,3 +196,15 @@ fn a_value_is_shown_only_where_it_is_known_to_be_harmless() {
         );
     }
 }
+
+#[test]
+fn a_snapshot_drops_the_code_that_registers_a_cluster() {
+    let mut cluster = json!({
+        "apiVersion": "eks.services.k8s.aws/v1alpha1", "kind": "Cluster", "metadata": {"name": "a"},
+        "status": {"connectorConfig": {"activationCode": MARK, "provider": "OTHER"}},
+    });
+    let kind = PolicySet::defaults().profiles().kind_of(&cluster).unwrap();
+    redact(kind, &mut cluster);
+    let saved = cluster.to_string();
+    assert!(!saved.contains(MARK) && saved.contains("OTHER"), "{saved}");
+}

@@ -142,10 +142,12 @@ impl PoolEdit {
                     field.secret |= sensitive
                         .iter()
                         .any(|mask| is_masked(mask, field.path.segments()));
+                    hide_sensitive_keys(field, sensitive);
                 }
                 _ => {}
             }
         }
+        (change.fields).dedup_by(|a, b| a.path == b.path && is_unknown(a) == is_unknown(b));
         change
     }
 
@@ -232,4 +234,20 @@ fn is_unknown(field: &FieldChange) -> bool {
         .new
         .as_ref()
         .is_some_and(|new| new.to_string().contains(UNKNOWN))
+}
+
+/// The keys of a map that is sensitive as a whole are secret too, so the map stands for its entry.
+fn hide_sensitive_keys(field: &mut FieldChange, masks: &[Value; 2]) {
+    let is_sensitive = |depth: &usize| {
+        let mut marks = masks
+            .iter()
+            .map(|mask| field.path.ancestor_in(mask, *depth));
+        marks.any(|mark| mark == Some(&Value::Bool(true)))
+    };
+    if let Some(depth) = (1..field.path.0.len()).find(is_sensitive) {
+        field.path.0.truncate(depth);
+        // The map itself is there before and after, whichever entry comes or goes.
+        field.old.get_or_insert_default();
+        field.new.get_or_insert_default();
+    }
 }

@@ -39,6 +39,9 @@ kinds:
           - spec.{cluster,name,subnet_id}
           - spec.aws_node_pool.{instance_type,tags,additional_security_group_ids,ec2_metadata_http_tokens,disk_size,image_type}
           - spec.aws_node_pool.{use_spot_instances,max_spot_price,capacity_reservation_id,capacity_reservation_preference}
+    compare: {zeroCounts: {"*": spec.aws_node_pool.tags}}
+    # The provider cancels a scheduled upgrade in this way, and fails once the upgrade has begun.
+    allows: {rollback: true}
 
   # What the Nodes of a hosted cluster show of one pool.
   - kind: NodePool

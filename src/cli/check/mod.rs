@@ -71,7 +71,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         rest: &rest,
     };
     let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
-    let is_incomplete = !unrendered.is_empty() || rehearsal.tally.unreadable > 0;
+    let is_incomplete = !unrendered.is_empty();
     let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
     // "0 denied" would pass for an answer.
     if results.is_empty() && (is_incomplete || !rest.errors.is_empty()) {

@@ -35,8 +35,6 @@ pub struct Rehearsal {
 pub struct Tally {
     pub created: usize,
     pub deleted: usize,
-    /// Objects that their profile could read only in part.
-    pub unreadable: usize,
 }
 
 impl Rehearsal {
@@ -138,8 +136,7 @@ impl Rehearsal {
         let decision = decide_among(&change, self.loaded.view(self.now), &rollouts.slots);
         rollouts.count(&decision);
         if let Some(cause) = &decision.unreadable {
-            self.tally.unreadable += 1;
-            terminal::warn(format_args!("{}: {cause}", manifest.origin.start()));
+            anyhow::bail!("{}: {cause}", manifest.origin.start());
         }
         let mut findings = in_mode(decision, manifest);
         // Another manifest mends what this one breaks. A denial stands, since the webhook sees one at a time.

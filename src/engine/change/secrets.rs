@@ -1,4 +1,4 @@
-//! Which values may hold a secret. In doubt a value is hidden: its path still says what changed.
+//! Which values may hold a secret. A value that might be one is hidden: its path still says what changed.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::engine::profile::{FieldPath, KindProfile, Step};
 
 /// Outside bootstrap configs and variables, a name with one of these in it is all there is to go by.
-const SECRET_WORDS: [&str; 14] = [
+const SECRET_WORDS: [&str; 15] = [
     "password",
     "passwd",
     "pwd",
@@ -23,6 +23,7 @@ const SECRET_WORDS: [&str; 14] = [
     "accesskey",
     "userdata",
     "encryptionkey",
+    "activationcode",
 ];
 
 /// A field with one of these endings says where or how a secret is kept. The last two are a switch
@@ -38,6 +39,11 @@ const ABOUT_A_SECRET: [&str; 8] = [
     "http-tokens",
 ];
 
+/// In free text, a number is shown only if its name has one of these words.
+const MEASURES: &str = "bytes capacity core count cpu days disk gb gi gib gpu hours iops limit max mb \
+    mem memory mi mib min minutes mtu nodes percent pods port ram replicas retries seconds size \
+    sockets threads throughput timeout vcpu verbosity weight workers";
+
 /// Whether `value`, which stands at `path`, or anything inside it must not be shown or saved.
 pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
     let holds_secret = |step: Step, child| {
@@ -48,8 +54,9 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
         )
     };
     let is_free_text = || kind.free_text.depth_in(path) > kind.harmless.depth_in(path);
-    let is_default =
-        || (kind.compare.defaults.iter()).any(|it| it.value == *value && it.path.cover(path));
+    let is_default = || {
+        (kind.compare.defaults.iter()).any(|known| known.value == *value && known.path.cover(path))
+    };
     kind.secrets.cover(path)
         || match value {
             Value::Object(fields) => {
@@ -70,7 +77,9 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
                     || is_named_as_secret(path)
                     || is_free_text() && !is_too_regular(text) && !is_default()
             }
-            Value::Number(_) => is_named_as_secret(path),
+            Value::Number(_) => {
+                is_named_as_secret(path) || is_free_text() && !is_named_as_measure(path)
+            }
             Value::Bool(_) | Value::Null => false,
         }
 }
@@ -87,15 +96,44 @@ fn is_too_regular(text: &str) -> bool {
     MEASURE.is_match(text)
 }
 
-fn is_named_as_secret(path: &FieldPath) -> bool {
-    let mut names = path.0.iter().filter_map(|step| match step {
+/// The names of the fields and list entries on the way to `path`.
+fn names_in(path: &FieldPath) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    path.0.iter().filter_map(|step| match step {
         Step::Field(name)
         | Step::Entry {
             key: Some((_, name)),
             ..
         } => Some(name.as_str()),
         Step::Entry { .. } => None,
+    })
+}
+
+/// Whether the field or variable is named like a size, a count or a length of time.
+fn is_named_as_measure(path: &FieldPath) -> bool {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("[KMGT]iB?|[A-Z]{2,}s?|[A-Za-z][a-z]*").expect("the pattern is fixed")
     });
+    // These stand between a variable's name and its value.
+    let wrappers = [
+        "value",
+        "default",
+        "example",
+        "items",
+        "openAPIV3Schema",
+        "schema",
+        "definitions",
+    ];
+    let is_measure = |word: &str| {
+        let word = word.to_ascii_lowercase();
+        let mut measures = MEASURES.split(' ');
+        measures.any(|measure| word == measure || word.strip_suffix('s') == Some(measure))
+    };
+    let name = names_in(path).rfind(|name| !wrappers.contains(name));
+    name.is_some_and(|name| WORD.find_iter(name).any(|word| is_measure(word.as_str())))
+}
+
+fn is_named_as_secret(path: &FieldPath) -> bool {
+    let mut names = names_in(path);
     let harmless = names.clone().next_back().is_some_and(|last| {
         ["name", "type"].contains(&last) || ABOUT_A_SECRET.iter().any(|end| last.ends_with(end))
     });
@@ -132,7 +170,46 @@ fn looks_secret(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn a_number_in_a_variable_is_shown_only_under_the_name_of_a_measure() {
+        let profiles = crate::engine::profile::Profiles::built_in();
+        let cluster = profiles.kind("cluster.x-k8s.io", "Cluster").unwrap();
+        let path = FieldPath(
+            ["spec", "topology", "variables"]
+                .map(|name| Step::Field(name.into()))
+                .into(),
+        );
+        for (name, value, secret) in [
+            ("pin", json!(482913), true),
+            ("adminPin", json!(4829), true),
+            ("support", json!(4829), true),
+            ("account", json!([4829]), true),
+            ("disk", json!({"unlock": 4829}), true),
+            ("tokenCount", json!(4829), true),
+            ("cpus", json!(8), false),
+            ("workerMemoryMiB", json!(8192), false),
+            ("numCPUs", json!(8), false),
+            ("worker", json!({"disk_size": 40, "max-pods": 110}), false),
+        ] {
+            let variables = json!([{"name": name, "value": value}]);
+            let hidden = is_secret(
+                cluster,
+                &FieldPath(
+                    [
+                        &path.0[..],
+                        &[Step::entry(0, &variables[0]), Step::Field("value".into())],
+                    ]
+                    .concat(),
+                ),
+                &value,
+            );
+            assert_eq!(hidden, secret, "{name}");
+        }
+    }
 
     #[test]
     fn a_login_is_found_however_the_address_is_written() {

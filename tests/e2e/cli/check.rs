@@ -288,3 +288,19 @@ fn it_runs_as_a_kubectl_plugin() {
         Some(1)
     );
 }
+
+#[test]
+fn a_manifest_that_cannot_be_judged_fails_the_check() {
+    let (scratch, state) = (
+        Scratch::new(),
+        fixtures::hosted("4.15.33", "4.15.33", "4.15.14"),
+    );
+    let mut pool = objects(&state).pop().unwrap();
+    pool["spec"]["replicas"] = "4".into();
+    let output = binary()
+        .args(["check", "-f", "-", "--state"])
+        .arg(scratch.write("state.yaml", state))
+        .run_with(&pool.to_string());
+    assert_eq!(output.code, Some(2), "{output:#?}");
+    assert!(output.stderr.contains("replica count is not a whole number"));
+}

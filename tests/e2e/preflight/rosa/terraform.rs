@@ -166,11 +166,11 @@ fn an_unknown_value_is_a_change_only_where_the_user_supplies_it() {
 #[test]
 fn what_the_plan_calls_sensitive_is_hidden() {
     let secret = json!({
-        "after": {"aws_node_pool": {"tags": {"owner": "do-not-print"}}, "tuning_configs": ["do-not-print"]},
+        "after": {"aws_node_pool": {"tags": {"owner": "do-not-print", "do-not-print": ""}}, "tuning_configs": ["do-not-print"]},
         "after_sensitive": {"aws_node_pool": {"tags": true}, "tuning_configs": [true], "cluster": true},
     });
     judge(&[secret, both(json!({"cluster": "do-not-print"}))])
-        .says("tags.owner: (unset) -> (hidden)");
+        .says("aws_node_pool.tags: (hidden) -> (hidden)");
 }
 
 #[test]
