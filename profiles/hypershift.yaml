@@ -116,7 +116,12 @@ kinds:
       running: status.version
       counts: {each: "status.nodesInfo.nodeVersions[]", version: ocpVersion, ready: readyNodeCount}
     # Its autoscaler scales the Cluster API objects behind it, never the NodePool.
-    replicas: {asked: spec.replicas, current: status.replicas}
+    replicas:
+      asked: spec.replicas
+      # A pool that has never had a node has no count in its status.
+      current:
+        - status.replicas
+        - cel: "status.?conditions.orValue([]).exists(c, c.type == 'AllMachinesReady' && c.status != 'True') ? 0 : ''"
     signals:
       upgrading: status.conditions[type=UpdatingVersion,{status=True,reason=InplaceUpgradeFailed}]
       rolling: status.conditions[type={UpdatingConfig,UpdatingPlatformMachineTemplate},{status=True,reason=InplaceUpgradeFailed}]
@@ -133,6 +138,11 @@ kinds:
       stalledAfter: [{when: "spec.management[upgradeType=InPlace]", minutes: 120}]
       trouble: status.conditions[type={AllMachinesReady,AllNodesHealthy,ReachedIgnitionEndpoint},status=False]
       pausedUntil: spec.pausedUntil
+      # Only the in-place upgrader writes this message, and a pause does not stop it.
+      unpausable:
+        cel: >-
+          status.?conditions.orValue([]).exists(c, c.type == 'UpdatingVersion' && c.status == 'True' &&
+          c.?message.orValue('').startsWith('Nodepool update in progress'))
       parked:
         - when: spec.management[upgradeType=Replace].replace[strategy=OnDelete]
           reason: its strategy is OnDelete

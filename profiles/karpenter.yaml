@@ -12,6 +12,20 @@ kinds:
     local: true
     links: {templates: spec.template.spec.nodeClassRef}
     replicas: {asked: spec.replicas, current: status.nodes}
+    signals:
+      parked:
+        - when:
+            cel: >-
+              spec.?disruption.?budgets.orValue([]).exists(b, b.?nodes.orValue('') in ['0', '0%'] &&
+              'Drifted' in b.?reasons.orValue(['Drifted']) && !has(b.schedule))
+          reason: its disruption budget for drift is zero
+      # A budget with a schedule may leave only one window in a week.
+      stalledAfter:
+        - when:
+            cel: >-
+              spec.?disruption.?budgets.orValue([]).exists(b, b.?nodes.orValue('') in ['0', '0%'] &&
+              'Drifted' in b.?reasons.orValue(['Drifted']))
+          minutes: 10080
     edits:
       rollout: spec.template
       scale: spec.{replicas,limits}
@@ -32,7 +46,11 @@ kinds:
     clusterScoped: true
     links:
       owner: [{group: karpenter.sh, kind: NodePool, name: 'metadata.labels["karpenter.sh/nodepool"]'}]
-    signals: {started: status.nodeName, rolling: "status.conditions[type=Drifted,status=True]"}
+    signals:
+      started: status.nodeName
+      since: status.conditions[type=Registered,status=True].lastTransitionTime
+      rolling: status.conditions[type=Drifted,status=True]
+      trouble: status.conditions[type={Launched,Registered,Initialized,Drained},status={False,Unknown}]
     effects: {byLabels: true}
     immutable: [{always: spec, advice: "edit its NodePool, from which Karpenter makes new claims"}]
 

@@ -126,6 +126,8 @@ kinds:
       rolling: status.conditions[type=Progressing,status=True,reason=NeedsUpdateReplicas]
       since: status.conditions[type=Progressing,status=True].lastTransitionTime
       failure: status.conditions[type=Degraded,status=True]
+      # Nothing says when each machine was done.
+      stalledAfter: [{minutes: 120}]
       parked:
         - {when: "spec[state=Inactive]", reason: it is inactive}
         - {when: "spec.strategy[type=OnDelete]", reason: its strategy is OnDelete}

@@ -8,6 +8,8 @@ kinds:
     scale: true
     links:
       templates: spec.template.spec.{infrastructureRef,bootstrap.configRef}
+      owner:
+        - {group: hypershift.openshift.io, kind: NodePool, name: 'metadata.annotations["hypershift.openshift.io/nodePool"]'}
       entry: metadata.labels["topology.cluster.x-k8s.io/{deployment-name,pool-name}"]
     version:
       asked: spec.template.spec.version
@@ -77,8 +79,13 @@ kinds:
       owner:
         - ref: metadata.ownerReferences[kind=MachineDeployment]
         - {group: cluster.x-k8s.io, kind: MachineDeployment, name: 'metadata.labels["cluster.x-k8s.io/deployment-name"]'}
+        - inherited
     signals:
-      rolling: null
+      # HyperShift updates a set's nodes in place, and notes here what they have and what they are to get.
+      rolling:
+        cel: >-
+          metadata.?annotations[?'hypershift.openshift.io/nodePoolTargetConfigVersion'] !=
+          metadata.?annotations[?'hypershift.openshift.io/nodePoolCurrentConfigVersion']
       since: null
       idle: null
       paused: null
@@ -101,6 +108,7 @@ kinds:
     signals:
       started: status.{nodeRef,nodeInfo}
       node: status.nodeRef.name
+      rolling: status.{conditions,v1beta2.conditions}[type=UpToDate,status=False]
       upgrading:
         - status.{conditions,v1beta2.conditions}[type=Updating,status=True]
         - metadata.annotations["in-place-updates.internal.cluster.x-k8s.io/update-in-progress"]

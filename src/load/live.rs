@@ -46,6 +46,7 @@ pub async fn read(
     let lists = stream::iter(served.iter().map(|it| reading.read_kind(it)));
     lists.buffered(CALLS_AT_ONCE).try_collect::<()>().await?;
     reading.read_classes_elsewhere(&served).await?;
+    reading.read_parts_elsewhere(&served).await?;
 
     let mut found = reading.progress.into_inner();
     let is_partial = found.refusal.is_some();
@@ -238,6 +239,45 @@ impl LiveReading<'_, '_> {
                     resources.insert(resource.to_string());
                 }
                 found => found?.iter().for_each(|it| self.add(kind, it)),
+            }
+        }
+        Ok(())
+    }
+
+    /// HyperShift keeps a pool's Cluster API objects in another namespace, which a tenant may not
+    /// read. They only add to what the pool itself says.
+    async fn read_parts_elsewhere(&self, served: &[Served]) -> Result<(), Error> {
+        if !(1..=FEW_NAMESPACES).contains(&self.namespaces.len()) || self.counts_slots {
+            return Ok(());
+        }
+        let is_new_part = |facts: Facts| {
+            let fleet = &self.progress.borrow().fleet;
+            let owner = facts.link(&Relation::Owner).and_then(|id| fleet.get(id));
+            owner.is_some() && fleet.get(&facts.id).is_none()
+        };
+        for (kind, resource) in served {
+            let has_foreign_owner = kind.links.owner.iter().any(|link| {
+                let (owner, found) = (
+                    GroupKind::new(&link.group, &link.kind),
+                    self.progress.borrow(),
+                );
+                link.group != kind.group && found.fleet.iter().any(|facts| facts.id.kind == owner)
+            });
+            if !has_foreign_owner {
+                continue;
+            }
+            let add = |object| {
+                if is_new_part(Facts::read(kind, &object)) {
+                    self.add(kind, &object);
+                }
+            };
+            match self
+                .cluster
+                .list(resource, &Selection::default(), add)
+                .await
+            {
+                Err(error) if error.is_forbidden() => {}
+                listed => drop(listed?),
             }
         }
         Ok(())

@@ -15,6 +15,7 @@ mod scans;
 mod scenarios;
 mod secrets;
 mod sequences;
+mod states;
 mod templates;
 mod ways_out;
 

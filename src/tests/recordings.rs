@@ -236,11 +236,16 @@ fn expectation(replay: &Replay, pool: &Value) -> Option<(Verdict, Verdict)> {
         control_plane_version,
     ) || control_plane["status"]["version"].is_string()
         && control_plane["status"]["version"] != *control_plane_version;
-    let rolling = pool["status"]["conditions"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .any(|it| it["type"] == "RollingOut" && it["status"] == "True");
+    let has = |object: &Value, condition: &str| {
+        let path = Paths::parse(&format!("status.conditions[{condition}]")).unwrap();
+        !path.select(object).is_empty()
+    };
+    let rolling = has(pool, "type=RollingOut,status=True")
+        || replay.of_kind("Machine").any(|machine| {
+            machine["metadata"]["labels"]["cluster.x-k8s.io/deployment-name"]
+                == pool["metadata"]["name"]
+                && has(machine, "type=UpToDate,status=False")
+        });
     let mut conditions = cluster["status"]["conditions"]
         .as_array()
         .into_iter()
@@ -419,4 +424,36 @@ fn an_upgrade_that_began_in_a_window_finishes_after_it_has_closed() {
             "{name}: {passed}, {followers}"
         );
     }
+}
+
+#[test]
+fn the_recorded_image_rollout_shows_progress_at_every_step_and_stalls_only_if_stopped() {
+    let mut steps = Vec::new();
+    Replay::run("template-rotation", |replay, _| {
+        let at = |now| View::new(&replay.fleet, PolicySet::defaults(), now);
+        let (view, later) = (
+            at(replay.now),
+            at(replay.now + jiff::SignedDuration::from_hours(2)),
+        );
+        for cluster in view.clusters() {
+            let (state, stopped) = (view.cluster(cluster), later.cluster(cluster));
+            for (pool, stopped) in state.pools.iter().zip(&stopped.pools) {
+                assert!(!pool.is_stalled(), "{}", pool.facts.id);
+                if pool.activity == Activity::Rolling {
+                    assert!(pool.progress.started.is_some(), "{}", pool.facts.id);
+                    assert!(stopped.is_stalled() && !stopped.activity.is_mid_upgrade());
+                    let done = pool.progress.done.expect("a count of nodes");
+                    steps.extend(pool.facts.id.name.contains("md-0").then_some(done));
+                }
+            }
+            assert_eq!(
+                stopped.whole.is_stalled(),
+                state.whole.activity == Activity::Rolling
+            );
+        }
+    });
+    steps.dedup();
+    // The recording rolls the pool twice. Its machines are marked as outdated one after the other.
+    let rollout = [(1, 2), (0, 2), (1, 2), (2, 2)];
+    assert_eq!(steps, [rollout, rollout].concat());
 }

@@ -142,8 +142,8 @@ impl StatusRow {
 
     fn alone(state: &Rollout, now: Timestamp) -> Self {
         let moving = state.activity.is_between_versions();
-        let counted = state.progress.done.filter(|_| moving);
-        let timed = state.activity.is_mid_upgrade() || state.activity == Activity::Rolling;
+        let counted = (state.progress.done).filter(|_| moving || state.is_busy());
+        let timed = state.is_busy();
         let spent = state
             .progress
             .started
@@ -164,7 +164,7 @@ impl StatusRow {
         });
         Self {
             object: Subject::of(state.facts),
-            activity: state.activity,
+            activity: state.reported_activity(),
             from: state
                 .from
                 .as_ref()
@@ -173,7 +173,7 @@ impl StatusRow {
             to: state
                 .to
                 .as_ref()
-                .or(state.runs.first())
+                .or(state.runs.first().filter(|_| state.from.is_none()))
                 .map(Version::to_string),
             done: counted.map(|(done, _)| done),
             total: counted.map(|(_, total)| total),
@@ -204,7 +204,8 @@ impl StatusRow {
 
     /// `v1.32.8 -> v1.33.4`, or the one version.
     pub fn versions(&self) -> String {
-        let versions = [self.from.as_deref(), self.to.as_deref()];
+        let unknown = self.from.as_ref().map(|_| "unknown");
+        let versions = [self.from.as_deref(), self.to.as_deref().or(unknown)];
         versions
             .into_iter()
             .flatten()

@@ -109,10 +109,7 @@ impl MachineGroup {
                 Version::parse(entry["version"].as_str()?)?,
             ))
         };
-        let parked = signals
-            .parked
-            .iter()
-            .find(|parked| reader.meets(parked.when.as_ref()));
+        let waiting = (signals.waiting.iter()).find(|state| reader.meets(state.when.as_ref()));
         let obstacles = signals.obstacles.iter().filter_map(|obstacle| {
             let said = reader.quote(&obstacle.when)?;
             Some(Obstacle {
@@ -147,8 +144,9 @@ impl MachineGroup {
             replicas: reader.count(&replicas.asked),
             current: reader.count(&replicas.current),
             done: reader.count(&replicas.done),
-            selector: (kind.effects.selects.as_ref())
-                .and_then(|it| Some(it.selector.select(reader.object).pop()?.clone().into())),
+            selector: (kind.effects.selects.as_ref()).and_then(|selects| {
+                Some(selects.selector.select(reader.object).pop()?.clone().into())
+            }),
             in_place: reader.holds(&kind.effects.in_place),
             autoscaled: reader.holds(&replicas.autoscaled),
             started: reader.holds(&signals.started),
@@ -158,7 +156,7 @@ impl MachineGroup {
             trouble: reader.quote(&signals.trouble),
             paused_until: paused_until(kind, reader),
             unpausable: reader.holds(&signals.unpausable),
-            waiting_reason: parked.map(|parked| parked.reason.clone()),
+            waiting_reason: waiting.map(|state| state.reason.clone()),
             obstacles: obstacles.collect(),
             since: reader.time(&signals.since),
             unready_since: reader.time(&signals.unready),
@@ -237,6 +235,9 @@ pub struct Machine {
     pub failed: bool,
     /// Its platform has marked it to be replaced.
     pub outdated: bool,
+    pub outdated_since: Option<Timestamp>,
+    /// It is being updated in place.
+    pub updating: bool,
     pub trouble: Option<Box<str>>,
 }
 
@@ -248,15 +249,15 @@ impl Machine {
             reader.version(&kind.version.asked),
             reader.holds(&signals.started),
         );
+        let updating = reader.holds(&signals.upgrading);
         let runs = match (
             &asked,
             reader.version(&kind.version.running).filter(|_| !foreign),
         ) {
-            (Some(asked), Some(kubelet)) if !reader.holds(&signals.upgrading) => {
-                Some(asked.as_run_by(&kubelet))
-            }
+            (Some(asked), Some(kubelet)) if !updating => Some(asked.as_run_by(&kubelet)),
             (asked, kubelet) => kubelet.or_else(|| asked.clone().filter(|_| has_node)),
         };
+        let outdated = reader.values(&signals.rolling);
         let (failure, joined) = (reader.quote(&signals.failure), reader.time(&signals.since));
         Self {
             asked,
@@ -273,7 +274,10 @@ impl Machine {
             joined: joined
                 .map(|joined| joined.max(reader.time(&signals.finished).unwrap_or(joined))),
             failed: failure.is_some(),
-            outdated: reader.holds(&signals.rolling),
+            outdated: !outdated.is_empty() && reader.holds(&signals.rolling),
+            outdated_since: (outdated.iter())
+                .find_map(|condition| condition["lastTransitionTime"].as_str()?.parse().ok()),
+            updating,
             trouble: failure.or_else(|| reader.quote(&signals.trouble)),
         }
     }

@@ -36,6 +36,10 @@ pub fn doing(state: &Rollout) -> String {
         Activity::Stalled => format!("has stalled while upgrading{versions}"),
         Activity::Waiting => format!("is waiting to upgrade{versions}{cause}"),
         Activity::Rolling if state.paused => "is paused, with machines still to replace".into(),
+        Activity::Rolling if state.is_stalled() => {
+            "has stalled while replacing its machines".into()
+        }
+        Activity::Rolling if state.cause.is_some() => format!("has machines to replace{cause}"),
         Activity::Rolling => "is replacing its machines".into(),
         Activity::Provisioning | Activity::Scaling | Activity::Settled => {
             format!("is {}", state.activity)
@@ -78,8 +82,8 @@ impl fmt::Display for ProgressReport {
 /// Gives nothing where nothing is known.
 pub fn progress(state: &Rollout, now: Timestamp) -> Option<ProgressReport> {
     let progress = &state.progress;
-    let last_step = (progress.latest)
-        .filter(|latest| state.activity == Activity::Stalled && Some(*latest) != progress.started);
+    let last_step =
+        (progress.latest).filter(|latest| state.is_stalled() && Some(*latest) != progress.started);
     let report = ProgressReport {
         done: progress.done,
         since_start: progress.started.map(|time| now.duration_since(time)),
@@ -114,7 +118,7 @@ pub fn cluster_details(cluster: &ClusterRollout, told: &Rollout, now: Timestamp)
 }
 
 fn obstacles(state: &Rollout) -> Vec<Detail> {
-    let stalled = state.activity == Activity::Stalled;
+    let stalled = state.is_stalled();
     let label = if stalled { "Stuck" } else { "Waiting on" };
     let mut details = Vec::new();
     details.extend(

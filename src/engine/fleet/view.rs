@@ -185,7 +185,8 @@ impl<'a> View<'a> {
     /// The sets of a pool that ask for `version`, with or without machines.
     pub fn sets_at(&self, pool: &Facts, version: Option<&Version>) -> Vec<&'a Facts> {
         let asks_for_it = |set: &&Facts| {
-            let group = set.machine_group().filter(|_| set.role() == Role::Pool);
+            let is_own = set.role() == Role::Pool && !set.marked.foreign;
+            let group = set.machine_group().filter(|_| is_own);
             group.is_some_and(|it| it.asked.as_ref() == version)
         };
         self.referrers(&pool.id).filter(asks_for_it).collect()

@@ -208,7 +208,8 @@ pub struct Signals {
     pub paused_until: Source,
     /// A service has begun its upgrade, and carries on through a pause.
     pub unpausable: Source,
-    pub parked: Vec<Parked>,
+    #[serde(rename = "parked")]
+    pub waiting: Vec<WaitingState>,
     pub obstacles: Vec<ObstacleSign>,
     /// Since when it has been unready, which is the clock of last resort.
     pub unready: Source,
@@ -223,10 +224,10 @@ pub struct Signals {
     pub node: Source,
 }
 
-/// A state in which a new version waits for a person.
+/// A state in which a rollout waits for a person.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Parked {
+pub struct WaitingState {
     pub when: Option<Source>,
     pub reason: SmolStr,
 }

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use super::same_version::Motion;
 use super::{Progress, versions};
 use crate::engine::facts::{Facts, MachineGroup};
 use crate::engine::fleet::View;
@@ -20,12 +21,12 @@ use crate::engine::profile::{KindProfile, Role};
 pub enum Activity {
     /// It has never run any version.
     Provisioning,
-    /// A new version is asked for, but parked with no end date.
+    /// A new version is asked for, but nothing moves until somebody acts.
     Waiting,
     /// Upgrading, with a failure or without progress.
     Stalled,
     Upgrading,
-    /// Machines are being replaced at the same version.
+    /// Machines are being replaced at the same version. See [`Rollout::reported_activity`].
     Rolling,
     Scaling,
     Settled,
@@ -73,7 +74,8 @@ pub struct Rollout<'a> {
     pub(super) turned_down: bool,
     /// Its first new machine does not come up, so a fix would replace nothing that works.
     pub(super) false_start: bool,
-    /// Why it is waiting or stalled.
+    pub(super) motion: Motion,
+    /// Why it is waiting or stalled, or why a pool at rest could not roll.
     pub cause: Option<Cow<'a, str>>,
     /// The version that it is leaving, while it is between versions.
     pub from: Option<Version>,
@@ -92,7 +94,7 @@ pub struct Rollout<'a> {
 }
 
 impl Rollout<'_> {
-    /// The profile that says what its platform bears.
+    /// The profile that says what its platform allows.
     pub fn platform(&self) -> &KindProfile {
         &self.half.unwrap_or(self.facts).kind
     }
@@ -100,7 +102,7 @@ impl Rollout<'_> {
     /// Whether a service carries its upgrade on through a pause.
     pub fn is_unpausable(&self) -> bool {
         let signals = self.half.unwrap_or(self.facts).machine_group();
-        signals.is_some_and(|it| it.unpausable)
+        signals.is_some_and(|group| group.unpausable)
     }
 
     /// Whether it is in mid-upgrade, or replacing machines at the same version.
@@ -118,9 +120,28 @@ impl Rollout<'_> {
         self.activity == Activity::Waiting && self.turned_down
     }
 
-    /// Whether its upgrade is open to a fix: another template or config, or another patch.
+    /// Whether its upgrade, or its rollout at the same version, has failed or stopped moving.
+    pub fn is_stalled(&self) -> bool {
+        self.reported_activity() == Activity::Stalled
+    }
+
+    /// The activity for people and metrics, to whom a rollout at the same version stalls or waits
+    /// as an upgrade does. To the rules it stays [`Activity::Rolling`].
+    pub fn reported_activity(&self) -> Activity {
+        match (self.activity, self.motion) {
+            (Activity::Rolling, Motion::Stalled) => Activity::Stalled,
+            (Activity::Rolling, Motion::Waiting) => Activity::Waiting,
+            (activity, _) => activity,
+        }
+    }
+
+    /// Whether it is open to a fix: another template or config, or another patch.
     pub fn accepts_cure(&self) -> bool {
-        self.activity == Activity::Stalled
+        let is_failed_pool = self.facts.role() == Role::Pool
+            && (self.queued || !self.activity.is_between_versions())
+            && (self.facts.machine_group()).is_some_and(|group| group.failure.is_some());
+        self.is_stalled()
+            || is_failed_pool
             || self.activity == Activity::Upgrading && self.false_start
     }
 
@@ -198,7 +219,7 @@ impl<'a> View<'a> {
         } else if self.is_upgrading(&state, signals, control_plane) {
             state.activity = Activity::Upgrading;
             self.set_clock(&mut state, signals);
-            if let Some(reason) = why_parked(&state, signals, control_plane) {
+            if let Some(reason) = why_waiting(&state, signals, control_plane) {
                 (state.activity, state.cause) = (Activity::Waiting, Some(reason));
             } else if let Some(failure) = refusal(&state, signals) {
                 (state.activity, state.turned_down) = (Activity::Waiting, true);
@@ -206,20 +227,19 @@ impl<'a> View<'a> {
             } else {
                 self.judge_pace(&mut state, signals, control_plane);
             }
-        } else if group.rolling
-            || state
-                .machines
-                .iter()
-                .filter_map(|it| it.machine())
-                .any(|it| it.outdated)
-        {
+        } else if self.is_rolling(&state, group) {
             state.activity = Activity::Rolling;
+            self.time_same_version(&mut state, group, control_plane);
         } else if is_scaling(&state, group) {
             state.activity = Activity::Scaling;
         }
         if !state.activity.is_between_versions() {
             state.from = None;
+        }
+        if !state.activity.is_between_versions() && state.activity != Activity::Rolling {
             (state.progress.done, state.progress.latest) = (None, None);
+            let is_pool = facts.role() == Role::Pool;
+            state.cause = (group.failure.as_deref().filter(|_| is_pool)).map(Cow::Borrowed);
         }
         state
     }
@@ -233,7 +253,7 @@ impl<'a> View<'a> {
         // A cluster lists every release that it has run, so a digest that it does not list is new.
         let unknown_release =
             state.to.is_none() && group.digest.is_some() && !group.releases.is_empty();
-        let follows_cluster = |control_plane: &Rollout| {
+        let is_part_of_upgrade = |control_plane: &Rollout| {
             let ended = control_plane
                 .facts
                 .machine_group()
@@ -248,7 +268,7 @@ impl<'a> View<'a> {
         state.from.is_some()
             || group.upgrading
             || unknown_release
-            || versionless && group.rolling && control_plane.is_some_and(follows_cluster)
+            || versionless && group.rolling && control_plane.is_some_and(is_part_of_upgrade)
     }
 }
 
@@ -277,7 +297,7 @@ fn has_started(state: &Rollout, group: &MachineGroup) -> bool {
     group.started || by_what_runs
 }
 
-fn why_parked<'a>(
+fn why_waiting<'a>(
     state: &Rollout,
     group: &'a MachineGroup,
     control_plane: Option<&Rollout>,

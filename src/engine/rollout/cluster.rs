@@ -5,6 +5,7 @@ use std::iter::once;
 
 use foldhash::HashMap;
 
+use super::same_version::add;
 use super::{Activity, Progress, Rollout};
 use crate::engine::facts::{Facts, MachineGroup, TopologyEntry};
 use crate::engine::fleet::View;
@@ -47,7 +48,8 @@ impl<'a> ClusterRollout<'a> {
     pub fn culprit(&self) -> &Rollout<'a> {
         let alike = self
             .members()
-            .find(|member| member.activity == self.whole.activity && !member.queued);
+            .filter(|member| member.activity == self.whole.activity && !member.queued)
+            .min_by_key(|member| member.motion != self.whole.motion);
         alike
             .or_else(|| self.members().find(|member| member.queued))
             .or(Some(&self.whole).filter(|whole| whole.activity.is_between_versions()))
@@ -63,14 +65,17 @@ impl<'a> ClusterRollout<'a> {
     /// What the cluster and its members say would hold up an upgrade to `to`, if that is known.
     pub fn obstacles(&self, to: Option<&Version>) -> Vec<(&'a Facts, &'a str)> {
         let lowest = self.control_plane.runs.first();
-        let same_minor = to.zip(lowest).and_then(|(to, it)| to.minors_ahead_of(it)) == Some(0);
-        let whole = Some(&self.whole).filter(|it| it.facts.id != self.control_plane.facts.id);
+        let same_minor = to
+            .zip(lowest)
+            .and_then(|(to, runs)| to.minors_ahead_of(runs))
+            == Some(0);
+        let whole = Some(&self.whole).filter(|whole| whole.facts.id != self.control_plane.facts.id);
         let of = |state: &Rollout<'a>| {
             let facts = state.facts;
             let obstacles = facts
                 .machine_group()
                 .into_iter()
-                .flat_map(|it| &it.obstacles);
+                .flat_map(|group| &group.obstacles);
             obstacles
                 .filter(move |obstacle| !(obstacle.minor_only && same_minor))
                 .map(move |obstacle| (facts, &*obstacle.text))
@@ -108,11 +113,14 @@ impl<'a> View<'a> {
     /// As much of `cluster` as an edit of `member` has to do with. Outside a topology, a pool that
     /// has a version of its own is not concerned with its siblings, so they are left out.
     pub fn cluster_around(&self, cluster: &'a Facts, member: &Facts) -> ClusterRollout<'a> {
-        let has_version =
-            |facts: &Facts| facts.machine_group().is_some_and(|it| it.asked.is_some());
+        let has_version = |facts: &Facts| {
+            facts
+                .machine_group()
+                .is_some_and(|group| group.asked.is_some())
+        };
         let is_topology = has_version(cluster) && cluster.kind.version.running.is_empty();
         let stored = self.get(&member.id);
-        match stored.filter(|it| it.role() == Role::Pool && has_version(it) && !is_topology) {
+        match stored.filter(|pool| pool.role() == Role::Pool && has_version(pool) && !is_topology) {
             Some(pool) => self.cluster_with(cluster, vec![pool]),
             None => self.cluster(cluster),
         }
@@ -132,7 +140,7 @@ impl<'a> View<'a> {
         let entries = cluster
             .machine_group()
             .into_iter()
-            .flat_map(|it| &it.entries);
+            .flat_map(|group| &group.entries);
         let entries: HashMap<EntryKey, _> = entries
             .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
             .collect();
@@ -156,7 +164,7 @@ impl<'a> View<'a> {
             pools,
             entries,
         };
-        self.park_queue(&mut state);
+        self.mark_blocked_queue(&mut state);
         self.sum_up(&mut state, topology);
         state
     }
@@ -189,8 +197,9 @@ impl<'a> View<'a> {
         })
     }
 
-    /// A queue that nothing will move is waiting, so that no freeze lasts for ever.
-    fn park_queue(&self, state: &mut ClusterRollout<'a>) {
+    /// Members that are queued behind a waiting one count as waiting too. Otherwise their edits
+    /// would be refused for ever.
+    fn mark_blocked_queue(&self, state: &mut ClusterRollout<'a>) {
         if !state.members().any(|member| member.queued)
             || state.members().any(Rollout::is_under_way)
         {
@@ -242,6 +251,7 @@ impl<'a> View<'a> {
             .filter(|member| !member.activity.is_between_versions());
         let latest = state
             .members()
+            .filter(|member| member.activity != Activity::Rolling)
             .filter_map(|member| member.progress.latest)
             .chain(done.filter_map(Rollout::handed_over))
             .max();
@@ -283,6 +293,9 @@ impl<'a> View<'a> {
             _ if any(Activity::Scaling) || any(Activity::Provisioning) => Activity::Scaling,
             _ => Activity::Settled,
         };
+        if state.whole.activity == Activity::Rolling {
+            state.sum_up_same_version();
+        }
         if !state.whole.activity.is_between_versions() {
             return;
         }
@@ -313,7 +326,9 @@ impl<'a> View<'a> {
                 } else {
                     replicas
                 };
-                Some(member.progress.done.unwrap_or((done, replicas)))
+                let counted =
+                    (member.progress.done).filter(|_| member.activity != Activity::Rolling);
+                Some(counted.unwrap_or((done, replicas)))
             };
             let in_topology = once(&state.control_plane).chain(
                 state
@@ -321,9 +336,7 @@ impl<'a> View<'a> {
                     .iter()
                     .filter(|pool| state.entry_of(pool.facts).is_some()),
             );
-            progress.done = in_topology
-                .filter_map(nodes)
-                .reduce(|sum, next| (sum.0.saturating_add(next.0), sum.1.saturating_add(next.1)));
+            progress.done = in_topology.filter_map(nodes).reduce(add);
             progress.started = since.or(state
                 .members()
                 .filter_map(|member| member.progress.started)
@@ -348,7 +361,7 @@ fn finish_without_workers<'a>(state: &mut Rollout, pools: impl Fn() -> Vec<&'a F
     let done = state
         .facts
         .machine_group()
-        .and_then(|it| it.hosted.as_ref());
+        .and_then(|group| group.hosted.as_ref());
     let done = done.filter(|done| state.to.as_ref().is_some_and(|to| to.is_met_by(done)));
     if let Some(done) = done
         && state.activity == Activity::Stalled
@@ -371,7 +384,7 @@ fn enqueue(state: &mut Rollout, topology: Option<&Version>, deferred: bool) {
         return;
     }
     state.from = std::mem::replace(&mut state.to, topology.cloned());
-    (state.target_on_any_machine, state.progress.started) = (false, None);
+    (state.target_on_any_machine, state.progress) = (false, Progress::default());
     if deferred {
         (state.activity, state.cause) = (
             Activity::Waiting,

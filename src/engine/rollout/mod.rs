@@ -3,6 +3,7 @@
 mod activity;
 mod cluster;
 mod progress;
+mod same_version;
 mod stall;
 mod versions;
 

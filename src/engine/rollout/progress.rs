@@ -1,4 +1,4 @@
-//! How far an upgrade is, and which machines hold it up. Every time comes from the objects, so
+//! How far a rollout is, and which machines hold it up. Every time comes from the objects, so
 //! replicas agree and a restart forgets nothing.
 
 use jiff::{SignedDuration, Timestamp};
@@ -9,7 +9,7 @@ use crate::engine::facts::{Facts, MachineGroup};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
-    /// Nodes that run the new version, out of how many.
+    /// Nodes that have the new version or template, out of how many.
     pub done: Option<(u32, u32)>,
     pub started: Option<Timestamp>,
     /// The latest of the rollout's start and a Node joining. A new machine is no progress, since a
@@ -100,8 +100,11 @@ impl<'a> Rollout<'a> {
             .filter(|(done, total)| (1..*total).contains(done))?;
         let spent = now.duration_since(self.progress.started?).as_secs();
         let left = spent.checked_mul(i64::from(total - done))? / i64::from(done);
-        (self.activity == Activity::Upgrading && !self.paused && left > 0)
-            .then(|| SignedDuration::from_secs(left))
+        let is_moving = matches!(
+            self.reported_activity(),
+            Activity::Upgrading | Activity::Rolling
+        );
+        (is_moving && !self.paused && left > 0).then(|| SignedDuration::from_secs(left))
     }
 
     /// When it last finished something, for those whose turn came after it.

@@ -51,7 +51,7 @@ impl<'a> View<'a> {
         let to = state.to.as_ref()?;
         let sets = self.referrers(&state.facts.id);
         let newest = sets
-            .filter(|set| set.role() == Role::Pool)
+            .filter(|set| set.role() == Role::Pool && !set.marked.foreign)
             .max_by_key(|set| set.created)?;
         let is_new = to.is_met_by(newest.machine_group()?.asked.as_ref()?);
         newest.created.filter(|_| is_new)
@@ -64,8 +64,9 @@ impl<'a> View<'a> {
         group: &'a MachineGroup,
         control_plane: Option<&Rollout>,
     ) {
-        // No worker is replaced before the control plane is done, so its clock is theirs.
-        let ahead = control_plane.filter(|it| it.is_under_way() && !state.target_on_any_machine);
+        // No worker is replaced before the control plane is done, so the workers stall when it does.
+        let ahead =
+            control_plane.filter(|ahead| ahead.is_under_way() && !state.target_on_any_machine);
         let turn = control_plane.and_then(Rollout::handed_over);
         let overdue = || match ahead {
             Some(ahead) => (ahead.activity == Activity::Stalled)
@@ -73,17 +74,18 @@ impl<'a> View<'a> {
             None => {
                 let latest = state.progress.latest?;
                 let turn = turn.filter(|_| !state.target_on_any_machine);
-                let latest = latest.max(turn.unwrap_or(latest));
-                self.why_overdue(state.facts, latest.checked_add(untimed_work(state)).ok()?)
+                self.why_no_progress(state, latest.max(turn.unwrap_or(latest)))
             }
         };
         let failed = || {
             let mut new = new_machines(state);
-            let failed = new.find(|facts| facts.machine().is_some_and(|it| it.failed))?;
+            let failed = new.find(|facts| facts.machine().is_some_and(|machine| machine.failed))?;
             Some(format!("{} {} has failed", failed.id.kind.kind, failed.id.name).into())
         };
         let failure = group.failure.as_deref().map(Cow::Borrowed);
-        let cause = failure.or_else(failed).or_else(overdue);
+        let cause = (failure.or_else(failed))
+            .or_else(|| wrong_kubelet(state, group))
+            .or_else(overdue);
         state.false_start = match ahead {
             Some(ahead) => ahead.false_start,
             None => self.is_false_start(state, turn),
@@ -91,6 +93,15 @@ impl<'a> View<'a> {
         if cause.is_some() {
             (state.activity, state.cause) = (Activity::Stalled, cause);
         }
+    }
+
+    /// Whether too long has passed since `latest`, allowing for finished nodes that show no time.
+    pub(super) fn why_no_progress(
+        &self,
+        state: &Rollout,
+        latest: Timestamp,
+    ) -> Option<Cow<'a, str>> {
+        self.why_overdue(state.facts, latest.checked_add(untimed_work(state)).ok()?)
     }
 
     pub(super) fn why_overdue(&self, facts: &Facts, latest: Timestamp) -> Option<Cow<'a, str>> {
@@ -103,7 +114,7 @@ impl<'a> View<'a> {
     }
 
     fn is_false_start(&self, state: &Rollout, turn: Option<Timestamp>) -> bool {
-        let has_joined = |facts: &Facts| facts.machine().is_some_and(|it| it.has_node);
+        let has_joined = |facts: &Facts| facts.machine().is_some_and(|machine| machine.has_node);
         let Some(first) = new_machines(state).filter_map(|facts| facts.created).min() else {
             return false;
         };
@@ -111,8 +122,24 @@ impl<'a> View<'a> {
         // A health check remakes a dead machine before it is that old, so the start counts too.
         let start = state.progress.started.max(turn);
         !new_machines(state).any(has_joined)
-            && (age(first) >= FIRST_NODE || start.is_some_and(|it| age(it) >= FIRST_NODE * 2))
+            && (age(first) >= FIRST_NODE || start.is_some_and(|start| age(start) >= FIRST_NODE * 2))
     }
+}
+
+/// Every machine was made for the new version and the platform is done, so a kubelet that is still
+/// old came with the image. No wait will change it.
+fn wrong_kubelet(state: &Rollout, group: &MachineGroup) -> Option<Cow<'static, str>> {
+    let (from, to) = (state.from.as_ref()?, state.to.as_ref()?);
+    let is_finished = |facts: &&Facts| {
+        let machine = facts.machine().filter(|_| !facts.marked.foreign);
+        machine.is_some_and(|machine| machine.has_node && !machine.updating)
+    };
+    let finished = new_machines(state).filter(is_finished).count();
+    let reports_done = !group.rolling
+        && !group.upgrading
+        && (group.running.as_ref()).is_none_or(|running| to.is_met_by(running));
+    (reports_done && finished > 0 && finished == state.machines.len())
+        .then(|| format!("its machines were made for {to}, but their image runs {from}").into())
 }
 
 fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::same_version::Motion;
 use super::{Activity, Progress, Rollout};
 use crate::engine::facts::{Facts, MachineGroup};
 use crate::engine::model::Version;
@@ -53,7 +54,14 @@ pub(super) fn observe<'a>(
         let own = machines.iter().filter(|facts| !facts.marked.foreign);
         own.filter_map(|facts| facts.machine())
     };
+    // An update in place can leave a node labelled with an earlier target for good, so there the
+    // platform's own two versions outrank the counts.
+    let is_credible = |seen: &&Version| {
+        let mut known = group.running.iter().chain(&to);
+        !group.in_place || group.running.is_none() || known.any(|known| known.is_met_by(seen))
+    };
     let counted = group.counts.iter().map(|(version, _)| version);
+    let counted = counted.filter(is_credible);
     let reported = group
         .running
         .iter()
@@ -78,7 +86,7 @@ pub(super) fn observe<'a>(
     let has_order = |seen: &&Version| {
         wanted
             .wanted
-            .is_some_and(|it| it.partial_cmp(seen).is_some())
+            .is_some_and(|wanted| wanted.partial_cmp(seen).is_some())
     };
     let specs = || own().filter_map(|machine| machine.asked.as_ref());
     // The platform does replace machines for a patch that it otherwise ignores.
@@ -91,11 +99,14 @@ pub(super) fn observe<'a>(
         .filter(has_order)
         .find(|seen| wanted.is_outdated(seen))
         .or_else(|| specs().find(|spec| by_spec.is_outdated(spec)))
+        // With an unknown target, the nodes that differ from what ran are the new ones.
+        .map(|seen| (group.running.as_ref().filter(|_| to.is_none())).unwrap_or(seen))
         .cloned();
     let any_spec = machines
         .iter()
         .filter_map(|facts| facts.machine()?.asked.as_ref());
     let target_on_any_machine = group.done.is_some_and(|done| done > 0)
+        || to.is_none() && group.digest.is_some() && runs.len() > 1
         || runs
             .iter()
             .chain(any_spec)
@@ -111,6 +122,7 @@ pub(super) fn observe<'a>(
         queued: false,
         turned_down: false,
         false_start: false,
+        motion: Motion::default(),
         cause: None,
         from,
         runs,

@@ -1,16 +1,16 @@
 use super::{Action, Rule, ScanContext, version_drift};
 use crate::engine::findings::{Finding, activity};
-use crate::engine::rollout::Activity;
 
 pub static RULE: Rule = Rule {
     id: "upgrade-stalled",
     default: Action::Deny,
-    summary: "An upgrade has failed, or has shown no progress for too long.",
+    summary: "An upgrade, or a rollout at the same version, has failed or shown no progress for too long.",
     page: "\
 Progress is the latest of the rollout's start and a Node joining. With none for a policy's
 `stalledAfter` (one hour by default, and longer for some kinds), or with a failure that the platform
-reports, the upgrade is stalled. A version that the platform has turned down is reported too. Only
-scans report this. For edits it has the opposite effect: a stalled upgrade is open to its fix.
+reports, the rollout is stalled. One at the same version does not stall while it is paused, left to
+`OnDelete` or kept still by a budget of zero. A version that the platform has turned down is reported
+too. Only scans report this. For edits it has the opposite effect: a stalled rollout is open to its fix.
 
 **What to do:** start with the machines that the message names. Drain timeouts, another template and
 a later patch all pass while it is stalled.",
@@ -24,7 +24,7 @@ pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
             && !cluster.culprit().queued
     });
     let stalled = scan.state.filter(|state| {
-        (state.activity == Activity::Stalled || state.was_turned_down())
+        (state.is_stalled() || state.was_turned_down())
             && !blames_member
             && !version_drift::has_drifted(scan)
     });

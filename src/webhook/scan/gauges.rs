@@ -35,7 +35,12 @@ pub struct ScanCounts {
 
 impl ScanCounts {
     pub fn of(view: View, results: &[(&Facts, Vec<Finding>)]) -> Self {
-        let counted = [Activity::Upgrading, Activity::Stalled, Activity::Waiting];
+        let counted = [
+            Activity::Upgrading,
+            Activity::Rolling,
+            Activity::Stalled,
+            Activity::Waiting,
+        ];
         let scanning = RULES.iter().filter(|rule| rule.inspect.is_some());
         let mut tally = Self {
             upgrades: counted.map(|activity| (activity.as_str(), 0)).into(),
@@ -46,12 +51,12 @@ impl ScanCounts {
             let state = view.state(facts);
             tally
                 .upgrades
-                .entry(state.activity.as_str())
+                .entry(state.reported_activity().as_str())
                 .and_modify(|count| *count += 1);
             if let Some(started) = state
                 .progress
                 .started
-                .filter(|_| state.activity.is_mid_upgrade())
+                .filter(|_| state.is_busy() && state.reported_activity() != Activity::Waiting)
             {
                 let age = view.now.duration_since(started).as_secs();
                 tally.oldest_upgrade_seconds = tally.oldest_upgrade_seconds.max(age);
@@ -70,13 +75,13 @@ impl Gauges {
             upgrades: register(
                 registry,
                 "upgrades",
-                "Clusters between versions",
+                "Clusters with an upgrade or another rollout to finish",
                 Family::default(),
             ),
             oldest_upgrade: register(
                 registry,
                 "oldest_upgrade_age_seconds",
-                "Age of the oldest upgrade in flight",
+                "Age of the oldest rollout in flight",
                 Gauge::default(),
             ),
             findings: register(

@@ -45,7 +45,7 @@ pub fn page(view: View, results: &[(&Facts, Vec<Finding>)]) -> String {
         .iter()
         .filter(|(facts, _)| facts.role() == Role::Cluster);
     let activities: Vec<_> = clusters
-        .filter_map(|(facts, _)| Some(states.get(&facts.id)?.1.activity))
+        .filter_map(|(facts, _)| Some(states.get(&facts.id)?.1.reported_activity()))
         .collect();
     let doing = |activity| activities.iter().filter(|it| **it == activity).count();
     let findings = results.iter().flat_map(|(_, findings)| findings);
@@ -111,7 +111,7 @@ impl<'a> Row<'a> {
     }
 
     fn describe(&mut self, state: &Rollout, view: View) {
-        self.activity = state.activity.as_str();
+        self.activity = state.reported_activity().as_str();
         self.runs = state
             .runs
             .iter()
@@ -123,7 +123,7 @@ impl<'a> Row<'a> {
             .as_ref()
             .map(ToString::to_string)
             .unwrap_or_default();
-        if !state.activity.is_between_versions() {
+        if !state.activity.is_between_versions() && !state.is_busy() {
             return;
         }
         if let Some((done, total)) = state.progress.done {

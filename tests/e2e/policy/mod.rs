@@ -4,6 +4,7 @@ mod adoption;
 mod audit;
 mod cache;
 mod custom_kind;
+mod image_rollout;
 mod impact;
 mod monitoring;
 mod own_profile;
