@@ -92,7 +92,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
 async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     let Edits {
         manifests,
-        rest,
+        mut rest,
         loader,
         loaded,
         stored,
@@ -109,7 +109,12 @@ async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     };
     rehearsal.loaded.note_age(rehearsal.now);
     let mut results: Vec<Judged> = rest.policies.iter().map(policies::judge).collect();
-    results.extend(rehearsal.commit(&manifests));
+    for judged in rehearsal.commit(&manifests) {
+        match judged {
+            Ok(judged) => results.push(judged),
+            Err(error) => rest.errors.push(error),
+        }
+    }
     args.edits.source.address(&mut results);
     Ok((results, rehearsal, rest))
 }

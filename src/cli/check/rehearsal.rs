@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -38,8 +39,9 @@ pub struct Tally {
 }
 
 impl Rehearsal {
-    /// Judges the manifests as one commit. The deletion of something that does not exist gives nothing.
-    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Judged> {
+    /// Judges the manifests as one commit. One that cannot be judged gives an error, and the
+    /// deletion of something that does not exist gives nothing.
+    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Result<Judged>> {
         let planned = manifests
             .iter()
             .enumerate()
@@ -68,15 +70,15 @@ impl Rehearsal {
         let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
         let mut rollouts = CommitRollouts::default();
         let judge = |(at, manifest): (_, &Manifest)| {
-            let judged = self.judge(manifest, breaks, &mut rollouts)?;
-            Some(Judged {
+            let judged = self.judge(manifest, breaks, &mut rollouts).transpose()?;
+            Some(judged.map(|judged| Judged {
                 plan: plans.remove(&at).flatten(),
                 listed_under: listed_under.remove(&manifest.id),
                 ..judged
-            })
+            }))
         };
         let mut results: Vec<_> = manifests.iter().enumerate().filter_map(judge).collect();
-        rollouts.explain(results.iter_mut().flat_map(|it| &mut it.findings));
+        rollouts.explain(results.iter_mut().flatten().flat_map(|it| &mut it.findings));
         if let Some(excess) = rollouts.excess() {
             terminal::warn(excess);
         }
@@ -123,13 +125,13 @@ impl Rehearsal {
         manifest: &Manifest,
         breaks: bool,
         rollouts: &mut CommitRollouts,
-    ) -> Option<Judged> {
+    ) -> Result<Option<Judged>> {
         let (kind, id) = (&manifest.kind, &manifest.id);
         let Some((change, after)) = self.change(manifest) else {
             terminal::note(format_args!(
                 "note: {id} is not stored, so there is nothing to delete"
             ));
-            return None;
+            return Ok(None);
         };
         self.tally.created += usize::from(change.operation == Operation::Create);
         self.tally.deleted += usize::from(change.operation == Operation::Delete);
@@ -157,7 +159,7 @@ impl Rehearsal {
             }
             self.stored.objects.insert(id.clone(), after);
         }
-        Some(judged)
+        Ok(Some(judged))
     }
 }
 

@@ -302,5 +302,9 @@ fn a_manifest_that_cannot_be_judged_fails_the_check() {
         .arg(scratch.write("state.yaml", state))
         .run_with(&pool.to_string());
     assert_eq!(output.code, Some(2), "{output:#?}");
-    assert!(output.stderr.contains("replica count is not a whole number"));
+    assert!(
+        output
+            .stderr
+            .contains("replica count is not a whole number")
+    );
 }
