@@ -54,6 +54,7 @@ kinds:
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.replicas
         - spec.topology.workers.{machineDeployments,machinePools}[].metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
       repair:
+        - metadata.annotations["cluster.x-k8s.io/paused"]
         - spec.paused
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.{deletion,nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout}
         - spec.topology.{controlPlane,workers.machineDeployments[]}.{strategy,rollout.strategy,healthCheck,machineHealthCheck}

@@ -45,6 +45,7 @@ kinds:
         - spec.{serverConfig,agentConfig,files,preRKE2Commands,postRKE2Commands,privateRegistriesConfig}
       scale: spec.replicas
       repair:
+        - metadata.annotations["cluster.x-k8s.io/paused"]
         - spec.machineTemplate.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,spec.deletion}
         - spec.{nodeDrainTimeout,rolloutStrategy,rollout.strategy,updateStrategy,remediationStrategy,remediation}
         - spec.kubeadmConfigSpec.{initConfiguration,joinConfiguration}.timeouts.controlPlaneComponentHealthCheckSeconds

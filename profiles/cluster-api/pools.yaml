@@ -41,6 +41,7 @@ kinds:
         - spec.replicas
         - metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-{min,max}-size"]
       repair:
+        - metadata.annotations["cluster.x-k8s.io/paused"]
         - spec.template.spec.{deletion,nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout}
         - spec.{paused,strategy,rollout.strategy,deletion,deletePolicy,remediation,progressDeadlineSeconds}
       cosmetic:

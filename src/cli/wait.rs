@@ -12,12 +12,13 @@ use super::status::selector::LabelQuery;
 use super::status::{StatusRow, seconds_text};
 use super::target::KindAndName;
 use super::{Outcome, terminal};
+use crate::engine::decide::Start;
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding};
 use crate::engine::model::ObjectId;
 use crate::engine::model::text::{count, duration, list, printable};
 use crate::engine::rollout::Activity;
-use crate::engine::rules::pace::{Slots, obstacles};
+use crate::engine::rules::pace::Slots;
 use crate::load::{Loaded, Loader};
 
 const MOST_MACHINES: usize = 5;
@@ -126,7 +127,14 @@ impl Waiter<'_> {
         let (view, slots) = (loaded.view(self.args.source.now()), Slots::default());
         let mut stopped = Vec::new();
         for facts in self.awaited(loaded)? {
-            let mut findings = obstacles(&view, facts, &slots);
+            let start = Start {
+                of: facts,
+                from: None,
+                to: None,
+                by: None,
+                slots: &slots,
+            };
+            let mut findings = start.obstacles(view);
             let headlines: Vec<_> = findings.iter().map(Finding::headline).collect();
             if self.shown.insert(facts.id.clone(), headlines.clone()) != Some(headlines) {
                 if findings.is_empty() {

@@ -113,7 +113,7 @@ pub fn fills_in() -> String {
     )
 }
 
-/// Whether an update touches an annotation that rolls or scales a pool.
+/// Whether an update touches an annotation that rolls, scales or resumes a pool.
 pub fn touches_annotations(kinds: &[&KindProfile]) -> String {
     let keys: BTreeSet<_> = kinds
         .iter()

@@ -90,7 +90,10 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
         touches_annotations(&judged)
     );
     let the_rest = format!("request.operation != 'UPDATE' ||\n({changed}) &&\n!({must_be_judged})");
-    let is_judged_when_new = |kind: &KindProfile| kind.role == Role::Pool || kind.effects.selected;
+    // A class may name a template before it exists.
+    let is_judged_when_new = |kind: &KindProfile| {
+        kind.role == Role::Pool || kind.effects.selected || !kind.edits.class_rollout.is_empty()
+    };
     let other_rules = [
         rules(&["UPDATE"], &judged, ""),
         rules(&["UPDATE"], &select(&|kind| kind.scale), "/scale"),

@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 use super::loader::{self, Request};
 use super::{change, fleet, now};
 use crate::engine::change::{Change, Deadline};
-use crate::engine::impact::{Effect, PlanEntry, plan_commit};
+use crate::engine::plan::{Effect, PlanLine, plan_commit};
 use crate::engine::policy::PolicySet;
 
-fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanEntry> {
+fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanLine> {
     plan_commit(changes, &fleet(state), PolicySet::defaults(), now()).concat()
 }
 
@@ -49,12 +49,12 @@ fn commit(state: &[Value], manifests: &[Value]) -> Vec<Change> {
         .collect()
 }
 
-fn line(entry: &PlanEntry) -> String {
+fn line(entry: &PlanLine) -> String {
     let effect = json!(entry.effect);
     let causes = Some(entry.causes.join("; ")).filter(|it| !it.is_empty());
     let causes = causes.map(|it| format!(": {it}")).unwrap_or_default();
     let doubt = entry
-        .doubt
+        .uncertain_because
         .as_ref()
         .map(|it| format!(" ({it})"))
         .unwrap_or_default();
@@ -253,7 +253,7 @@ fn the_plan_is_what_real_controllers_did() {
         let plan = plan_of(state, &commit(state, edits));
         let (broken, replaced): (Vec<_>, Vec<_>) =
             plan.iter().partition(|it| it.effect == Effect::Break);
-        let name = |it: &PlanEntry| it.object.to_string().replace(' ', "/");
+        let name = |it: &PlanLine| it.object.to_string().replace(' ', "/");
         let machines: BTreeMap<_, _> = replaced.iter().map(|it| (name(it), it.machines)).collect();
         let broken: Vec<_> = broken.iter().map(|it| &it.object.name).collect();
         assert_eq!(

@@ -19,7 +19,7 @@ const ORDER: &[&str] = &[
     "engine/policy",
     "engine/fleet",
     "engine/rollout",
-    "engine/impact",
+    "engine/plan",
     "engine/findings",
     "engine/rules",
     "engine/decide",

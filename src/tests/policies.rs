@@ -188,7 +188,7 @@ fn an_allowed_edit_is_confirmed_by_its_cluster_and_by_its_holds_unless_those_are
     let reads = |spec: Value| {
         let policy = PolicySet::new(Mode::Enforce, vec![Arc::new(read("only", &spec).unwrap())]);
         let mut kinds: Vec<_> = decide(&scale, &fleet(&objects), &policy, now())
-            .confirm
+            .to_read
             .into_iter()
             .map(|id| id.kind.kind.clone())
             .collect();

@@ -100,7 +100,7 @@ proptest! {
         new["status"] = Value::Null;
         let change = change(&Request::Update { old, new }, user).unwrap();
         let decision = decide(&change, &fleet(objects), PolicySet::defaults(), now() + SignedDuration::from_hours(hours));
-        prop_assert!(decision.findings.is_empty() && decision.warnings().is_empty() && decision.confirm.is_empty());
+        prop_assert!(decision.findings.is_empty() && decision.warnings().is_empty() && decision.to_read.is_empty());
     }
 
     #[test]

@@ -198,6 +198,7 @@ fn the_person_gets_the_verdicts_of_the_design() {
             let fields: String = change
                 .fields
                 .iter()
+                .filter(|field| field.is_judged())
                 .flat_map(|field| [" ".into(), field.path.to_string()])
                 .collect();
             verdicts.push(format!(

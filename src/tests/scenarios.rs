@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::loader::Scenario;
 use super::{change, fleet, loader, now, summary};
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::rules::RULES;
 
-fn play(scenario: &loader::Scenario) -> Decision {
+fn play(scenario: &Scenario) -> Decision {
     let policies = scenario
         .policy()
         .map(|object| Arc::new(GuardPolicy::read(&object).unwrap()));
@@ -26,10 +27,15 @@ fn play(scenario: &loader::Scenario) -> Decision {
 
 #[test]
 fn each_scenario_gets_its_verdict_and_message() {
-    let (mut wrong, mut pages) = (Vec::new(), Vec::new());
+    let (mut wrong, mut pages, mut played) = (Vec::new(), Vec::new(), 0);
+    // `SCENARIO=WORDS` plays only those with these words in their names, and prints their messages.
+    let wanted = std::env::var("SCENARIO").ok();
     for (file, scenarios) in loader::all() {
         let mut page = String::new();
-        for mut scenario in scenarios {
+        let is_wanted =
+            |scenario: &Scenario| scenario.name.contains(wanted.as_deref().unwrap_or(""));
+        for mut scenario in scenarios.into_iter().filter(is_wanted) {
+            played += 1;
             let decision = play(&scenario);
             assert_eq!(decision.unreadable, None, "{}", scenario.name);
             scenario.rules.sort();
@@ -58,9 +64,13 @@ fn each_scenario_gets_its_verdict_and_message() {
         assert!(!page.contains("-secret"), "{file} shows a secret");
         pages.push((file, page));
     }
+    assert!(played > 0, "no scenario has {wanted:?} in its name");
+    for (_, page) in pages.iter().filter(|_| wanted.is_some()) {
+        eprint!("{page}");
+    }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    for (file, page) in pages {
-        super::snapshot(&file, &page);
+    for (file, page) in pages.iter().filter(|_| wanted.is_none()) {
+        super::snapshot(file, page);
     }
 }
 

@@ -17,7 +17,7 @@ fn describe(objects: &[Value], name: &str, hours: i64) -> String {
     };
     let state = view.state(view.sorted(is_it).last().unwrap());
     let progress = activity::progress(&state, now).filter(|_| state.is_busy());
-    let fixable = if state.accepts_cure() {
+    let fixable = if state.accepts_fix() {
         "; open to a fix"
     } else {
         ""

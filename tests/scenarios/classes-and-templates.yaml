@@ -27,7 +27,7 @@
 - {name: deleting the class, state: *upgrading, delete: ClusterClass/standard, verdict: deny, rules: [class-in-use]}
 
 - {name: deleting a template that an upgrade needs through its class, state: *upgrading, delete: VSphereMachineTemplate/worker, verdict: deny, rules: [template-in-use]}
-- {name: deleting the template of a control plane that is done, state: *upgrading, delete: VSphereMachineTemplate/control-plane, verdict: warn, rules: [template-in-use]}
+- {name: deleting the template of a control plane whose pools upgrade, state: *upgrading, delete: VSphereMachineTemplate/control-plane, verdict: deny, rules: [template-in-use]}
 - {name: deleting the template of a control plane that is next, state: [topology, topology-requested], delete: VSphereMachineTemplate/control-plane, verdict: deny, rules: [template-in-use]}
 - name: a label inside a class's template
   state: [topology]

@@ -5,7 +5,7 @@
   verdict: deny
   rules: [pool-upgrading]
 - {name: one that has for 19, state: *upgrading, given: &dead {Machine/workers-a: {status: null}}, edit: *fix, verdict: warn, rules: [pool-upgrading]}
-- {name: scaling is no cure for that, state: *upgrading, given: *dead, scale: {MachineDeployment/workers: 3}, verdict: deny, rules: [pool-upgrading]}
+- {name: scaling is no fix for that, state: *upgrading, given: *dead, scale: {MachineDeployment/workers: 3}, verdict: deny, rules: [pool-upgrading]}
 - name: one that a health check has just remade
   state: *upgrading
   given:
@@ -66,8 +66,7 @@
   state: [topology]
   given: {Cluster/prod: {status.conditions: [{type: TopologyReconciled, status: "False", reason: ClusterUpgrading, lastTransitionTime: "2026-03-02T08:30:00Z"}]}}
   edit: *next
-  verdict: warn
-  rules: [rollout-in-progress]
+  verdict: allow
 - name: an upgrade while a new pool's first machine boots
   state: [topology]
   given: {MachineDeployment/prod-md-1: {status.readyReplicas: 0}, Machine/md-1-a: {status: null}}

@@ -141,11 +141,10 @@
     Machine/workers-a: {spec.version: v1.33.5, metadata.creationTimestamp: "2026-03-02T11:59:00Z"}
   as: flux
   edit: &follow {KubeadmControlPlane/edge: {spec.version: v1.33.5}}
-  verdict: warn
-  rules: [cluster-upgrading]
-- {name: a person's control plane follows it, state: [standalone], given: *ahead, edit: *follow, verdict: deny, rules: [cluster-upgrading]}
+  verdict: allow
+- {name: a person's control plane follows it, state: [standalone], given: *ahead, edit: *follow, verdict: allow}
 - {name: a commit's control plane overtakes it, state: [standalone], given: *ahead, as: flux, edit: {KubeadmControlPlane/edge: {spec.version: v1.34.1}}, verdict: deny, rules: [cluster-upgrading]}
-- name: a commit that mends a stalled control plane raises its pool again
+- name: a commit that fixes a stalled control plane raises its pool again
   state: *control-plane
   given:
     KubeadmControlPlane/edge: {status.conditions.0.lastTransitionTime: "2026-03-02T09:00:00Z"}
@@ -153,14 +152,14 @@
   as: flux
   edit: {MachineDeployment/workers: {spec.template.spec.version: v1.34.2}}
   verdict: warn
-  rules: [pool-upgrading, cluster-upgrading]
-- name: a commit that mends a stalled pool raises its control plane first
+  rules: [pool-upgrading]
+- name: a commit that fixes a stalled pool raises its control plane first
   state: [standalone, standalone-workers-behind, standalone-workers-upgrading, standalone-workers-stalled]
   given: &second-patch {KubeadmControlPlane/edge: {spec.version: v1.34.2}}
   as: flux
   edit: &pool-too {MachineDeployment/workers: {spec.template.spec.version: v1.34.2}}
   verdict: warn
-  rules: [pool-upgrading, cluster-upgrading]
+  rules: [pool-upgrading]
 - {name: a commit raises a pool that is moving, state: *workers, given: *second-patch, as: flux, edit: *pool-too, verdict: deny, rules: [pool-upgrading]}
 - name: a commit's pool comes second, by an unlisted digest
   state: [hypershift]
@@ -181,5 +180,4 @@
   given: {NodePool/workers-1: {<<: *digest, status.conditions.0: {status: "True", lastTransitionTime: "2026-03-02T11:59:00Z"}}}
   as: flux
   edit: *cluster-by-digest
-  verdict: warn
-  rules: [cluster-upgrading]
+  verdict: allow

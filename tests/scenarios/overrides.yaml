@@ -12,7 +12,8 @@
   scale: &scale {NodePool/workers-1: 4}
   verdict: warn
   rules: [pool-upgrading]
-- {name: set on another object, state: *upgrading, given: {HostedCluster/prod: {metadata.annotations: *override}}, scale: *scale, verdict: deny, rules: [pool-upgrading]}
+- {name: set on its cluster, state: *upgrading, given: {HostedCluster/prod: {metadata.annotations: *override}}, scale: *scale, verdict: warn, rules: [pool-upgrading]}
+- {name: set on its sibling, state: *upgrading, given: {NodePool/workers-2: {metadata.annotations: *override}}, scale: *scale, verdict: deny, rules: [pool-upgrading]}
 - name: expired
   state: *upgrading
   given: {NodePool/workers-1: {metadata.annotations: {<<: *override, upgrade-guard.dev/override-until: "2026-03-02T11:00:00Z"}}}

@@ -74,7 +74,7 @@
   verdict: warn
   rules: [rollout-in-progress]
 
-# What an edit lets go on is in its plan, and is not judged again.
+# What an edit lets go on is in its plan.
 - name: a deferral is lifted
   state: *deferred
   edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1.metadata: null}}

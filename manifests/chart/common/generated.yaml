@@ -416,7 +416,7 @@ webhooks:
          object.metadata.?annotations != oldObject.metadata.?annotations) ||
       request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] &&
         object.metadata.?labels != oldObject.metadata.?labels ||
-      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
+      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/paused', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
       !((request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
       request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
@@ -713,6 +713,15 @@ webhooks:
     - machinesets/scale
     scope: "*"
   - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - "*"
+    scope: "*"
+  - apiGroups:
     - cluster.x-k8s.io
     apiVersions:
     - "*"
@@ -731,6 +740,15 @@ webhooks:
     - CREATE
     resources:
     - managedclustersagentpools
+    scope: "*"
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - "*"
     scope: "*"
   - apiGroups:
     - eks.aws.m.upbound.io
@@ -814,6 +832,16 @@ webhooks:
     resources:
     - machineconfigpools
     - machineconfigs
+    scope: "*"
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - vsphereclustertemplates
+    - vspheremachinetemplates
     scope: "*"
   - apiGroups:
     - bootstrap.cluster.x-k8s.io

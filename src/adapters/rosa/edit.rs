@@ -180,9 +180,9 @@ impl PoolEdit {
                     ));
                 }
             }
-            (Remedy::Mend(..), _) => {
+            (Remedy::Fix(..), _) => {
                 let text = "relax what blocks its drain, such as a PodDisruptionBudget, or open a support case";
-                lines.push(("To mend it", text.to_owned()));
+                lines.push(("To fix it", text.to_owned()));
             }
             (Remedy::AddPool, Tool::Command { .. }) => {
                 lines.push((

@@ -2,7 +2,7 @@
 
 use crate::cli::results::{Judged, Subject};
 use crate::engine::findings::Finding;
-use crate::engine::model::{Action, GroupKind, ObjectId, Rule};
+use crate::engine::model::{Action, DenialSort, GroupKind, ObjectId, Rule};
 use crate::engine::policy::GuardPolicy;
 use crate::files::Object;
 
@@ -10,6 +10,7 @@ use crate::files::Object;
 static INVALID_POLICY: Rule = Rule {
     id: "invalid-policy",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "A GuardPolicy that the guard cannot read.",
     page: "The message names the field at fault. Correct it, and apply the policy again.",
 };

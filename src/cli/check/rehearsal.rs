@@ -14,9 +14,9 @@ use crate::engine::change::{Change, Operation, Write};
 use crate::engine::decide::{CommitRollouts, Decision, Verdict, decide_among};
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
-use crate::engine::impact::{Effect, PlanEntry, plan_commit};
 use crate::engine::model::text::list;
 use crate::engine::model::{ObjectId, User};
+use crate::engine::plan::{Effect, PlanLine, plan_commit};
 use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
@@ -164,7 +164,7 @@ impl Rehearsal {
 }
 
 /// For each edit that is behind an entry of another's plan, that other one.
-fn listed_under(changes: &[Change], plans: &[Vec<PlanEntry>]) -> HashMap<ObjectId, ObjectId> {
+fn listed_under(changes: &[Change], plans: &[Vec<PlanLine>]) -> HashMap<ObjectId, ObjectId> {
     let mut found = HashMap::new();
     for (change, plan) in changes.iter().zip(plans) {
         let behind = plan.iter().flat_map(|entry| &entry.edits);

@@ -2,8 +2,8 @@
 
 use super::Judged;
 use super::plan::{self, PlanLength};
-use crate::engine::impact::PlanEntry;
 use crate::engine::model::text::{count, printable, shorten};
+use crate::engine::plan::PlanLine;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST_COMMENT: usize = 60_000;
@@ -61,8 +61,11 @@ fn section(judged: &Judged, length: PlanLength) -> String {
     text
 }
 
-fn row(entry: &PlanEntry, length: PlanLength) -> String {
-    let doubt = entry.doubt.iter().map(|it| format!("not sure, as {it}"));
+fn row(entry: &PlanLine, length: PlanLength) -> String {
+    let doubt = entry
+        .uncertain_because
+        .iter()
+        .map(|it| format!("not sure, as {it}"));
     let causes: Vec<_> = plan::causes(entry, length)
         .into_iter()
         .chain(doubt)

@@ -15,8 +15,8 @@ use super::Outcome;
 use crate::engine::decide::Verdict;
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
-use crate::engine::impact::PlanEntry;
 use crate::engine::model::ObjectId;
+use crate::engine::plan::PlanLine;
 use crate::files::Place;
 pub use github::github;
 pub use markdown::markdown;
@@ -31,7 +31,7 @@ pub struct Judged {
     /// For a manifest: the places that each finding is about, in the findings' order.
     pub places: Vec<Vec<Place>>,
     /// For a manifest that changes something: what that does to machines.
-    pub plan: Option<Vec<PlanEntry>>,
+    pub plan: Option<Vec<PlanLine>>,
     /// Another edit of the commit, whose plan lists machines that this one takes too.
     pub listed_under: Option<ObjectId>,
 }
@@ -57,7 +57,7 @@ impl Judged {
         }
     }
 
-    fn entries(&self) -> &[PlanEntry] {
+    fn entries(&self) -> &[PlanLine] {
         self.plan.as_deref().unwrap_or_default()
     }
 

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Judged, Subject};
 use crate::cli::terminal::{Palette, Tone};
-use crate::engine::impact::{Effect, PlanEntry, PlanTotal};
 use crate::engine::model::text::{count, printable, shorten};
+use crate::engine::plan::{Effect, PlanLine, PlanTotal};
 
 const LONGEST_LINE: usize = 400;
 
@@ -57,7 +57,7 @@ pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String
     text
 }
 
-pub(super) fn headline(judged: &Judged, entries: &[PlanEntry]) -> String {
+pub(super) fn headline(judged: &Judged, entries: &[PlanLine]) -> String {
     let (object, total) = (&judged.object, PlanTotal::of_entries(entries));
     match &judged.listed_under {
         None => format!("The change to {object} {total}."),
@@ -77,11 +77,11 @@ pub(super) fn total(results: &[Judged]) -> PlanTotal {
 }
 
 /// The entries that share their effect and its causes, the heaviest first.
-pub(super) fn by_cause(entries: &[PlanEntry]) -> Vec<Vec<&PlanEntry>> {
+pub(super) fn by_cause(entries: &[PlanLine]) -> Vec<Vec<&PlanLine>> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entry in entries {
         alike
-            .entry((&entry.causes, &entry.doubt, entry.effect))
+            .entry((&entry.causes, &entry.uncertain_because, entry.effect))
             .or_default()
             .push(entry);
     }
@@ -91,14 +91,14 @@ pub(super) fn by_cause(entries: &[PlanEntry]) -> Vec<Vec<&PlanEntry>> {
 }
 
 /// Words for the entries that a brief plan leaves out.
-pub(super) fn rest(entries: &[&PlanEntry]) -> Option<String> {
+pub(super) fn rest(entries: &[&PlanLine]) -> Option<String> {
     let machines = Some(machines(entries)).filter(|it| *it > 0);
     let machines = machines.map(|it| format!(", with {}", count(it, "machine")));
     let (number, machines) = (entries.len(), machines.unwrap_or_default());
     (number > 0).then(|| format!("and {number} more{machines} (--full-plan lists them)"))
 }
 
-fn machines(entries: &[&PlanEntry]) -> usize {
+fn machines(entries: &[&PlanLine]) -> usize {
     entries.iter().map(|it| it.machines as usize).sum()
 }
 
@@ -113,7 +113,7 @@ pub(super) fn verb(effect: Effect) -> &'static str {
 }
 
 /// Each line with its label, which is empty where it repeats.
-fn lines(entries: &[PlanEntry], length: PlanLength) -> Vec<(&'static str, String)> {
+fn lines(entries: &[PlanLine], length: PlanLength) -> Vec<(&'static str, String)> {
     let groups = by_cause(entries);
     let (shown, others) = groups.split_at(groups.len().min(length.most(5)));
     let mut lines = Vec::new();
@@ -122,7 +122,7 @@ fn lines(entries: &[PlanEntry], length: PlanLength) -> Vec<(&'static str, String
     };
     for group in shown {
         let (named, unnamed) = group.split_at(group.len().min(length.most(5)));
-        let line = |entry: &&PlanEntry| match entry.machines {
+        let line = |entry: &&PlanLine| match entry.machines {
             0 => entry.object.to_string(),
             machines => format!(
                 "{} of {}",
@@ -135,13 +135,16 @@ fn lines(entries: &[PlanEntry], length: PlanLength) -> Vec<(&'static str, String
             named.iter().map(line).chain(rest(unnamed)).collect(),
         );
         add("Cause", causes(group[0], length));
-        add("Not sure, as", group[0].doubt.iter().cloned().collect());
+        add(
+            "Not sure, as",
+            group[0].uncertain_because.iter().cloned().collect(),
+        );
     }
     add("Other causes", rest(&others.concat()).into_iter().collect());
     lines
 }
 
-pub(super) fn causes(entry: &PlanEntry, length: PlanLength) -> Vec<String> {
+pub(super) fn causes(entry: &PlanLine, length: PlanLength) -> Vec<String> {
     let (shown, others) = entry
         .causes
         .split_at(entry.causes.len().min(length.most(4)));
@@ -151,13 +154,13 @@ pub(super) fn causes(entry: &PlanEntry, length: PlanLength) -> Vec<String> {
 
 /// Adds `impact` to each of the results in `json`.
 pub fn add_impact(results: &[Judged], json: &mut Value) {
-    let entry = |entry: &PlanEntry| {
+    let entry = |entry: &PlanLine| {
         let object = Subject::new(&entry.api_version, &entry.object);
         let mut json = json!({"object": object, "effect": entry.effect, "machines": entry.machines, "causes": entry.causes});
         if let Some(cluster) = &entry.cluster {
             json["cluster"] = json!({"kind": cluster.kind.kind, "namespace": cluster.namespace, "name": cluster.name});
         }
-        if let Some(doubt) = &entry.doubt {
+        if let Some(doubt) = &entry.uncertain_because {
             json["reason"] = doubt.as_str().into();
         }
         json

@@ -3,9 +3,9 @@
 mod diff;
 mod field;
 mod forbidden;
-mod latent;
 mod secrets;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::engine::facts::Facts;
 use crate::engine::model::ObjectId;
 use crate::engine::model::User;
-use crate::engine::profile::KindProfile;
+use crate::engine::profile::{FieldPath, KindProfile, Role, Step};
 use crate::engine::schema::Transitions;
 pub use field::{FieldChange, Meaning, Reach};
 pub use secrets::is_secret;
@@ -50,10 +50,8 @@ pub struct Change {
     pub operation: Operation,
     pub user: User,
     pub dry_run: bool,
-    /// All but the cosmetic ones.
+    /// The cosmetic ones are left out, unless a class's patch may read them.
     pub fields: Vec<FieldChange>,
-    /// Each field that a class's patch may read, as the rollout edit that it then is.
-    pub latent: Vec<FieldChange>,
     /// It is of a template that pools select, and that holds nothing which would roll them.
     pub is_inert: bool,
     /// The stored object. Without it, as for `/scale`, the fleet's counts.
@@ -102,17 +100,7 @@ impl Change {
             };
         let bare = |id, operation| Self {
             is_inert,
-            id,
-            kind: kind.clone(),
-            operation,
-            user,
-            dry_run: false,
-            fields: Vec::new(),
-            latent: Vec::new(),
-            deadline: Deadline::default(),
-            before: None,
-            after: None,
-            confirmed: Vec::new(),
+            ..Self::bare(id, kind, operation, user)
         };
         match write {
             Write::Create(new) => {
@@ -130,12 +118,13 @@ impl Change {
                     FieldChange::new(kind, difference, old, &new)
                 });
                 let [before, after] = [old, &new].map(|it| Some(Facts::read(kind, it)));
-                let latent = edits_topology_input(&before, &after)
-                    .then(|| latent::latent(kind, &fields, old, &new));
-                fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
+                if !edits_topology_input(&before, &after) {
+                    fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
+                } else if kind.role == Role::Cluster {
+                    fields.extend(metadata_fields(kind, old, &new));
+                }
                 Self {
                     fields,
-                    latent: latent.unwrap_or_default(),
                     before,
                     after,
                     ..bare(ObjectId::of(kind, old), Operation::Update)
@@ -156,16 +145,55 @@ impl Change {
         }
     }
 
-    /// Whether any rule could mind it.
+    /// An update of `facts` that changes nothing.
+    pub fn none(facts: &Facts, user: User) -> Self {
+        Self::bare(facts.id.clone(), &facts.kind, Operation::Update, user)
+    }
+
+    fn bare(id: ObjectId, kind: &Arc<KindProfile>, operation: Operation, user: User) -> Self {
+        Self {
+            id,
+            kind: kind.clone(),
+            operation,
+            user,
+            dry_run: false,
+            fields: Vec::new(),
+            is_inert: false,
+            before: None,
+            after: None,
+            confirmed: Vec::new(),
+            deadline: Deadline::default(),
+        }
+    }
+
+    /// Whether any rule could apply to it.
     pub fn is_judged(&self) -> bool {
         matches!(self.operation, Operation::Create | Operation::Delete)
             || self.fields.iter().any(FieldChange::is_judged)
             || self.edits_topology_input()
+            || self.may_resume()
+    }
+
+    /// Whether it changes a pause, a deferral, or anything else for which a rollout waits.
+    pub fn may_resume(&self) -> bool {
+        let groups = [&self.before, &self.after].map(|facts| facts.as_ref()?.machine_group());
+        let [Some(old), Some(new)] = groups else {
+            return false;
+        };
+        let deferred = [old, new].map(|group| {
+            let entries = group.entries.iter().filter(|entry| entry.deferred);
+            Vec::from_iter(entries.map(|entry| &entry.part))
+        });
+        old.paused_until > new.paused_until
+            || old.waiting_reason.is_some() && old.waiting_reason != new.waiting_reason
+            || !deferred[0].is_empty() && deferred[0] != deferred[1]
     }
 
     /// Whether it changes something that a topology is computed from.
     pub fn edits_topology_input(&self) -> bool {
-        edits_topology_input(&self.before, &self.after)
+        let is_new_template =
+            self.operation == Operation::Create && self.kind.role == Role::Template;
+        is_new_template || edits_topology_input(&self.before, &self.after)
     }
 
     pub fn dry_run(self, dry_run: bool) -> Self {
@@ -173,11 +201,10 @@ impl Change {
     }
 
     /// The fields of a template that can change, and that new machines would differ in.
-    pub fn template_edits(&self, named_by_class: bool) -> Vec<&FieldChange> {
-        let rolls = |it| it == Meaning::Rollout || it == Meaning::ClassRollout && named_by_class;
+    pub fn template_edits(&self) -> Vec<&FieldChange> {
         let fields = self.fields.iter();
         fields
-            .filter(|field| rolls(field.meaning) && !field.immutable)
+            .filter(|field| field.meaning == Meaning::Rollout && !field.immutable)
             .collect()
     }
 }
@@ -190,6 +217,30 @@ pub fn fields_between<'v>(
 ) -> impl Iterator<Item = FieldChange> {
     let differences = diff::differences(kind, old, new).into_iter();
     differences.map(move |difference| FieldChange::new(kind, difference, old, new))
+}
+
+/// A cluster's labels and annotations mean nothing by themselves, but a patch may read any of them.
+fn metadata_fields(kind: &KindProfile, old: &Value, new: &Value) -> Vec<FieldChange> {
+    let mut fields = Vec::new();
+    for map in ["labels", "annotations"] {
+        let maps = [old, new].map(|object| &object["metadata"][map]);
+        let keys = maps.into_iter().filter_map(Value::as_object).flatten();
+        let keys: BTreeSet<_> = keys.map(|(key, _)| key).collect();
+        for key in keys.into_iter().filter(|key| maps[0][key] != maps[1][key]) {
+            let path = ["metadata", map, key].map(|name| Step::Field(name.into()));
+            let [before, after] = maps.map(|map| map.get(key).cloned());
+            let difference = diff::Difference {
+                path: FieldPath(path.into()),
+                old: before,
+                new: after,
+            };
+            fields.push(FieldChange {
+                meaning: Meaning::Cosmetic,
+                ..FieldChange::new(kind, difference, old, new)
+            });
+        }
+    }
+    fields
 }
 
 fn is_all_cosmetic(kind: &KindProfile, object: &Value) -> bool {

@@ -50,7 +50,7 @@ pub struct Decision {
     pub unreadable: Option<String>,
     /// Before answering, read these into `Change::confirmed` and decide once more. A denial lists
     /// only the classes and templates that it lacked.
-    pub confirm: Vec<ObjectId>,
+    pub to_read: Vec<ObjectId>,
     /// The slots that the edit takes if it is let through.
     pub reservation: Option<Reservation>,
 }
@@ -72,7 +72,7 @@ impl Decision {
             Mode::Audit => (self.findings, self.unreadable) = (Vec::new(), None),
             Mode::Warn => {}
         }
-        for finding in self.findings.iter_mut().filter(|it| it.denies()) {
+        for finding in self.findings.iter_mut().filter(|finding| finding.denies()) {
             (finding.action, finding.waiver) = (Action::Warn, Some(Waiver::WarnMode));
         }
         self
@@ -81,7 +81,7 @@ impl Decision {
     /// The answer as findings alone, of which the last denial carries the way out.
     pub fn into_findings(self) -> Vec<Finding> {
         let mut answer = self.into_answer();
-        if let Some(last) = answer.findings.iter_mut().rfind(|it| it.denies()) {
+        if let Some(last) = answer.findings.iter_mut().rfind(|finding| finding.denies()) {
             last.details.extend(answer.way_out);
         }
         answer.findings

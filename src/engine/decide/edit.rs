@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::{Decision, Verdict, exemptions, fresh_reads, way_out};
+use super::{Decision, Start, Verdict, exemptions, fresh_reads, overrides};
 use crate::engine::change::{Change, Operation};
 use crate::engine::facts::Facts;
-use crate::engine::findings::{Detail, Waiver};
+use crate::engine::findings::{Detail, Finding};
 use crate::engine::fleet::{Fleet, View};
-use crate::engine::model::Action;
+use crate::engine::plan::Plan;
 use crate::engine::policy::{PolicySet, Settings};
-use crate::engine::rules::pace::{self, Reservation, Slots};
-use crate::engine::rules::{EditContext, Override, RULES};
+use crate::engine::rules::pace::{Reservation, Slots};
+use crate::engine::rules::{EditContext, RULES, RuleEntry, held, table};
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
     decide_among(change, View::new(fleet, policy, now), &Slots::default())
@@ -34,7 +34,7 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
         .filter(|_| change.operation != Operation::Create);
     let Some(object) = stored.or(change.after.as_ref()) else {
         return Decision {
-            confirm: vec![change.id.clone()],
+            to_read: vec![change.id.clone()],
             ..unjudged()
         };
     };
@@ -77,7 +77,7 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
     })
 }
 
-pub(super) fn judge(
+fn judge(
     change: &Change,
     object: &Facts,
     view: View,
@@ -91,83 +91,86 @@ pub(super) fn judge(
     if settings.exempts(&change.user) || exemptions::is_free(change, object, &view) {
         return decision;
     }
-    let mut edit = EditContext::new(change, object, view, settings, slots);
-    for at in 0..edit.edited.len() {
-        edit.edited[at].waiver = exemptions::waiver(&edit, &edit.edited[at]);
-    }
-    edit.starts = pace::starts(&edit);
+    let plan = Plan::of(change, object, &view);
+    let edit = EditContext::new(change, object, plan, view, settings, slots);
     decision.reservation = Reservation::of(&edit);
-    for rule in RULES {
+    decision.findings = findings_of(&edit, |_| true);
+    let ahead = control_plane_denials(&edit);
+    if decision.verdict() == Verdict::Deny || ahead.is_some() {
+        overrides::apply(&edit, ahead, &mut decision);
+    }
+    (decision.findings).sort_by_key(|finding| Reverse(finding.action));
+    let total = || Some(edit.plan.total(&view));
+    if change.dry_run && edit.settings.plan_on_dry_run {
+        let total =
+            total().filter(|total| !total.is_empty() || change.operation == Operation::Update);
+        decision.plan =
+            total.map(|total| format!("upgrade-guard: the change to {} {total}.", change.id));
+    }
+    if decision.verdict() == Verdict::Deny {
+        let details = &mut decision.findings[0].details;
+        let changed = details
+            .iter()
+            .take_while(|detail| matches!(detail, Detail::Changed(_)));
+        let (at, total) = (changed.count(), total().filter(|total| !total.is_empty()));
+        details.splice(
+            at..at,
+            total.map(|total| Detail::new("The edit", total.to_string())),
+        );
+    } else {
+        decision.to_read = fresh_reads::dependencies(&edit);
+    }
+    // With these in hand a denial may turn out to be needless.
+    decision.to_read.extend(edit.plan.unread.iter().cloned());
+    decision
+}
+
+/// What the `wanted` rules find, as the policy tunes it.
+pub(super) fn findings_of(edit: &EditContext, wanted: impl Fn(&RuleEntry) -> bool) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES.iter().filter(|rule| wanted(rule)) {
         let setting = rule
-            .per_pool
+            .is_pace
             .then_some(rule.default)
             .or(edit.settings.action(rule));
         if let Some((judge, setting)) = rule.judge.zip(setting) {
-            decision.findings.extend(
-                judge(&edit)
+            findings.extend(
+                judge(edit)
                     .into_iter()
                     .map(|finding| finding.tuned(setting)),
             );
         }
     }
-    if decision.verdict() == Verdict::Deny {
-        apply_override(&edit, &mut decision);
-    }
-    if decision.verdict() != Verdict::Deny {
-        decision.confirm = fresh_reads::dependencies(&edit);
-    }
-    decision
-        .findings
-        .sort_by_key(|finding| Reverse(finding.action));
-    if change.dry_run && edit.settings.plan_on_dry_run {
-        let total = Some(edit.impact.total(&view))
-            .filter(|it| !it.is_empty() || change.operation == Operation::Update);
-        decision.plan =
-            total.map(|total| format!("upgrade-guard: the change to {} {total}.", change.id));
-    }
-    // With these in hand a denial may turn out to be needless.
-    decision.confirm.extend(edit.impact.unread.iter().cloned());
-    if decision.verdict() == Verdict::Deny {
-        let total = Some(edit.impact.total(&view)).filter(|it| !it.is_empty());
-        let details = &mut decision.findings[0].details;
-        let at = details
-            .iter()
-            .take_while(|it| matches!(it, Detail::Changed(_)))
-            .count();
-        details.splice(
-            at..at,
-            total.map(|it| Detail::new("The edit", it.to_string())),
-        );
-    }
-    decision
+    findings
 }
 
-fn apply_override(edit: &EditContext, decision: &mut Decision) {
-    let permitted = edit
-        .settings
-        .may_override
-        .is_none_or(|subjects| subjects.include(&edit.change.user));
-    let request = edit
-        .change
-        .after
-        .as_ref()
-        .unwrap_or(edit.object)
-        .override_request
-        .as_ref()
-        .filter(|_| permitted);
-    let granted = request.map(|request| Override::new(request, &edit.settings, edit.view.now));
-    if let Some(Ok(granted)) = &granted {
-        for finding in decision
-            .findings
-            .iter_mut()
-            .filter(|finding| finding.denies() && granted.lifts(finding.rule))
-        {
-            (finding.action, finding.waiver) = (Action::Warn, Some(Waiver::Override));
-            decision.overridden = Some(granted.clone());
-        }
+/// A pool may ask for more than its control plane only if that could start now. Otherwise the pool
+/// would be left asking for machines that cannot be made. Gives the control plane and its denials.
+fn control_plane_denials<'a>(edit: &EditContext<'a>) -> Option<(&'a Facts, Vec<Finding>)> {
+    let (entry, _, new) = edit.version_edits().find(|(entry, ..)| entry.is_pool())?;
+    let control_plane = entry.control_plane()?;
+    let ceiling = control_plane.ceiling()?;
+    let is_ahead = new > ceiling && !ceiling.is_met_by(new);
+    let settings = edit.view.settings_for(control_plane.facts);
+    if !is_ahead || !table::treatment(entry).is_paced || settings.exempts(&edit.change.user) {
+        return None;
     }
-    if decision.verdict() == Verdict::Deny {
-        decision.overridden = None;
-        decision.way_out = way_out::details(edit, &decision.findings, permitted, granted.as_ref());
-    }
+    let start = Start {
+        of: control_plane.facts,
+        from: None,
+        to: Some(new),
+        by: Some(&edit.change.user),
+        slots: edit.slots,
+    };
+    let mut findings = start.findings(edit.view, |rule| rule.is_pace || **rule == held::RULE);
+    findings.retain(Finding::denies);
+    let why = format!(
+        "{} asks for {new}, which {} must reach first",
+        entry.facts.id, control_plane.facts.id
+    );
+    let explained = findings
+        .into_iter()
+        .map(|finding| finding.detail("Why", why.clone()));
+    Some((control_plane.facts, Vec::from_iter(explained)))
+        .filter(|(_, findings)| !findings.is_empty())
 }

@@ -1,15 +1,9 @@
-//! What always gets through: in silence, or with a warning in place of a denial.
+//! What always gets through: in silence.
 
-use std::cmp::Ordering;
-
-use super::gitops;
 use crate::engine::change::{Change, Meaning, Operation};
 use crate::engine::facts::Facts;
-use crate::engine::findings::Waiver;
 use crate::engine::fleet::View;
-use crate::engine::model::Version;
 use crate::engine::profile::Role;
-use crate::engine::rules::{EditContext, EditedGroup};
 
 /// Whether no rule is asked at all. `object` is the stored one, or the new one of a creation.
 pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
@@ -27,17 +21,21 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
     let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
     let by_operation = match change.operation {
         Operation::Create => {
-            object.role() != Role::Pool && !object.kind.effects.selected
+            let is_taken_up = object.kind.effects.selected || view.fleet.is_in_class(&object.id);
+            object.role() != Role::Pool && !is_taken_up
                 || object.marked.restored
                 || is_cluster_paused
         }
         Operation::Update => {
             let mut judged = change.fields.iter().filter(|field| field.is_judged());
-            by_service_account && is_external && judged.all(|it| it.meaning == Meaning::Scale)
+            by_service_account
+                && is_external
+                && !change.may_resume()
+                && judged.all(|field| field.meaning == Meaning::Scale)
         }
         Operation::Scale => {
             by_service_account
-                && (is_external || object.machine_group().is_some_and(|it| it.autoscaled))
+                && (is_external || object.machine_group().is_some_and(|group| group.autoscaled))
         }
         Operation::Delete => {
             !matches!(object.role(), Role::Template | Role::Class)
@@ -57,58 +55,4 @@ fn is_paused(cluster: &Facts, view: &View) -> bool {
     cluster
         .machine_group()
         .is_some_and(|group| group.is_paused(view.now))
-}
-
-pub fn waiver(edit: &EditContext, target: &EditedGroup) -> Option<Waiver> {
-    // A pool that is edited through its topology has no version of its own to put back or raise.
-    if target.state.facts.id != edit.view.owning_group(edit.object).id {
-        return None;
-    }
-    if target
-        .new_version
-        .as_ref()
-        .is_some_and(|new| is_rollback(edit, target, new))
-    {
-        return Some(Waiver::Rollback);
-    }
-    // A person can wait between two steps. A GitOps controller cannot: it applies all or gives up.
-    let is_gitops = edit.change.user.service_account().is_some();
-    (is_gitops && gitops::is_step(edit, target)).then_some(Waiver::OneCommit)
-}
-
-/// The version, with its templates, goes back to what still runs, and nothing else changes.
-fn is_rollback(edit: &EditContext, target: &EditedGroup, new: &Version) -> bool {
-    let (state, Some(asked)) = (edit.version_runner(target), &target.asked) else {
-        return false;
-    };
-    // The commit that raised a control plane often set its image or config too, and so does the
-    // revert. Where those would pass alone as a cure, they may come along.
-    let may_reconfigure = !target.is_pool() && state.accepts_cure();
-    let nothing_else = edit.change.fields.iter().all(|field| {
-        !field.is_judged()
-            || field.meaning == Meaning::Version
-            || field.names_template
-            || field.meaning == Meaning::Rollout && may_reconfigure
-    });
-    let goes_back = state.activity.is_between_versions()
-        && new.partial_cmp(asked).is_none_or(Ordering::is_lt)
-        && state.runs_version(new);
-    // A control plane that has run the new version may have migrated its data, unless its platform
-    // lets one patch take another's place.
-    let allows = &target.state.platform().allows;
-    let swaps_patch = allows.retarget && new.minors_ahead_of(asked) == Some(0);
-    let still_safe = target.is_pool() || !state.runs_version(asked) || swaps_patch;
-    nothing_else && allows.rollback && goes_back && still_safe && !names_new_template(edit, new)
-}
-
-/// Whether a pool is given a template that it never had at `version`, as by an edit of an outdated
-/// copy. Only its sets can show that.
-fn names_new_template(edit: &EditContext, version: &Version) -> bool {
-    let sets = edit.view.sets_at(edit.object, Some(version));
-    let had = |wanted| {
-        let earlier = sets.iter().copied().chain([edit.object]);
-        earlier.flat_map(Facts::templates).any(|it| it == wanted)
-    };
-    let mut named = edit.change.after.iter().flat_map(Facts::templates);
-    !sets.is_empty() && !named.all(had)
 }

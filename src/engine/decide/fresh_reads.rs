@@ -4,29 +4,18 @@
 use crate::engine::change::Operation;
 use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::Scope;
-use crate::engine::impact::{AffectedGroup, Route};
 use crate::engine::model::ObjectId;
-use crate::engine::rules::{EditContext, held};
+use crate::engine::plan::PlanEntry;
+use crate::engine::rules::{EditContext, held, table};
 
 pub fn dependencies(edit: &EditContext) -> Vec<ObjectId> {
-    let deletion = edit.change.operation == Operation::Delete;
     let mut ids = Vec::new();
-    for group in &edit.impact.groups {
-        let is_risky = group.is_at_risk();
-        if is_risky || deletion {
-            ids.extend(upgrade_starters(edit, group).cloned());
+    // What no hold refuses, no upgrade does either.
+    for entry in (edit.plan.entries.iter()).filter(|entry| table::treatment(entry).is_held) {
+        ids.extend(upgrade_starters(edit, entry).into_iter().cloned());
+        if edit.settings.action(&held::RULE).is_some() {
+            ids.extend(held::scopes(edit, entry).iter().map(Scope::lease));
         }
-        if is_risky && edit.settings.action(&held::RULE).is_some() {
-            ids.extend(held::scopes(edit, group).iter().map(Scope::lease));
-        }
-    }
-    // A cluster or control plane also waits for the pools that have versions of their own.
-    let waits_for_pools = (edit.edited.iter())
-        .any(|it| !it.is_pool() && it.fields.iter().any(|field| field.meaning.is_risky()));
-    if let Some(cluster) = edit.cluster.as_ref().filter(|_| waits_for_pools) {
-        let pools = cluster.pools.iter();
-        let free = pools.filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
-        ids.extend(free.map(|pool| pool.facts.id.clone()));
     }
     // The request carries the stored object, but for `/scale`.
     ids.retain(|id| *id != edit.object.id || edit.change.operation == Operation::Scale);
@@ -35,16 +24,21 @@ pub fn dependencies(edit: &EditContext) -> Vec<ObjectId> {
     ids
 }
 
-/// The group itself, unless it only follows its cluster, and what holds its control plane's version.
-fn upgrade_starters<'a>(
-    edit: &EditContext,
-    group: &AffectedGroup<'a>,
-) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-    let version_holder = match group.cluster {
+/// What holds the versions of the entry's group and of those that it waits for.
+fn upgrade_starters<'a>(edit: &EditContext, entry: &PlanEntry<'a>) -> Vec<&'a ObjectId> {
+    let mut ids = Vec::from_iter(match entry.cluster {
         Some(cluster) if edit.view.asked(cluster, Some(cluster)).is_some() => Some(&cluster.id),
         Some(cluster) => cluster.link(&Relation::ControlPlane).or(Some(&cluster.id)),
-        None => group.facts.link(&Relation::Cluster),
-    };
-    let own = matches!(group.route, Route::Direct | Route::Template).then_some(&group.facts.id);
-    own.into_iter().chain(version_holder)
+        None => entry.facts.link(&Relation::Cluster),
+    });
+    // A topology's upgrade starts with a write to its Cluster, and with none to its members.
+    if !entry.facts.marked.generated || entry.facts.id == edit.object.id {
+        ids.push(&entry.facts.id);
+    }
+    if let Some(cluster) = entry.cluster_state.as_ref().filter(|_| !entry.is_pool()) {
+        let pools = cluster.pools.iter();
+        let free = pools.filter(|pool| cluster.entry_of(pool.facts).is_none() && pool.to.is_some());
+        ids.extend(free.map(|pool| &pool.facts.id));
+    }
+    ids
 }

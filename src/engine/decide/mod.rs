@@ -3,7 +3,7 @@
 //! Both are pure, so the webhook and the commands cannot disagree.
 //!
 //! ```text
-//! change ─▶ exemptions ─▶ impact ─▶ rules ─▶ policy ─▶ override ─▶ decision
+//! change ─▶ exemptions ─▶ plan ─▶ rules ─▶ policy ─▶ override ─▶ decision
 //! ```
 
 mod commit;
@@ -11,11 +11,12 @@ mod decision;
 mod edit;
 mod exemptions;
 mod fresh_reads;
-mod gitops;
 mod inspect;
-mod way_out;
+mod overrides;
+mod start;
 
 pub use commit::CommitRollouts;
 pub use decision::{Decision, Verdict};
 pub use edit::{decide, decide_among};
 pub use inspect::inspect;
+pub use start::Start;

@@ -174,6 +174,11 @@ impl Facts {
         }
     }
 
+    /// Whether its platform reports a failure.
+    pub fn has_failed(&self) -> bool {
+        (self.machine_group()).is_some_and(|group| group.failure.is_some())
+    }
+
     pub fn machine(&self) -> Option<&Machine> {
         match &self.body {
             Body::Machine(machine) => Some(machine),

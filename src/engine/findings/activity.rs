@@ -151,10 +151,10 @@ fn obstacles(state: &Rollout) -> Vec<Detail> {
     details
 }
 
-/// What to do about an upgrade that is in the way: wait for it, or mend it.
+/// What to do about an upgrade that is in the way: wait for it, or fix it.
 pub fn next_step(state: &Rollout) -> Remedy {
     let id = state.facts.id.clone();
-    if !state.accepts_cure() && !state.was_turned_down() {
+    if !state.accepts_fix() && !state.was_turned_down() {
         return Remedy::Wait(id);
     }
     // A topology's version cannot go back once its control plane has moved.
@@ -162,5 +162,5 @@ pub fn next_step(state: &Rollout) -> Remedy {
         && !state.facts.marked.generated;
     let too_late = state.facts.role() != Role::Pool
         && state.to.as_ref().is_some_and(|to| state.runs_version(to));
-    Remedy::Mend(id, state.from.clone().filter(|_| may_go_back && !too_late))
+    Remedy::Fix(id, state.from.clone().filter(|_| may_go_back && !too_late))
 }

@@ -6,7 +6,7 @@ use super::activity::ProgressReport;
 use super::message::Line;
 use super::{Audience, Remedy};
 use crate::engine::change::FieldChange;
-use crate::engine::model::{Action, Rule};
+use crate::engine::model::{Action, DenialSort, Rule};
 use crate::engine::profile::FieldPath;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,9 @@ pub struct Finding {
     pub details: Vec<Detail>,
     /// Why it only warns, though it would have denied.
     pub waiver: Option<Waiver>,
+    /// For a way out of an upgrade, which can only warn: the words that its headline starts with.
+    pub(super) allowed_as: Option<&'static str>,
+    pub sort: DenialSort,
     pub audience: Audience,
 }
 
@@ -60,9 +63,6 @@ impl Detail {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waiver {
-    Rollback,
-    /// One Git commit raises the control plane and its pools, and arrives an object at a time.
-    OneCommit,
     Override,
     /// The policy is in warn mode.
     WarnMode,
@@ -78,6 +78,8 @@ impl Finding {
             caution: "".into(),
             details: Vec::new(),
             waiver: None,
+            allowed_as: None,
+            sort: rule.sort,
             audience: Audience::default(),
         }
     }
@@ -134,6 +136,37 @@ impl Finding {
         Self { waiver, ..self }
     }
 
+    /// Makes it a warning that no policy can turn into a denial. With a `lead`, that says it all.
+    pub fn allowed(mut self, lead: &'static str) -> Self {
+        (self.action, self.allowed_as) = (Action::Warn, Some(lead));
+        if lead.is_empty() {
+            self
+        } else {
+            self.caution("")
+        }
+    }
+
+    pub fn allowed_as_rollback(mut self) -> Self {
+        // Why it would be refused, and what to do then, would only mislead.
+        (self.details).retain(|detail| matches!(detail, Detail::Changed(_) | Detail::Progress(_)));
+        self.allowed("Allowed as a rollback: ")
+    }
+
+    /// One Git commit raises the control plane and its pools, and arrives an object at a time.
+    pub fn allowed_as_commit_step(self) -> Self {
+        self.allowed(
+            "Allowed, so that a commit that raises the control plane and its pools can converge: ",
+        )
+    }
+
+    /// For a denial that waiting cannot end, under a rule whose denials mostly pass by themselves.
+    pub fn must_change(self) -> Self {
+        Self {
+            sort: DenialSort::MustChange,
+            ..self
+        }
+    }
+
     /// The changed fields that it is about.
     pub fn fields(&self) -> impl Iterator<Item = &FieldPath> {
         self.details.iter().filter_map(|detail| match detail {
@@ -156,15 +189,12 @@ impl Finding {
 
     /// Applies a policy's setting for the rule, and then the waiver. `deny` lifts the warnings only
     /// of a rule that warns by default: the others warn where a denial could deadlock.
-    pub fn tuned(mut self, setting: Action) -> Self {
+    pub fn tuned(self, setting: Action) -> Self {
         let action = match (self.rule.default, setting) {
+            _ if self.allowed_as.is_some() => Action::Warn,
             (Action::Deny, Action::Deny) => self.action,
             _ => setting,
         };
-        // Why it would be refused, and what to do then, would only mislead.
-        if self.waiver == Some(Waiver::Rollback) {
-            (self.details).retain(|it| matches!(it, Detail::Changed(_) | Detail::Progress(_)));
-        }
         match self
             .waiver
             .filter(|_| self.denies() || action == Action::Deny)

@@ -40,13 +40,7 @@ impl Finding {
     pub fn sentence(&self) -> String {
         let (start, joint, end): (_, _, &str) = match (self.action, self.waiver) {
             (Action::Deny, _) => ("", ", so ", &self.refusal),
-            (_, None) => ("", "; ", &self.caution),
-            (_, Some(Waiver::Rollback)) => ("Allowed as a rollback: ", "", ""),
-            (_, Some(Waiver::OneCommit)) => (
-                "Allowed, so that a commit that raises the control plane and its pools can converge: ",
-                "",
-                "",
-            ),
+            (_, None) => (self.allowed_as.unwrap_or_default(), "; ", &self.caution),
             (_, Some(Waiver::Override)) => ("Overridden: ", "; ", &self.caution),
             (_, Some(Waiver::WarnMode)) => {
                 ("Enforce mode would refuse this: ", ", so ", &self.refusal)
@@ -72,21 +66,26 @@ impl Finding {
 /// Every finding at once, the denials in full, and the way out last.
 pub fn denial(findings: &[Finding], way_out: &[Detail]) -> String {
     let mut text = String::with_capacity(2048);
-    let (denials, warnings): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.denies());
+    let (denials, warnings): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|finding| finding.denies());
     let mut shown = Vec::new();
     for finding in denials.iter().take(MOST_FINDINGS_IN_FULL) {
         if !text.is_empty() {
             text.push_str("\n\n");
         }
         text.push_str(&finding.headline());
-        // Two rules often mind the same field, or the same upgrade.
+        // Two rules often name the same field, or the same upgrade.
         let mut new = lines(&finding.details, &finding.audience);
         new.retain(|line| !shown.contains(line));
         append(&mut text, &new);
         shown.extend(new);
     }
     let rest = denials.iter().skip(MOST_FINDINGS_IN_FULL).chain(&warnings);
-    let also = Detail::some_of("Also", rest.map(|it| it.headline()), MOST_WARNINGS);
+    let also = Detail::some_of(
+        "Also",
+        rest.map(|finding| finding.headline()),
+        MOST_WARNINGS,
+    );
     append(
         &mut text,
         &lines(also.iter().chain(way_out), &Audience::default()),

@@ -24,7 +24,7 @@ pub enum Remedy {
     /// Wait until an upgrade of the cluster may start.
     WaitForPreflight,
     /// Edit this stalled thing, perhaps back to the version that it is leaving.
-    Mend(ObjectId, Option<Version>),
+    Fix(ObjectId, Option<Version>),
     /// Get the capacity from a new pool.
     AddPool,
     /// Replace this template with a new one.
@@ -66,7 +66,7 @@ impl Remedy {
             Self::WaitToStart(id) => ("Wait", guard(&format!("wait --to-start {}", target(id)))),
             Self::Batches(id) => ("In batches", guard(&(rotate(id) + " -l SELECTOR"))),
             Self::WaitForPreflight => ("Wait", guard("preflight --wait")),
-            Self::Mend(id, back_to) => ("To mend it", mend(id, back_to.as_ref())),
+            Self::Fix(id, back_to) => ("To fix it", fix(id, back_to.as_ref())),
             Self::AddPool => ("Or", "add a second pool, which passes at any time".into()),
             Self::Rotate(id) => ("To change it", guard(&rotate(id))),
             Self::Release(scope) => {
@@ -106,7 +106,7 @@ impl Remedy {
     }
 }
 
-fn mend(id: &ObjectId, back_to: Option<&Version>) -> String {
+fn fix(id: &ObjectId, back_to: Option<&Version>) -> String {
     let back =
         back_to.map(|from| format!(", or its version and templates back to {from} in one edit"));
     format!(

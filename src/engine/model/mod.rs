@@ -10,6 +10,6 @@ pub mod yaml;
 
 pub use id::{GroupKind, ObjectId};
 pub use labels::Labels;
-pub use rule::{Action, RULE_IDS, Rule};
+pub use rule::{Action, DenialSort, RULE_IDS, Rule};
 pub use user::User;
 pub use version::Version;

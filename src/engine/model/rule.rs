@@ -35,10 +35,22 @@ pub struct Rule {
     pub id: &'static str,
     /// The most that it does unless a policy says otherwise.
     pub default: Action,
+    /// The sort of its denials, unless a finding says otherwise.
+    pub sort: DenialSort,
     /// What it finds, in one line.
     pub summary: &'static str,
     /// Its page, in Markdown, below the summary.
     pub page: &'static str,
+}
+
+/// Whether retrying a denied edit can help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DenialSort {
+    /// The same edit passes later.
+    WillWait,
+    /// The edit will never pass as it is.
+    MustChange,
 }
 
 impl PartialEq for Rule {

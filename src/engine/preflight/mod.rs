@@ -5,10 +5,10 @@ mod own_versions;
 mod path;
 
 use std::cmp::Reverse;
-use std::fmt::Display;
 
 pub use own_versions::ApiServers;
 
+use crate::engine::decide::Start;
 use crate::engine::facts::Facts;
 use crate::engine::facts::evidence::Scope;
 use crate::engine::findings::Finding;
@@ -17,8 +17,9 @@ use crate::engine::model::Version;
 use crate::engine::policy::Settings;
 use crate::engine::profile::Downgrade;
 use crate::engine::rollout::{ClusterRollout, Rollout};
+use crate::engine::rules::pace::Slots;
 use crate::engine::rules::{
-    held, migration_in_progress, pace, pending_certificates, unhealthy_nodes, version_downgrade,
+    held, migration_in_progress, pending_certificates, unhealthy_nodes, version_downgrade,
     version_skew, version_skip,
 };
 
@@ -91,17 +92,16 @@ pub fn judge_managed<'a>(
         let runs = question
             .from
             .map_or(&*control_plane.runs, std::slice::from_ref);
-        findings.extend(step_findings(view, &facts.id, runs, new, Some(&cluster))?);
-        let step = version_skew::VersionStep {
-            subject: facts,
-            old: runs.first(),
-            new,
-            topology: Some(facts),
-        };
-        findings.extend(step.out_of_range(&cluster, view, &settings));
-        findings.extend(version_skew::of_unpooled_nodes(
-            &cluster, new, view, &settings,
-        ));
+        lowest_of(runs, new)?;
+        let rules = [
+            &version_skip::RULE,
+            &version_downgrade::RULE,
+            &version_skew::RULE,
+        ];
+        findings.extend(
+            start(facts, question, &Slots::default())
+                .findings(*view, |rule| rules.contains(&rule.rule)),
+        );
     } else {
         let of_pool = |pool| version_skew::of_standing_pool(pool, control_plane, &settings);
         findings.extend(cluster.pools.iter().filter_map(of_pool));
@@ -134,13 +134,19 @@ fn of_objects(view: &View, cluster: &ClusterRollout, question: &Question) -> Vec
     ));
     // The rest of an upgrade that has begun is never held up.
     if !cluster.whole.activity.is_mid_upgrade() {
-        findings.extend(pace::obstacles(
-            view,
-            cluster.whole.facts,
-            &pace::Slots::default(),
-        ));
+        findings.extend(start(cluster.whole.facts, question, &Slots::default()).obstacles(*view));
     }
     findings
+}
+
+fn start<'a>(cluster: &'a Facts, question: &Question<'a>, slots: &'a Slots) -> Start<'a> {
+    Start {
+        of: cluster,
+        from: question.from,
+        to: question.to,
+        by: None,
+        slots,
+    }
 }
 
 fn of_nodes(view: &View, cluster: &str) -> impl Iterator<Item = Finding> {
@@ -154,26 +160,29 @@ fn of_nodes(view: &View, cluster: &str) -> impl Iterator<Item = Finding> {
         .filter_map(move |look| look(view, cluster))
 }
 
-/// A skipped minor or a downgrade. `runs` are the control plane's versions, the lowest first.
+/// The first of `runs`, if an upgrade to `to` can be measured from it.
+fn lowest_of<'v>(runs: &'v [Version], to: &Version) -> Result<&'v Version, Unjudgeable> {
+    let lowest = runs.first().ok_or(Unjudgeable::NoVersion)?;
+    let related = to.minors_ahead_of(lowest).map(|_| lowest);
+    related.ok_or_else(|| Unjudgeable::Unrelated(lowest.clone(), to.clone()))
+}
+
+/// A skipped minor or a downgrade, for a cluster that may have no object. `runs` are the control plane's versions, the lowest first.
 fn step_findings(
     view: &View,
-    subject: impl Display,
     runs: &[Version],
     to: &Version,
     cluster: Option<&ClusterRollout>,
 ) -> Result<Option<Finding>, Unjudgeable> {
-    let lowest = runs.first().ok_or(Unjudgeable::NoVersion)?;
-    if to.minors_ahead_of(lowest).is_none() {
-        return Err(Unjudgeable::Unrelated(lowest.clone(), to.clone()));
-    }
+    let (subject, lowest) = ("The control plane", lowest_of(runs, to)?);
     let is_stepwise = cluster
         .is_some_and(|it| version_skip::is_stepwise(it.whole.facts, &it.control_plane, view));
     // With no object to say otherwise, the cluster is taken to be like kubeadm's.
     let safe = cluster.map_or(Downgrade::Patch, |it| {
         it.control_plane.platform().allows.downgrade
     });
-    let skip = version_skip::look(&subject, lowest, to).filter(|_| !is_stepwise);
-    Ok(skip.or_else(|| version_downgrade::look(&subject, runs, to, safe)))
+    let skip = version_skip::look(subject, lowest, to).filter(|_| !is_stepwise);
+    Ok(skip.or_else(|| version_downgrade::look(subject, runs, to, safe)))
 }
 
 /// Applies the policy, and adds the obstacles, which apply it in their own way.

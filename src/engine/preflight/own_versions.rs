@@ -110,13 +110,7 @@ pub fn findings(
         None => trailing_kubelets(&renumbered(&masters), lowest),
     });
     if let Some(target) = target {
-        findings.extend(step_findings(
-            view,
-            "The control plane",
-            &runs,
-            target,
-            cluster,
-        )?);
+        findings.extend(step_findings(view, &runs, target, cluster)?);
     }
     let goal = target.unwrap_or(highest);
     let behind = kubelets::behind(&nodes, goal, settings);

@@ -91,9 +91,10 @@ impl KindProfile {
         self.kind.starts_with('*')
     }
 
-    /// The object's own annotations whose edit is judged.
+    /// The object's own annotations whose edit is judged. A repair may resume a rollout.
     pub fn judged_annotations(&self) -> impl Iterator<Item = &str> {
-        [&self.edits.version, &self.edits.rollout, &self.edits.scale]
+        let edits = &self.edits;
+        [&edits.version, &edits.rollout, &edits.scale, &edits.repair]
             .into_iter()
             .flat_map(Paths::annotations)
     }

@@ -136,34 +136,13 @@ impl Rollout<'_> {
     }
 
     /// Whether it is open to a fix: another template or config, or another patch.
-    pub fn accepts_cure(&self) -> bool {
+    pub fn accepts_fix(&self) -> bool {
         let is_failed_pool = self.facts.role() == Role::Pool
             && (self.queued || !self.activity.is_between_versions())
             && (self.facts.machine_group()).is_some_and(|group| group.failure.is_some());
         self.is_stalled()
             || is_failed_pool
             || self.activity == Activity::Upgrading && self.false_start
-    }
-
-    /// Whether it is upgrading, and an edit could only spoil that.
-    pub fn needs_protection(&self) -> bool {
-        self.activity == Activity::Upgrading && !self.false_start
-    }
-
-    /// Whether `new` takes back or corrects a request that has failed and reached no machine, as a
-    /// mistyped one does. An upgrade that was under way before it is not taken back with it.
-    pub fn is_corrected_by(&self, asked: Option<&Version>, new: &Version) -> bool {
-        let Some(group) = self
-            .facts
-            .machine_group()
-            .filter(|group| group.failure.is_some())
-        else {
-            return false;
-        };
-        let keeps_what_runs = self.runs.last().is_some_and(|highest| {
-            new > highest || new.is_met_by(highest) && (!group.upgrading || self.runs.len() > 1)
-        });
-        !self.target_on_any_machine && keeps_what_runs && asked.is_none_or(|asked| new < asked)
     }
 
     /// The version that a control plane holds its pools to.

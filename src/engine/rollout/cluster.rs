@@ -304,7 +304,7 @@ impl<'a> View<'a> {
             .members()
             .filter(|member| member.is_under_way())
             .peekable();
-        let false_start = moving.peek().is_some() && moving.all(Rollout::accepts_cure);
+        let false_start = moving.peek().is_some() && moving.all(Rollout::accepts_fix);
         drop(moving);
         let culprit = state.culprit();
         let turned_down = culprit.turned_down;

@@ -1,12 +1,13 @@
-use super::{Action, EditContext, Rule};
+use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::facts::Relation;
 use crate::engine::findings::{Detail, Finding, activity};
-use crate::engine::impact::{AffectedGroup, Effect};
 use crate::engine::model::text;
+use crate::engine::plan::{EditKind, PlanEntry};
 
 pub static RULE: Rule = Rule {
     id: "broken-topology",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "After the edit, Cluster API could no longer compute a cluster from its class.",
     page: "\
 The API server accepts many such edits: a patch that fails for one cluster's variables, a variable
@@ -16,7 +17,8 @@ cluster needs. Cluster API then stops reconciling that cluster's topology, and a
 where it is.
 
 It denies while the cluster is upgrading, and for a rebase. Otherwise it warns, since the same
-commit may mend the other object next. An edit that mends a broken topology passes.
+commit may fix the other object next. An edit that repairs a broken topology is compared with what the
+machines were made from, and starts a rollout if it changes that.
 
 **What to do:** correct what the message names. To remove or narrow a variable, change the Clusters
 first and the class after them.",
@@ -25,34 +27,34 @@ first and the class after them.",
 const MOST_NAMED: usize = 5;
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let noted = edit.impact.noted.iter();
-    let mut broken: Vec<_> = noted
-        .filter(|group| group.effect == Some(Effect::Break))
-        .map(|group| (group, edit.view.cluster(group.facts).whole))
+    let mut broken: Vec<_> = (edit.plan.entries.iter())
+        .filter(|entry| entry.kind == EditKind::Break)
+        .filter_map(|entry| Some((entry, &entry.cluster_state.as_ref()?.whole)))
         .collect();
     broken.sort_by_key(|(_, rollout)| !rollout.activity.is_mid_upgrade());
     let Some((first, rollout)) = broken.first() else {
         return Vec::new();
     };
     let class = edit.object.link(&Relation::Class);
-    let new_class = (edit.change.after.as_ref())
-        .and_then(|it| it.link(&Relation::Class))
-        .filter(|it| Some(*it) != class);
+    let new_class = edit
+        .after()
+        .link(&Relation::Class)
+        .filter(|new| Some(*new) != class);
     let rebases = new_class.is_some();
-    let subject = new_class.map_or("The edit".to_owned(), |it| format!("Moving to {it}"));
+    let subject = new_class.map_or("The edit".to_owned(), |class| format!("Moving to {class}"));
     let upgrading = rollout.activity.is_mid_upgrade();
     let others = match broken.len() - 1 {
         0 => String::new(),
         others => format!(" and of {}", text::count(others, "other cluster")),
     };
-    let cause = |group: &AffectedGroup| group.causes.join("; ");
+    let cause = |entry: &PlanEntry| entry.causes.join("; ");
     let situation = format!(
         "{subject} breaks the topology of {}{others}: {}",
         first.facts.id,
         cause(first)
     );
     let rest = broken.iter().skip(1);
-    let rest = rest.map(|(group, _)| format!("{}: {}", group.facts.id, cause(group)));
+    let rest = rest.map(|(entry, _)| format!("{}: {}", entry.facts.id, cause(entry)));
     let finding = Finding::new(&RULE, situation)
         .action(if upgrading || rebases {
             Action::Deny
@@ -60,7 +62,7 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
             Action::Warn
         })
         .refusal(format!("{} cannot change like this", edit.object.id))
-        .caution("Cluster API stops reconciling it until that is mended")
+        .caution("Cluster API stops reconciling it until that is fixed")
         .details(upgrading.then(|| Detail::new("It would stop", activity::situation(rollout))))
         .details(Detail::some_of("It also breaks", rest, MOST_NAMED))
         .detail(

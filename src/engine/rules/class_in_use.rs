@@ -1,20 +1,23 @@
-use super::{Action, EditContext, Rule};
+use foldhash::HashSet;
+
+use super::{Action, DenialSort, EditContext, Rule, table};
 use crate::engine::change::Operation;
 use crate::engine::findings::{Detail, Finding, activity, fields};
-use crate::engine::impact::{AffectedGroup, fields_of};
 use crate::engine::model::text;
-use crate::engine::profile::Role;
+use crate::engine::plan::fields_behind;
 use crate::engine::rollout::Rollout;
 
 pub static RULE: Rule = Rule {
     id: "class-in-use",
     default: Action::Deny,
+    sort: DenialSort::WillWait,
     summary: "A class edit would roll a cluster that is upgrading.",
     page: "\
 Every cluster follows its class at once, so another template, patch or default starts a rollout on
-top of the upgrade. An edit reaches only the clusters that use the part edited: adding a worker
-class or a listed version reaches none. If all the clusters that it reaches are stalled or waiting,
-this rule only warns, so that a shared class never freezes for good.
+top of the upgrade. An edit reaches only the pools and control planes whose machines it changes:
+adding a worker class or a listed version reaches none. Each is judged as if it had been edited
+itself. Where they are stalled, waiting or rolling, this rule only warns, so that a shared class never
+freezes for good.
 
 **What to do:** wait for the clusters that the message names. Or copy the class under a new name,
 and move each cluster to the copy when it is ready.",
@@ -23,71 +26,51 @@ and move each cluster to the copy when it is ready.",
 const MOST_NAMED: usize = 5;
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    if edit.object.role() != Role::Class {
-        return Vec::new();
-    }
-    let deletion = edit.change.operation == Operation::Delete;
-    let mut reached = Vec::new();
-    for groups in edit.impact.by_cluster() {
-        let rollout = groups[0].cluster.map(|it| edit.view.cluster(it).whole);
-        let rollout = rollout.filter(|it| it.activity.is_between_versions());
-        reached.extend(rollout.map(|rollout| (rollout, groups)));
-    }
-    // A field that no profile knows is at most a warning.
-    let is_harmed = |(rollout, groups): &(Rollout, &[AffectedGroup])| {
-        rollout.needs_protection() && (deletion || groups.iter().any(|it| it.effect.is_some()))
-    };
-    reached.sort_by_key(|it| !is_harmed(it));
-    let Some(worst @ (first, _)) = reached.first() else {
+    let objections = table::objections(edit, &RULE);
+    let Some(worst) = objections.first() else {
         return Vec::new();
     };
-    let action = if is_harmed(worst) {
-        Action::Deny
-    } else {
-        Action::Warn
+    let mut seen = HashSet::default();
+    let clusters =
+        (objections.iter()).filter_map(|objection| objection.entry.cluster_state.as_ref());
+    let clusters: Vec<_> = clusters
+        .map(|cluster| &cluster.whole)
+        .filter(|cluster| seen.insert(&cluster.facts.id))
+        .collect();
+    let first = clusters.first().copied().unwrap_or(worst.in_the_way);
+    let others = match clusters.len() {
+        0 | 1 => String::new(),
+        all => format!(
+            ", and by {} in mid-rollout",
+            text::count(all - 1, "other cluster")
+        ),
     };
-    let edited = fields_of(edit.change, reached.iter().flat_map(|(_, groups)| *groups));
-    let total = reached.len();
-
-    let others = if total > 1 {
-        format!(
-            ", and by {} between versions",
-            text::count(total - 1, "other cluster")
-        )
-    } else {
-        String::new()
-    };
+    let (class, doing) = (&edit.object.id, activity::doing(first));
     let situation = format!(
-        "{} is used by {}, which {}{others}",
-        edit.object.id,
-        first.facts.id,
-        activity::doing(first)
+        "{class} is used by {}, which {doing}{others}",
+        first.facts.id
+    );
+    let edited = fields_behind(
+        edit.change,
+        objections.iter().map(|objection| objection.entry),
     );
     let names = fields::names(&edited);
-    let (refusal, caution) = match deletion {
-        true => (
-            "it cannot be deleted yet".into(),
-            "that cannot go on without its class".into(),
-        ),
-        false => (
-            format!("{names} cannot change yet"),
-            format!("changing {names} may replace machines there too"),
-        ),
+    let risk = format!("changing {names} may replace machines there too");
+    let mut finding = worst.finding(&RULE, situation, &names, risk);
+    if edit.change.operation == Operation::Delete {
+        finding = finding
+            .refusal("it cannot be deleted yet")
+            .caution("that cannot go on without its class");
+    }
+    let line = |cluster: &Rollout| match activity::progress(cluster, edit.view.now) {
+        Some(progress) => format!("{}: {progress}", activity::situation(cluster)),
+        None => activity::situation(cluster),
     };
-    let line = |(cluster, _): &(Rollout, _)| {
-        let progress = activity::progress(cluster, edit.view.now)
-            .map(|progress| format!(": {progress}"))
-            .unwrap_or_default();
-        activity::situation(cluster) + &progress
-    };
-    let finding = Finding::new(&RULE, situation)
-        .action(action)
-        .refusal(refusal)
-        .caution(caution)
+    let finding = finding
         .changed(&edited)
         .details(Detail::some_of(
             "It reaches",
-            reached.iter().map(line),
+            clusters.into_iter().map(line),
             MOST_NAMED,
         ))
         .detail(

@@ -2,62 +2,68 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Action, EditContext, Rule, ScanContext};
+use super::{Action, DenialSort, EditContext, Rule, ScanContext, table};
 use crate::engine::change::Operation;
 use crate::engine::facts::Relation;
 use crate::engine::facts::evidence::{Hold, Scope};
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
-use crate::engine::impact::{AffectedGroup, Route, fields_of};
 use crate::engine::model::text;
+use crate::engine::plan::{PlanEntry, fields_behind};
 
 pub static RULE: Rule = Rule {
     id: "held",
     default: Action::Deny,
+    sort: DenialSort::WillWait,
     summary: "Somebody has declared an upgrade that runs outside Kubernetes.",
     page: "\
 A playbook, a vendor's API or Juju can upgrade a cluster with no object showing it. `upgrade-guard hold`
 declares such an upgrade as a Lease, on a pool, a cluster, a namespace or everything. Until the hold is
 released or lapses, version, rollout and scale edits there are refused, and so is an edit of a cluster,
-class or template that would roll what is held. That includes creating or deleting a MachineConfig that
-a held pool selects. Repairs and the platforms' controllers pass.
+class or template that would roll what is held. That includes resuming a rollout that has moved no machine
+yet, and creating or deleting a MachineConfig that a held pool selects. Repairs and the platforms' controllers pass.
 
 A scan lists each hold as a warning, and `preflight` refuses to start under one that is not its own.
 
 **What to do:** ask the holder, or wait. If the holder is gone, `upgrade-guard release` ends the hold.",
 };
 
-/// The scopes whose holds keep the edit from `group`.
-pub fn scopes(edit: &EditContext, group: &AffectedGroup) -> Vec<Scope> {
-    let (id, edited) = (&group.facts.id, &edit.object.id);
+/// The scopes whose holds refuse this entry of the edit's plan.
+pub fn scopes(edit: &EditContext, entry: &PlanEntry) -> Vec<Scope> {
+    if !table::treatment(entry).is_held {
+        return Vec::new();
+    }
+    let (id, edited) = (&entry.facts.id, &edit.object.id);
     // A class may serve other namespaces, which a tenant's hold must not freeze.
-    if group.route == Route::Class && id.namespace != edited.namespace {
+    if id.namespace != edited.namespace && edit.is_through_class(entry) {
         return vec![Scope::Everything, Scope::all_in(&edited.namespace)];
     }
-    let cluster = group.cluster.map(|it| &it.id);
-    Scope::over(id, cluster.or(group.facts.link(&Relation::Cluster)))
+    let cluster = entry.cluster.map(|cluster| &cluster.id);
+    Scope::over(id, cluster.or(entry.facts.link(&Relation::Cluster)))
 }
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let mut stopped: BTreeMap<_, (&Hold, Vec<_>)> = BTreeMap::new();
-    let groups = edit.impact.groups.iter();
-    for group in groups.filter(|group| group.is_at_risk()) {
-        for scope in scopes(edit, group) {
+    for entry in &edit.plan.entries {
+        for scope in scopes(edit, entry) {
             if let Some(hold) = edit.view.hold_on(&scope) {
                 stopped
                     .entry(scope.lease())
                     .or_insert((hold, Vec::new()))
                     .1
-                    .push(group);
+                    .push(entry);
             }
         }
     }
-    let finding = |(hold, groups): (&Hold, Vec<_>)| {
-        let mut changed = fields_of(edit.change, groups);
-        changed.retain(|field| field.meaning.is_risky());
+    let finding = |(hold, entries): (&Hold, Vec<_>)| {
+        let changed = fields_behind(edit.change, entries);
         let (names, id) = (fields::names(&changed), &edit.object.id);
         let (refusal, doing) = match edit.change.operation {
             Operation::Create => (format!("{id} cannot be created"), format!("creating {id}")),
             Operation::Delete => (format!("{id} cannot be deleted"), format!("deleting {id}")),
+            _ if changed.is_empty() => (
+                format!("a rollout of {id} cannot start"),
+                format!("a rollout of {id}"),
+            ),
             _ => (
                 format!("{names} cannot change"),
                 format!("changing {names}"),
@@ -80,7 +86,7 @@ pub(super) fn inspect(scan: &ScanContext) -> Vec<Finding> {
     };
     let id = &state.facts.id;
     let mut scopes = Scope::over(id, None);
-    if let Some(cluster) = scan.cluster.filter(|it| it.whole.facts.id != *id) {
+    if let Some(cluster) = scan.cluster.filter(|cluster| cluster.whole.facts.id != *id) {
         let shown = Scope::over(&cluster.whole.facts.id, None);
         scopes.retain(|scope| !shown.contains(scope));
     }

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::{Action, EditContext, Rule, template_in_use};
+use super::{Action, DenialSort, EditContext, Rule, template_in_use};
 use crate::engine::change::FieldChange;
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
 use crate::engine::model::text::shorten;
@@ -12,6 +12,7 @@ const LONGEST_QUOTE: usize = 200;
 pub static RULE: Rule = Rule {
     id: "immutable-change",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "A field is changed that its kind does not let change.",
     page: "\
 Most providers refuse such an edit too, but name no field, and with a status that makes
@@ -75,7 +76,7 @@ fn refused(edit: &EditContext, fixed: &[&FieldChange]) -> Finding {
     finding = finding.details(Detail::some_of("Its CRD says", quotes, MOST_QUOTES));
     let remedy = how_to_change(edit, fixed);
     if matches!(remedy, Detail::Remedy(Remedy::Rotate(_))) {
-        finding = finding.details(template_in_use::used_by(&edit.impact.template_users));
+        finding = finding.details(template_in_use::used_by(&edit.plan.template_users));
     }
     let source = if fixed.iter().any(|field| field.hint.is_some()) {
         ", here and where it is set"

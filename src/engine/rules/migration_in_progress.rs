@@ -1,6 +1,6 @@
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Action, Rule, unhealthy_nodes};
+use super::{Action, DenialSort, Rule, unhealthy_nodes};
 use crate::engine::facts::evidence::{CalicoInstall, CalicoStage, Evidence};
 use crate::engine::findings::activity::ProgressReport;
 use crate::engine::findings::{Detail, Finding, Remedy};
@@ -10,6 +10,7 @@ use crate::engine::model::text;
 pub static RULE: Rule = Rule {
     id: "migration-in-progress",
     default: Action::Deny,
+    sort: DenialSort::WillWait,
     summary: "An upgrade would start while an add-on migration is unfinished.",
     page: "\
 Calico's operator takes over from a manifest install one node at a time, and waits for every Calico

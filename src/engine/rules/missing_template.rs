@@ -1,4 +1,4 @@
-use super::{Action, Rule, ScanContext};
+use super::{Action, DenialSort, Rule, ScanContext};
 use crate::engine::findings::Finding;
 use crate::engine::model::ObjectId;
 use crate::engine::profile::Role;
@@ -6,6 +6,7 @@ use crate::engine::profile::Role;
 pub static RULE: Rule = Rule {
     id: "missing-template",
     default: Action::Warn,
+    sort: DenialSort::MustChange,
     summary: "A pool, control plane or class names a template that does not exist.",
     page: "\
 No machine can be made there, so the next scale-up, repair or upgrade will hang. Only scans report

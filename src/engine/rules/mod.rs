@@ -16,6 +16,7 @@ pub mod pace;
 pub mod pending_certificates;
 pub mod pool_upgrading;
 pub mod rollout_in_progress;
+pub mod table;
 pub mod template_in_use;
 pub mod unhealthy_nodes;
 pub mod upgrade_stalled;
@@ -27,8 +28,8 @@ pub mod version_skip;
 use std::ops::Deref;
 
 use super::findings::Finding;
-use super::model::{Action, Rule};
-pub use context::{EditContext, EditedGroup, ScanContext};
+use super::model::{Action, DenialSort, Rule};
+pub use context::{EditContext, ScanContext};
 pub use overrides::Override;
 
 /// Every rule. Findings of equal weight come in this order.
@@ -76,8 +77,8 @@ pub struct RuleEntry {
     pub rule: &'static Rule,
     pub judge: Option<Judge>,
     pub inspect: Option<Inspect>,
-    /// It applies the policy of each pool that an edit reaches, and not the edited object's.
-    pub per_pool: bool,
+    /// It applies the policy of each pool that an edit would roll, and not the edited object's.
+    pub is_pace: bool,
 }
 
 impl RuleEntry {
@@ -86,7 +87,7 @@ impl RuleEntry {
             rule,
             judge: None,
             inspect: None,
-            per_pool: false,
+            is_pace: false,
         }
     }
 
@@ -99,7 +100,7 @@ impl RuleEntry {
 
     const fn paces(self, judge: Judge) -> Self {
         Self {
-            per_pool: true,
+            is_pace: true,
             ..self.edits(judge)
         }
     }

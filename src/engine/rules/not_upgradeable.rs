@@ -1,11 +1,13 @@
-use super::{Action, EditContext, EditedGroup, Rule};
+use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::change::Meaning;
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding};
+use crate::engine::plan::PlanEntry;
 
 pub static RULE: Rule = Rule {
     id: "not-upgradeable",
     default: Action::Warn,
+    sort: DenialSort::WillWait,
     summary: "An upgrade would start while the cluster shows something that will hold it up.",
     page: "\
 The platform may then turn the request down, or stop halfway without a word. The rule looks at a new
@@ -25,18 +27,16 @@ It only warns, since the upgrade may be the fix, and workers are often paused on
 const MOST_NAMED: usize = 5;
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let controls = edit.edited.iter().filter(|target| !target.is_pool());
-    controls.filter_map(|it| finding(edit, it)).collect()
+    let control_planes = edit.plan.entries.iter().filter(|entry| !entry.is_pool());
+    control_planes.filter_map(finding).collect()
 }
 
-fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
-    let (cluster, changed) = (
-        edit.cluster.as_ref()?,
-        target.fields_meaning(Meaning::Version),
-    );
-    let new = target.new_version.as_ref();
+fn finding(entry: &PlanEntry) -> Option<Finding> {
+    let cluster = entry.cluster_state.as_ref()?;
+    let changed = entry.fields_meaning(Meaning::Version);
+    let new = entry.version.as_ref()?.new.as_ref();
     let stays = new.is_some_and(|new| cluster.control_plane.runs_version(new));
-    if changed.is_empty() || stays || cluster.whole.activity.is_mid_upgrade() {
+    if stays || cluster.whole.activity.is_mid_upgrade() {
         return None;
     }
     let obstacles = cluster.obstacles(new);

@@ -1,10 +1,11 @@
-use super::{Action, Override, Rule, ScanContext};
+use super::{Action, DenialSort, Override, Rule, ScanContext};
 use crate::engine::findings::{Finding, Remedy};
 use crate::engine::model::text;
 
 pub static RULE: Rule = Rule {
     id: "override-in-force",
     default: Action::Warn,
+    sort: DenialSort::MustChange,
     summary: "An object carries an override that has not expired.",
     page: "\
 Until it expires, edits of the object that would be denied get a warning instead. Only scans report

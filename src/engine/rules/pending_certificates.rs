@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Action, Rule};
+use super::{Action, DenialSort, Rule};
 use crate::engine::facts::evidence::{CertificateRequest, Evidence, Purpose, RequestState};
 use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::View;
@@ -11,6 +11,7 @@ use crate::engine::model::text;
 pub static RULE: Rule = Rule {
     id: "pending-certificates",
     default: Action::Warn,
+    sort: DenialSort::WillWait,
     summary: "An upgrade would start while kubelets wait for their certificates.",
     page: "\
 Kubernetes never approves a kubelet's serving certificate by itself. While the request is pending the

@@ -1,11 +1,13 @@
-use super::{Action, EditContext, EditedGroup, Rule};
+use super::table::{self, Objection};
+use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::change::Meaning;
 use crate::engine::findings::{Detail, Finding, Remedy, activity};
-use crate::engine::rollout::Activity;
+use crate::engine::plan::PlanEntry;
 
 pub static RULE: Rule = Rule {
     id: "pool-upgrading",
     default: Action::Deny,
+    sort: DenialSort::WillWait,
     summary: "A pool is edited while its machines move to a new version.",
     page: "\
 An edit in mid-upgrade moves the finish line, or starts a second rollout on top of the first. One
@@ -29,86 +31,70 @@ else. A version that the platform turned down before anything began is no upgrad
 };
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let upgrading = edit
-        .edited
-        .iter()
-        .filter(|target| target.is_pool() && target.state.is_under_way());
-    upgrading
-        .filter_map(|target| finding(edit, target))
+    let objections = table::by_subject(edit, &RULE).into_iter();
+    objections
+        .map(|objection| finding(edit, &objection))
         .collect()
 }
 
-fn finding(edit: &EditContext, target: &EditedGroup) -> Option<Finding> {
-    let pool = &target.state;
-    let accepts_cure = pool.accepts_cure();
-    let scale = if pool.activity == Activity::Stalled && pool.platform().allows.stalled_scale {
-        Action::Warn
-    } else {
-        edit.settings.scale_during_upgrade
+fn finding(edit: &EditContext, objection: &Objection) -> Finding {
+    let Objection {
+        entry,
+        in_the_way: pool,
+        at_fault,
+        ..
+    } = objection;
+    let names = edit.names_for(entry, at_fault);
+    let risk = match pool.facts.kind.allows.queued_edits {
+        true => format!("its controller applies the change to {names} afterwards"),
+        false => format!("changing {names} now can leave it on the old version"),
     };
-    let (action, at_fault) = target.weigh(accepts_cure, scale)?;
-    let names = edit.names_for(target, &at_fault);
-    let caution = match at_fault.iter().any(|field| field.meaning.is_risky()) {
-        false => format!("{names} is not known to be safe to change now"),
-        true if accepts_cure => {
-            format!("the change to {names} is let through, as it may be the fix")
-        }
-        true if pool.facts.kind.allows.queued_edits => {
-            format!("its controller applies the change to {names} afterwards")
-        }
-        true => format!("changing {names} now can leave it on the old version"),
-    };
-    let wants_capacity = action == Action::Deny
+    let wants_capacity = objection.action == Action::Deny
         && at_fault.iter().any(|field| {
             let [old, new] = [&field.old, &field.new].map(|count| count.as_ref()?.as_i64());
             field.meaning == Meaning::Scale && new > old
         });
-    let finding = Finding::new(&RULE, activity::situation(pool))
-        .action(action)
-        .refusal(format!("{names} cannot change yet"))
-        .caution(caution)
-        .changed(&target.fields)
+    let finding = objection
+        .finding(&RULE, activity::situation(pool), &names, risk)
+        .changed(&entry.fields)
         .details(activity::details(pool, edit.view.now))
-        .details(why(target))
+        .details(why(entry))
         .remedy(activity::next_step(pool))
         .details(wants_capacity.then_some(Detail::Remedy(Remedy::AddPool)));
-    Some(finding.waived(target.waiver))
+    objection.concluded(finding)
 }
 
-fn why(target: &EditedGroup) -> Vec<Detail> {
-    let old_version = target.new_version.as_ref().filter(|new| {
-        target
-            .state
-            .from
-            .as_ref()
-            .is_some_and(|from| new.is_met_by(from))
-    });
-    let rides_along = target
-        .fields
-        .iter()
-        .any(|field| field.meaning != Meaning::Version);
-    let why = match old_version {
-        Some(old) if rides_along => Detail::new(
-            "Why",
-            format!(
-                "this also puts {old} back, as a copy from before the upgrade would, and strands the pool there"
-            ),
-        ),
-        Some(old) => Detail::new(
-            "Why",
-            format!(
-                "a rollback to {old} cannot be told from an outdated copy that would strand the pool; override if you mean it"
-            ),
-        ),
-        None => Detail::new(
+fn why(entry: &PlanEntry) -> Vec<Detail> {
+    let new = entry
+        .version
+        .as_ref()
+        .and_then(|version| version.new.as_ref());
+    let both = new.zip(entry.state.from.as_ref());
+    let Some((old, _)) = both.filter(|(new, from)| new.is_met_by(from)) else {
+        return vec![Detail::new(
             "Why",
             "a pool edited in mid-upgrade can stay on the old version",
-        ),
+        )];
     };
-    let may_go_back = rides_along && target.state.platform().allows.rollback;
-    let advice = old_version.filter(|_| may_go_back).map(|old| {
+    if entry
+        .fields
+        .iter()
+        .all(|field| field.meaning == Meaning::Version)
+    {
+        let why = format!(
+            "a rollback to {old} cannot be told from an outdated copy that would strand the pool; override if you mean it"
+        );
+        return vec![Detail::new("Why", why)];
+    }
+    let why = format!(
+        "this also puts {old} back, as a copy from before the upgrade would, and strands the pool there"
+    );
+    let advice = entry.state.platform().allows.rollback.then(|| {
         let alone = format!("set {old} alone, or with the templates that the pool had then");
         Detail::new("To go back", alone)
     });
-    [why].into_iter().chain(advice).collect()
+    [Detail::new("Why", why)]
+        .into_iter()
+        .chain(advice)
+        .collect()
 }

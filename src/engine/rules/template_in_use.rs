@@ -1,28 +1,28 @@
-use super::{Action, EditContext, Rule};
+use super::{Action, DenialSort, EditContext, Rule, table};
 use crate::engine::change::Operation;
 use crate::engine::facts::Relation;
 use crate::engine::findings::{Detail, Finding, activity, fields};
-use crate::engine::impact::{AffectedGroup, Route, TemplateUser};
 use crate::engine::model::text;
+use crate::engine::plan::{TemplateUser, fields_behind};
 use crate::engine::profile::Role;
-use crate::engine::rollout::{Activity, Rollout};
 
 pub static RULE: Rule = Rule {
     id: "template-in-use",
     default: Action::Deny,
+    sort: DenialSort::WillWait,
     summary: "A template that is in use is deleted, or edited where its kind allows that.",
     page: "\
 New machines are made from the template. Without it an upgrade stops, and after an edit its machines
 differ from one another. Where a class names the template, an edit replaces the machines of every
 cluster that uses it, and that includes an edit of `spec.template.metadata`.
 
-It denies only if an upgrading pool or control plane names the template, itself or through its
-class. Otherwise it warns, since Argo CD prunes a renamed template before it applies the new one. An edit
-of a class's template that changes no cluster's copy passes.
+Argo CD prunes a renamed template before it applies the new one. So a template in use may be deleted,
+with a warning, whenever pointing its users at another one would pass: not in their upgrade, a freeze
+or a hold. Creating a template that a class already names is judged by how it differs from what the
+machines were made from. An edit of a class's template that changes no cluster's copy passes.
 
-Machines follow an EC2NodeClass or a MachineConfig at once. An edit of one is denied while the cluster
-upgrades, unless one of its pools reports a failure, which the edit may cure. It gets a warning then, or
-while one of its pools is rolling, and otherwise passes.
+Machines follow an EC2NodeClass or a MachineConfig at once, so an edit of one is judged as an edit of
+each of its pools. It is denied in mid-upgrade, unless the pool has failed and the edit may be the fix.
 
 **What to do:** wait for the upgrade. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
@@ -34,146 +34,75 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     if edit.object.role() != Role::Template {
         return Vec::new();
     }
-    let users = &edit.impact.template_users;
-    let through_class = users.iter().any(|user| user.facts.role() == Role::Class);
-    let edited = edit.change.template_edits(through_class);
-    let deletion = edit.change.operation == Operation::Delete;
-    // Through a class, only what the edit does to the clusters' copies counts.
-    let is_named_directly = users.iter().any(|user| user.facts.role() != Role::Class);
-    let matters = !edited.is_empty() && (is_named_directly || !edit.impact.groups.is_empty());
-    if edit.object.kind.effects.followed {
-        return Vec::from_iter(followed(edit));
-    }
-    if users.is_empty() || !matters && !deletion {
+    let (id, users) = (&edit.object.id, &edit.plan.template_users);
+    let is_followed = edit.object.kind.effects.followed;
+    let objections = table::objections(edit, &RULE);
+    // Even at rest, a template's editor may not know whom it reaches.
+    let is_worth_a_warning = match edit.change.operation {
+        Operation::Create => false,
+        Operation::Delete => users.iter().any(|user| !user.parts.is_empty()),
+        _ => {
+            !is_followed
+                && !edit
+                    .plan
+                    .entries
+                    .iter()
+                    .all(|entry| entry.fields.is_empty())
+        }
+    };
+    if objections.is_empty() && !is_worth_a_warning {
         return Vec::new();
     }
-
+    let edited = fields_behind(edit.change, &edit.plan.entries);
     let names = fields::names(&edited);
-    let (refusal, caution) = match deletion {
-        true => (
-            "it cannot be deleted yet".into(),
-            "without it no machine can be made there".into(),
+    let named_users = text::list(users.iter().map(|user| &user.facts.id), 1);
+    let risk = match edit.change.operation {
+        Operation::Delete if !is_followed => "without it no machine can be made there".into(),
+        Operation::Delete if is_worth_a_warning => "its machines still depend on it".into(),
+        Operation::Create if !is_followed => {
+            "it differs from what the machines were made from".into()
+        }
+        _ if is_followed => "its pools start another rollout".into(),
+        _ if edit.object.marked.generated => format!(
+            "its topology may undo the change to {names} with a new copy, which replaces the machines"
         ),
-        false if edit.object.marked.generated => (
-            format!("{names} cannot change yet"),
-            format!(
-                "its topology may undo the change to {names} with a new copy, which replaces the machines"
-            ),
-        ),
-        false if through_class => (
-            format!("{names} cannot change yet"),
-            format!("changing {names} replaces the machines of every cluster that uses it"),
-        ),
-        false => (
-            format!("{names} cannot change yet"),
-            format!("changing {names} reaches only machines that are made from now on"),
-        ),
+        _ if users.iter().any(|user| user.facts.role() == Role::Class) => {
+            format!("changing {names} replaces the machines of every cluster that uses it")
+        }
+        _ => format!("changing {names} reaches only machines that are made from now on"),
     };
-    let upgrading = edit
-        .impact
-        .by_cluster()
-        .find_map(|groups| upgrading(edit, groups));
-    let situation = match &upgrading {
-        Some(user) => format!(
-            "{} is used by {}, which {}",
-            edit.object.id,
-            user.facts.id,
-            activity::doing(user)
-        ),
-        None => format!(
-            "{} is used by {}",
-            edit.object.id,
-            text::list(users.iter().map(|user| &user.facts.id), 1)
-        ),
+    let mut finding = match objections.first() {
+        None => Finding::new(&RULE, format!("{id} is used by {named_users}")).warns(risk.clone()),
+        Some(worst) => {
+            let (user, busy) = (&worst.entry.facts.id, worst.in_the_way);
+            let situation = match worst.entry.state.queued || *user == busy.facts.id {
+                true => format!(
+                    "{id} is used by {user}, which {}",
+                    activity::doing(&worst.entry.state)
+                ),
+                false => format!("{id} is used by {user}, and {}", activity::situation(busy)),
+            };
+            worst.finding(&RULE, situation, &names, risk.clone())
+        }
     };
-    let finding = Finding::new(&RULE, situation)
-        .refusal(refusal)
-        .caution(caution)
+    finding = match edit.change.operation {
+        Operation::Create => finding.refusal("it cannot be created yet").caution(risk),
+        Operation::Delete => finding.refusal("it cannot be deleted yet").caution(risk),
+        _ => finding,
+    };
+    let source = source_of_copy(edit).filter(|_| edit.change.operation == Operation::Update);
+    finding = finding
         .changed(&edited)
         .details(used_by(users))
-        .details(
-            source_of_copy(edit)
-                .filter(|_| !deletion)
-                .map(|advice| Detail::new("To change it", advice)),
-        );
-    vec![match upgrading {
-        Some(user) => finding
-            .details(activity::details(&user, edit.view.now))
-            .detail(
-                "Why",
-                "the machines that it still has to replace are made from this template",
-            )
-            .remedy(activity::next_step(&user)),
-        None => finding.action(Action::Warn),
-    }]
-}
-
-/// Machines follow such a template at once, so its edit is a rollout edit of each of its pools.
-fn followed(edit: &EditContext) -> Option<Finding> {
-    let (id, deletion) = (&edit.object.id, edit.change.operation == Operation::Delete);
-    let (obstacle, action) = edit
-        .impact
-        .groups
-        .iter()
-        .filter_map(|group| {
-            let cluster = group.cluster.map(|it| edit.view.cluster(it));
-            let own = edit.view.state_in(group.facts, cluster.as_ref());
-            let is_rolling = own.activity == Activity::Rolling;
-            let is_lost = deletion && group.effect.is_none();
-            let upgrade = cluster.map(|it| it.whole).filter(Rollout::needs_protection);
-            match upgrade {
-                Some(upgrade) => Some((upgrade, Action::Deny)),
-                None if is_lost && is_rolling => Some((own, Action::Deny)),
-                None => (is_lost || is_rolling).then_some((own, Action::Warn)),
-            }
-        })
-        .max_by_key(|(_, action)| *action)?;
-    // The template may be what one of its pools has failed on, and the upgrade waits for that pool.
-    let mut pools = edit.impact.groups.iter().filter(|it| it.effect.is_some());
-    let may_cure = pools.any(|it| {
-        it.facts
-            .machine_group()
-            .is_some_and(|it| it.failure.is_some())
-    });
-    let edited = edit.change.template_edits(false);
-    let (refusal, caution) = match edit.change.operation {
-        Operation::Create => (
-            "it cannot be created yet".into(),
-            "its pools start another rollout",
-        ),
-        Operation::Delete => (
-            "it cannot be deleted yet".into(),
-            "its machines still depend on it",
-        ),
-        _ => (
-            format!("{} cannot change yet", fields::names(&edited)),
-            "its pools start another rollout",
-        ),
-    };
-    let users = &edit.impact.template_users;
-    let names = text::list(users.iter().map(|user| &user.facts.id), 1);
-    let situation = match obstacle.activity {
-        Activity::Settled => format!("{id} is used by {names}"),
-        _ => format!(
-            "{id} is used by {names}, and {}",
-            activity::situation(&obstacle)
-        ),
-    };
-    let finding = Finding::new(&RULE, situation)
-        .action(action)
-        .refusal(refusal)
-        .caution(caution)
-        .changed(&edited);
-    if may_cure {
-        let cure = "a pool of it has failed, and the edit is let through, as it may be the fix";
-        return Some(finding.warns(cure).details(used_by(users)));
+        .details(source.map(|advice| Detail::new("To change it", advice)));
+    if let Some(worst) = objections.first() {
+        let why = "the machines that it still has to replace are made from this template";
+        finding = finding
+            .details(activity::details(worst.in_the_way, edit.view.now))
+            .details((!is_followed).then(|| Detail::new("Why", why)))
+            .remedy(activity::next_step(worst.in_the_way));
     }
-    Some(
-        finding
-            .details(used_by(users))
-            .details(activity::details(&obstacle, edit.view.now))
-            .remedy(activity::next_step(&obstacle)),
-    )
+    vec![finding]
 }
 
 /// What to edit in place of a copy that a topology has made.
@@ -201,18 +130,4 @@ pub(super) fn used_by(users: &[TemplateUser]) -> Vec<Detail> {
         classes => format!("{} (worker class {classes})", user.facts.id),
     };
     Detail::some_of("Used by", users.iter().map(line), MOST_NAMED)
-}
-
-/// The first of one cluster's `groups` that needs the template to finish its upgrade.
-fn upgrading<'a>(edit: &EditContext<'a>, groups: &[AffectedGroup<'a>]) -> Option<Rollout<'a>> {
-    let is_moving = |rollout: &Rollout| rollout.needs_protection();
-    let cluster = groups.first()?.cluster.map(|it| edit.view.cluster(it));
-    // A shared class must stay open to the cure for a cluster that has stalled.
-    let cluster_moves = cluster.as_ref().is_some_and(|it| is_moving(&it.whole));
-    let exposed = groups
-        .iter()
-        .filter(|it| it.route != Route::Class || cluster_moves);
-    exposed
-        .map(|it| edit.view.state_in(it.facts, cluster.as_ref()))
-        .find(is_moving)
 }

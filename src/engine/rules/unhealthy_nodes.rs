@@ -1,4 +1,4 @@
-use super::{Action, Rule};
+use super::{Action, DenialSort, Rule};
 use crate::engine::facts::evidence::Node;
 use crate::engine::findings::{Detail, Finding, Remedy};
 use crate::engine::fleet::View;
@@ -7,6 +7,7 @@ use crate::engine::model::text;
 pub static RULE: Rule = Rule {
     id: "unhealthy-nodes",
     default: Action::Warn,
+    sort: DenialSort::WillWait,
     summary: "An upgrade would start with nodes that are NotReady or cordoned.",
     page: "\
 An upgrade drains each node and waits for its pods to run elsewhere. A node that is NotReady or

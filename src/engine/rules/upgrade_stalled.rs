@@ -1,9 +1,10 @@
-use super::{Action, Rule, ScanContext, version_drift};
+use super::{Action, DenialSort, Rule, ScanContext, version_drift};
 use crate::engine::findings::{Finding, activity};
 
 pub static RULE: Rule = Rule {
     id: "upgrade-stalled",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "An upgrade, or a rollout at the same version, has failed or shown no progress for too long.",
     page: "\
 Progress is the latest of the rollout's start and a Node joining. With none for a policy's

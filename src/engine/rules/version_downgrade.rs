@@ -1,14 +1,16 @@
 use std::fmt::Display;
 
-use super::{Action, EditContext, EditedGroup, Rule};
+use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::change::Meaning;
-use crate::engine::findings::{Finding, Waiver};
+use crate::engine::findings::Finding;
 use crate::engine::model::Version;
+use crate::engine::plan::{EditKind, PlanEntry, VersionEdit};
 use crate::engine::profile::Downgrade;
 
 pub static RULE: Rule = Rule {
     id: "version-downgrade",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "The version would go back from the highest that runs.",
     page: "\
 A manifest from before the last upgrade reads as a downgrade, and that is the usual cause. How far
@@ -27,21 +29,21 @@ Versions that are unknown, or builds with no order between them, give no finding
 };
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let finding = |(target, new): (&EditedGroup, _)| {
-        let runner = edit.version_runner(target);
-        let safe = runner.platform().allows.downgrade;
-        let id = &target.state.facts.id;
-        let mut finding = look(id, &runner.runs, new, safe)?;
-        if let Some(asked) = runner.to.as_ref().filter(|_| runner.running_unknown) {
+    let finding = |(entry, version, new): (&PlanEntry, &VersionEdit, _)| {
+        let (group, id) = (&entry.state, &version.holder.id);
+        let mut finding = look(id, &group.runs, new, group.platform().allows.downgrade)?;
+        if let Some(asked) = group.to.as_ref().filter(|_| group.running_unknown) {
             finding.situation = format!("{id} asks for {asked}, and may run it already");
         }
-        let finding = finding
-            .changed(&target.fields_meaning(Meaning::Version))
-            .detail(
+        let finding = finding.changed(&entry.fields_meaning(Meaning::Version));
+        Some(match entry.kind {
+            EditKind::Rollback => finding.allowed_as_rollback(),
+            _ if edit.change.after.is_none() => finding,
+            _ => finding.detail(
                 "Check",
                 "this may be a manifest from before the last upgrade",
-            );
-        Some(finding.waived(target.waiver.filter(|waiver| *waiver == Waiver::Rollback)))
+            ),
+        })
     };
     edit.version_edits().filter_map(finding).collect()
 }

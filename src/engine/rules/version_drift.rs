@@ -1,10 +1,11 @@
-use super::{Action, Rule, ScanContext};
+use super::{Action, DenialSort, Rule, ScanContext};
 use crate::engine::findings::Finding;
 use crate::engine::profile::Role;
 
 pub static RULE: Rule = Rule {
     id: "version-drift",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "A pool has reported no activity for a long time, yet runs another version than it asks for.",
     page: "\
 The platform takes the upgrade to be over, or never began it, so nothing will finish it. This is the

@@ -1,16 +1,18 @@
 use std::fmt::Display;
 
-use super::{Action, EditContext, EditedGroup, Rule};
+use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::change::Meaning;
 use crate::engine::facts::{Body, Facts, Relation};
 use crate::engine::findings::Finding;
 use crate::engine::fleet::View;
 use crate::engine::model::{Version, text};
+use crate::engine::plan::{PlanEntry, VersionEdit};
 use crate::engine::rollout::Rollout;
 
 pub static RULE: Rule = Rule {
     id: "version-skip",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "A control plane would go two or more minors past the lowest that it runs.",
     page: "\
 A control plane migrates its data one minor at a time. One that skips a minor may not come up, and
@@ -30,13 +32,12 @@ const PASSED_THROUGH: (u32, u32) = (3, 8);
 const MOST_MINORS: u32 = 100;
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
-    let finding = |(target, new): (&EditedGroup, _)| {
-        let runner = edit.version_runner(target);
-        if target.is_pool() || is_stepwise(edit.change.after.as_ref()?, runner, &edit.view) {
+    let finding = |(entry, version, new): (&PlanEntry, &VersionEdit, _)| {
+        if entry.is_pool() || is_stepwise(edit.after(), &entry.state, &edit.view) {
             return None;
         }
-        let finding = look(&target.state.facts.id, runner.runs.first()?, new)?;
-        Some(finding.changed(&target.fields_meaning(Meaning::Version)))
+        let finding = look(&version.holder.id, entry.state.runs.first()?, new)?;
+        Some(finding.changed(&entry.fields_meaning(Meaning::Version)))
     };
     edit.version_edits().filter_map(finding).collect()
 }
@@ -48,14 +49,14 @@ pub fn is_stepwise(cluster: &Facts, control_plane: &Rollout, view: &View) -> boo
         || control_plane
             .facts
             .machine_group()
-            .is_some_and(|it| it.stepwise)
+            .is_some_and(|group| group.stepwise)
 }
 
 /// The minors at which a control plane has to stop between `from` and `to`.
 pub fn stops(from: &Version, to: &Version) -> impl Iterator<Item = Version> {
     let minors = to
         .minors_ahead_of(from)
-        .and_then(|it| u32::try_from(it).ok());
+        .and_then(|minors| u32::try_from(minors).ok());
     (1..minors.unwrap_or(0).min(MOST_MINORS))
         .filter_map(|step| Version::parse(&from.minor_after(step)))
         .filter(|stop| (stop.major(), stop.minor()) != PASSED_THROUGH)

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::{commit, line, plan_of, shared};
-use crate::engine::impact::Effect;
+use crate::engine::plan::Effect;
 use crate::engine::profile::Paths;
 
 /// The objects in a folder, with a value for each of clusterctl's and ytt's placeholders.

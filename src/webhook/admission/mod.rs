@@ -143,14 +143,14 @@ impl Guard {
             // The watch may be a moment behind the write that has just started an upgrade.
             let mut reads =
                 fresh_reads::FreshReads::new(&live.cluster, &self.cache, policy, deadline);
-            while reads.confirm(&decision.confirm, &mut change).await {
+            while reads.confirm(&decision.to_read, &mut change).await {
                 decision = self.decide(&change, policy);
             }
             doubt = staleness::of(&self.cache, policy, &change).or(reads.failure());
             let would_pass_on_trust = decision.mode == Mode::Enforce
                 && !decision.refuses()
                 && decision.overridden.is_none()
-                && !decision.confirm.is_empty();
+                && !decision.to_read.is_empty();
             if would_pass_on_trust
                 && doubt.is_some()
                 && let Some(cause) = staleness::unread_machines(&self.cache, policy, &change)

@@ -5,8 +5,8 @@
 pub mod change_freeze;
 mod outlook;
 pub mod outside_window;
+mod paced;
 mod slots;
-mod starts;
 pub mod too_many_rollouts;
 pub mod wide_rollout;
 
@@ -17,80 +17,88 @@ use jiff::tz::TimeZone;
 
 use super::EditContext;
 use crate::engine::findings::{Detail, Finding, Remedy, Waiver};
-use crate::engine::impact::fields_of;
 use crate::engine::model::text::{count, duration};
 use crate::engine::model::{Action, Rule};
-pub use outlook::{PolicyOutlook, obstacles, outlook};
+use crate::engine::plan::fields_behind;
+pub use outlook::{PolicyOutlook, outlook};
+pub use paced::Paced;
 pub use slots::{Reservation, Slots};
-pub use starts::{Start, starts};
 
-/// Starts by the name of the policy that one of these rules minds them under, with what it minds.
-type ByPolicy<'s, 'a, T> = BTreeMap<&'a str, (T, Vec<&'s Start<'a>>)>;
+/// Paced entries by the name of a policy that a rule applies to them, with that policy's setting.
+type ByPolicy<'p, 'a, T> = BTreeMap<&'a str, (T, Vec<&'p Paced<'a>>)>;
 
-/// Sorts `starts` by what `minded` gives for each, leaving out those for which `rule` is off.
-fn by_policy<'s, 'a, T, I: IntoIterator<Item = (&'a str, T)>>(
+/// Groups the paced entries by what `settings_of` gives for each, but for those where `rule` is off.
+fn by_policy<'p, 'a, T, I: IntoIterator<Item = (&'a str, T)>>(
     rule: &Rule,
-    starts: &'s [Start<'a>],
-    minded: impl Fn(&'s Start<'a>) -> I,
-) -> ByPolicy<'s, 'a, T> {
+    edit: &'p EditContext<'a>,
+    settings_of: impl Fn(&'p Paced<'a>) -> I,
+) -> ByPolicy<'p, 'a, T> {
     let mut sorted = ByPolicy::new();
-    for start in starts
-        .iter()
-        .filter(|it| it.settings.action(rule).is_some())
-    {
-        for (policy, what) in minded(start) {
-            sorted
-                .entry(policy)
-                .or_insert((what, Vec::new()))
-                .1
-                .push(start);
+    for paced in (edit.paced.iter()).filter(|paced| paced.settings.action(rule).is_some()) {
+        for (policy, setting) in settings_of(paced) {
+            let (_, entries) = sorted.entry(policy).or_insert((setting, Vec::new()));
+            entries.push(paced);
         }
     }
     sorted
 }
 
-/// A finding that is as strict as the strictest policy of `starts` makes it.
-fn finding(rule: &'static Rule, starts: &[&Start], situation: String) -> Finding {
-    let denied = || {
-        starts
-            .iter()
-            .filter(|it| it.settings.action(rule) == Some(Action::Deny))
-    };
-    let subject = match clusters(starts).as_slice() {
+/// A finding that is as strict as the strictest policy of `paced` makes it.
+fn finding<'a>(
+    rule: &'static Rule,
+    edit: &EditContext<'a>,
+    paced: &[&Paced<'a>],
+    situation: String,
+) -> Finding {
+    let denied =
+        || (paced.iter()).filter(|paced| paced.settings.action(rule) == Some(Action::Deny));
+    let rollouts = match clusters(paced).as_slice() {
         [one] => format!("a rollout in {one}"),
         many => format!("rollouts in {}", count(many.len(), "cluster")),
     };
+    let entries = || paced.iter().map(|paced| paced.entry(edit));
+    let (refusal, caution) = match entries().all(|entry| entry.loses_template()) {
+        true => (
+            format!(
+                "{} cannot be deleted until {rollouts} can start",
+                edit.object.id
+            ),
+            format!("replacing {} would start {rollouts}", edit.object.id),
+        ),
+        false => (
+            format!("{rollouts} cannot start yet"),
+            format!("this edit starts {rollouts}"),
+        ),
+    };
     // A class is judged in its own mode, which its clusters need not share.
-    let is_spared = denied().all(|it| it.is_in_laxer_mode) && denied().next().is_some();
+    let is_denied = denied().next().is_some();
+    let is_spared = is_denied && denied().all(|paced| paced.settings.mode < edit.settings.mode);
     Finding::new(rule, situation)
-        .action(denied().next().map_or(Action::Warn, |_| Action::Deny))
+        .action(if is_denied {
+            Action::Deny
+        } else {
+            Action::Warn
+        })
         .waived(is_spared.then_some(Waiver::WarnMode))
-        .refusal(format!("{subject} cannot start yet"))
-        .caution(format!("this edit starts {subject}"))
-}
-
-/// Adds what the edit changed to a finding about `starts`.
-fn about_edit(edit: &EditContext, starts: &[&Start], mut finding: Finding) -> Finding {
-    let groups = starts
-        .iter()
-        .filter_map(|it| edit.impact.groups.get(it.group?));
-    let mut changed = fields_of(edit.change, groups);
-    changed.retain(|field| field.meaning.is_risky());
-    let rest = std::mem::take(&mut finding.details);
-    finding.changed(&changed).details(rest)
+        .refusal(refusal)
+        .caution(caution)
+        .changed(&fields_behind(edit.change, entries()))
 }
 
 /// Their clusters, each once.
-fn clusters<'s>(starts: &[&'s Start]) -> Vec<&'s str> {
-    let mut names: Vec<_> = starts.iter().map(|it| it.cluster.as_str()).collect();
+fn clusters<'s>(paced: &[&'s Paced]) -> Vec<&'s str> {
+    let mut names: Vec<_> = paced.iter().map(|paced| paced.cluster.as_str()).collect();
     names.sort_unstable();
     names.dedup();
     names
 }
 
-/// When the calendar next lets all of `starts` begin, and how to wait for that.
-fn come_back(starts: &[&Start], now: Timestamp) -> Vec<Detail> {
-    let latest = starts.iter().map(|it| it.settings.next_start(now)).max();
+/// When the calendar next lets all of `paced` begin, and how to wait for that.
+fn come_back(paced: &[&Paced], now: Timestamp) -> Vec<Detail> {
+    let latest = paced
+        .iter()
+        .map(|paced| paced.settings.next_start(now))
+        .max();
     let when = latest.map(|next| {
         let text = format!(
             "{}, in {}",
@@ -100,16 +108,16 @@ fn come_back(starts: &[&Start], now: Timestamp) -> Vec<Detail> {
         Detail::new("May start", text)
     });
     // A freeze that has not begun has no finding to explain the wait.
-    let policies = starts.iter().flat_map(|it| it.settings.pacing());
+    let policies = paced.iter().flat_map(|paced| paced.settings.pacing());
     let freezes = policies.flat_map(|policy| &policy.spec.freezes);
-    let coming = freezes.filter(|it| it.from > Some(now) && Some(it.until) <= latest);
+    let coming = freezes.filter(|freeze| freeze.from > Some(now) && Some(freeze.until) <= latest);
     let coming = coming.max_by_key(|freeze| freeze.until);
-    let frozen = coming.map(|it| Detail::new("Then frozen", change_freeze::describe(it)));
-    frozen.into_iter().chain(when).chain(wait(starts)).collect()
+    let frozen = coming.map(|freeze| Detail::new("Then frozen", change_freeze::describe(freeze)));
+    frozen.into_iter().chain(when).chain(wait(paced)).collect()
 }
 
-fn wait(starts: &[&Start]) -> Option<Detail> {
-    let first = starts.first()?;
+fn wait(paced: &[&Paced]) -> Option<Detail> {
+    let first = paced.first()?;
     Some(Detail::Remedy(Remedy::WaitToStart(first.facts.id.clone())))
 }
 

@@ -1,38 +1,12 @@
-//! What the pace rules would say with no edit in sight, for `status` and `wait`.
+//! Where each policy's windows, freezes and slots stand, for `status`.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Slots, Start, change_freeze, outside_window, too_many_rollouts};
-use crate::engine::facts::Facts;
-use crate::engine::findings::Finding;
+use super::{Slots, change_freeze, outside_window};
 use crate::engine::fleet::View;
 use crate::engine::model::text::duration;
-use crate::engine::policy::{GuardPolicy, Mode};
-
-/// The findings that would refuse a rollout of `facts` now: for a cluster, of any of its members.
-pub fn obstacles<'a>(view: &View<'a>, facts: &'a Facts, slots: &Slots) -> Vec<Finding> {
-    let facts = view.owning_group(facts);
-    let mut starts = vec![Start::of(view, facts, None)];
-    if view
-        .cluster_of(facts)
-        .is_some_and(|cluster| cluster.id == facts.id)
-    {
-        let members = view
-            .control_plane_of(facts)
-            .into_iter()
-            .chain(view.pools_of(facts));
-        starts.extend(members.map(|member| Start::of(view, member, Some(facts))));
-    }
-    starts.retain(|start| start.settings.mode == Mode::Enforce);
-    let found = [
-        change_freeze::look(&starts, view.now),
-        outside_window::look(&starts, view.now),
-        too_many_rollouts::look(&starts, slots, view),
-    ];
-    let findings = found.into_iter().flatten().map(|(_, finding)| finding);
-    findings.filter(Finding::denies).collect()
-}
+use crate::engine::policy::GuardPolicy;
 
 /// Where one policy's windows, freezes and slots stand.
 #[derive(Serialize)]

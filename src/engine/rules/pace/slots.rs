@@ -9,12 +9,13 @@ use std::sync::OnceLock;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::starts::Start;
+use super::paced::cluster_name;
 use crate::engine::facts::Facts;
 use crate::engine::findings::activity;
 use crate::engine::fleet::View;
 use crate::engine::model::text::duration;
 use crate::engine::model::{GroupKind, ObjectId};
+use crate::engine::policy::Settings;
 use crate::engine::rollout::{Activity, Rollout};
 use crate::engine::rules::EditContext;
 
@@ -38,8 +39,9 @@ impl Reservation {
     /// `None` if no limit counts what the edit starts.
     pub fn of(edit: &EditContext) -> Option<Self> {
         let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
-        for start in &edit.starts {
-            for (policy, _) in limits(start) {
+        // A template's deletion starts nothing. The edit that replaces it takes the slot.
+        for start in (edit.paced.iter()).filter(|paced| !paced.entry(edit).loses_template()) {
+            for (policy, _) in limits(&start.settings) {
                 let named = clusters.entry(policy.to_owned()).or_default();
                 named.insert(start.cluster.clone());
             }
@@ -51,7 +53,7 @@ impl Reservation {
         Some(Self {
             object: [&id.kind.group, &id.kind.kind, &id.namespace, &id.name]
                 .map(|it| it.to_string()),
-            version: edit.version_edits().next().map(|(_, new)| new.to_string()),
+            version: edit.version_edits().next().map(|(.., new)| new.to_string()),
             clusters,
             until: edit.view.now.checked_add(LIFETIME).ok()?,
         })
@@ -83,9 +85,9 @@ impl Reservation {
     }
 }
 
-/// The policies whose `clustersAtOnce` counts `start`, each with that limit.
-pub(super) fn limits<'a>(start: &Start<'a>) -> impl Iterator<Item = (&'a str, usize)> {
-    start.settings.pacing().filter_map(|policy| {
+/// The policies whose `clustersAtOnce` applies, each with that limit.
+pub(super) fn limits<'a>(settings: &Settings<'a>) -> impl Iterator<Item = (&'a str, usize)> {
+    settings.pacing().filter_map(|policy| {
         let limit = policy.spec.limits.clusters_at_once?;
         Some((policy.name.as_str(), limit.get() as usize))
     })
@@ -151,11 +153,11 @@ fn observe(view: &View) -> BTreeMap<String, Occupants> {
     let mut observed = BTreeMap::<_, Occupants>::new();
     let is_busy = |it: &&Rollout| it.is_busy();
     let mut count = |busy: &Rollout, shown: &Rollout, cluster: Option<&Facts>| {
-        let start = Start::of(view, busy.facts, cluster);
-        for (policy, _) in limits(&start) {
+        let settings = view.settings_over([busy.facts].into_iter().chain(cluster));
+        for (policy, _) in limits(&settings) {
             let occupants = observed.entry(policy.to_owned()).or_default();
             occupants
-                .entry(start.cluster.clone())
+                .entry(cluster_name(view, busy.facts))
                 .or_insert_with(|| doing(shown, view.now));
         }
     };
@@ -177,9 +179,7 @@ fn observe(view: &View) -> BTreeMap<String, Occupants> {
 fn doing(state: &Rollout, now: Timestamp) -> String {
     let left = match state.time_left(now) {
         Some(left) => format!("about {} left", duration(left)),
-        None if state.activity == Activity::Stalled => {
-            "it keeps its slot until it is mended".into()
-        }
+        None if state.activity == Activity::Stalled => "it keeps its slot until it is fixed".into(),
         None => "no estimate yet".into(),
     };
     format!("{}; {left}", activity::doing(state))

@@ -1,16 +1,16 @@
 use std::num::NonZeroU32;
 
-use super::{Start, about_edit, by_policy, clusters, finding};
+use super::{Paced, by_policy, clusters, finding};
 use crate::engine::findings::{Detail, Finding, Remedy};
-use crate::engine::impact::Route;
 use crate::engine::model::text::{count, list};
-use crate::engine::model::{Action, Rule};
+use crate::engine::model::{Action, DenialSort, Rule};
 use crate::engine::policy::Limits;
 use crate::engine::rules::EditContext;
 
 pub static RULE: Rule = Rule {
     id: "wide-rollout",
     default: Action::Deny,
+    sort: DenialSort::MustChange,
     summary: "One edit replaces the machines of many clusters, or more than a policy allows.",
     page: "\
 One line in a ClusterClass can replace every machine of every cluster that uses it. A policy's
@@ -26,8 +26,15 @@ const MOST_CLUSTERS: usize = 5;
 
 pub fn judge(edit: &EditContext) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (policy, (limits, starts)) in by_policy(&RULE, &edit.starts, limits_per_edit) {
-        let (clusters, machines) = (clusters(&starts), starts.iter().map(|it| it.machines).sum());
+    for (policy, (limits, starts)) in by_policy(&RULE, edit, limits_per_edit) {
+        let entries = || starts.iter().map(|paced| paced.entry(edit));
+        let machines = entries()
+            .map(|entry| entry.machines.unwrap_or(0) as usize)
+            .sum();
+        let (clusters, is_pruned) = (
+            clusters(&starts),
+            entries().all(|entry| entry.loses_template()),
+        );
         let passed = |limit: Option<NonZeroU32>, size: usize, noun: &str| {
             let limit = limit?.get() as usize;
             (size > limit).then(|| count(limit, noun))
@@ -37,7 +44,12 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             passed(limits.clusters_per_edit, clusters.len(), "cluster"),
         ];
         let rolls = format!(
-            "This edit of {} rolls {} in {}",
+            "{} {} rolls {} in {}",
+            if is_pruned {
+                "Replacing"
+            } else {
+                "This edit of"
+            },
             edit.object.id,
             count(machines, "machine"),
             count(clusters.len(), "cluster")
@@ -46,9 +58,9 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             let allowed = list(passed.iter().flatten(), 2);
             let situation =
                 format!("{rolls}, where GuardPolicy {policy} allows {allowed} for each edit");
-            finding(&RULE, &starts, situation)
-        } else if limits == Limits::default() && clusters.len() > 1 {
-            let finding = finding(&RULE, &starts, rolls);
+            finding(&RULE, edit, &starts, situation)
+        } else if limits == Limits::default() && clusters.len() > 1 && !is_pruned {
+            let finding = finding(&RULE, edit, &starts, rolls);
             finding.action(Action::Warn).waived(None)
         } else {
             continue;
@@ -69,19 +81,24 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
         let finding = finding
             .detail("Rolls", list(clusters, MOST_CLUSTERS))
             .details([advice]);
-        findings.push(about_edit(edit, &starts, finding));
+        findings.push(finding);
     }
     findings
 }
 
 /// The policies that bound one edit of `start`, or a nameless one with no limits if none does.
-fn limits_per_edit<'a>(start: &Start<'a>) -> Vec<(&'a str, Limits)> {
+fn limits_per_edit<'a>(start: &Paced<'a>) -> Vec<(&'a str, Limits)> {
     let all = start
         .settings
         .pacing()
-        .map(|it| (it.name.as_str(), it.spec.limits));
+        .map(|policy| (policy.name.as_str(), policy.spec.limits));
     let mut bounding: Vec<_> = all
-        .filter(|(_, it)| it.machines_per_edit.or(it.clusters_per_edit).is_some())
+        .filter(|(_, limits)| {
+            limits
+                .machines_per_edit
+                .or(limits.clusters_per_edit)
+                .is_some()
+        })
         .collect();
     if bounding.is_empty() {
         bounding.push(Default::default());
@@ -91,6 +108,10 @@ fn limits_per_edit<'a>(start: &Start<'a>) -> Vec<(&'a str, Limits)> {
 
 /// How to take the edit to a few clusters at a time, if it reaches them through a class.
 pub(super) fn in_batches(edit: &EditContext) -> Option<Detail> {
-    let by_class = edit.impact.groups.iter().any(|it| it.route == Route::Class);
+    let by_class = edit
+        .plan
+        .entries
+        .iter()
+        .any(|entry| edit.is_through_class(entry));
     by_class.then(|| Detail::Remedy(Remedy::Batches(edit.object.id.clone())))
 }

@@ -1,0 +1,378 @@
+//! What an edit of a Cluster, its class or the class's templates asks of each member, from rendering
+//! the topology before and after.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::users::clusters_of;
+use super::{Draft, Effect, GroupEdit, Template};
+use crate::engine::change::{self, Change, FieldChange, Meaning, Operation, Reach};
+use crate::engine::facts::{Body, Facts, Relation, TopologyEntry};
+use crate::engine::fleet::{Fleet, View};
+use crate::engine::model::{GroupKind, ObjectId};
+use crate::engine::profile::{FieldPath, Role, Step};
+use crate::engine::topology::{
+    Cause, LiveNames, Member, MemberChange, Planner, RollingField, TopologyChange, TopologyInput,
+    TopologySources,
+};
+
+/// `commit` is the fleet once the whole commit is applied, if the edit is a part of one.
+pub(super) fn render<'a>(
+    change: &'a Change,
+    object: &'a Facts,
+    view: &View<'a>,
+    commit: Option<&'a Fleet>,
+    draft: &mut Draft<'a>,
+) {
+    let clusters: Vec<_> = match object.role() {
+        _ if !change.edits_topology_input() => return,
+        Role::Cluster => vec![object],
+        Role::Class => clusters_of(change, object, view),
+        _ => (draft.template_users.iter())
+            .filter(|user| user.facts.role() == Role::Class)
+            .flat_map(|class| clusters_of(change, class.facts, view))
+            .collect(),
+    };
+    let edit = TopologyEdit {
+        change,
+        view,
+        commit,
+    };
+    let missing = RefCell::new(BTreeSet::new());
+    let input_of = |id: &ObjectId, facts: Option<&'a Facts>| {
+        let found = facts.and_then(|facts| facts.topology_input.as_ref());
+        if found.is_none() && *id != change.id {
+            missing.borrow_mut().insert(id.clone());
+        }
+        found
+    };
+    let existed = |id: &ObjectId| change.operation != Operation::Create || *id != change.id;
+    let find_old = |id: &ObjectId| input_of(id, view.get(id).filter(|_| existed(id)));
+    let find_new = |id: &ObjectId| input_of(id, edit.afterwards(id));
+    let differ = |kind: &GroupKind, old: &Value, new: &Value| rolling_fields(view, kind, old, new);
+    let is_late = || change.deadline.has_passed();
+    let mut planner = Planner::new(&differ, &is_late);
+    for cluster in clusters {
+        let sources = |facts: &'a Facts, find| {
+            Some(TopologySources {
+                id: &facts.id,
+                cluster: facts.topology_input.as_ref()?,
+                class: facts.link(&Relation::Class)?,
+                find,
+            })
+        };
+        let after = edit.afterwards(&cluster.id).unwrap_or(cluster);
+        let Some((old, new)) = sources(cluster, &find_old).zip(sources(after, &find_new)) else {
+            continue;
+        };
+        let members = members_of(cluster, after, view);
+        let by_name: HashMap<_, _> = members
+            .iter()
+            .map(|member| (&member.name, member))
+            .collect();
+        let live_names =
+            |name: &Member| live_names(by_name.get(name).and_then(|member| member.stored));
+        let outcome = match edit.strands(cluster, old.class, new.class) {
+            Some(cause) => TopologyChange::Breaks(cause),
+            None => planner.compare(old, new, &live_names),
+        };
+        let (changes, is_repair) = match outcome {
+            TopologyChange::Computed { members, mends } => (members, mends),
+            TopologyChange::Breaks(cause) => {
+                draft.add(GroupEdit {
+                    effect: Some(Effect::Break),
+                    causes: vec![cause],
+                    ..GroupEdit::new(cluster, Some(cluster))
+                });
+                continue;
+            }
+            TopologyChange::Unknown(reason) => {
+                let cause = Cause {
+                    doubt: Some(reason),
+                    ..Cause::default()
+                };
+                let staying = members.iter().filter(|member| member.stays);
+                let unknown = |member: &TopologyMember| {
+                    (
+                        member.name.clone(),
+                        MemberChange::Rolls(vec![cause.clone()]),
+                    )
+                };
+                (staying.map(unknown).collect(), false)
+            }
+        };
+        let is_repair = is_repair || change.operation == Operation::Create;
+        for (name, outcome) in changes {
+            let member = by_name.get(&name);
+            let found = member
+                .and_then(|member| edit.of_member([cluster, after], member, outcome, is_repair));
+            found.into_iter().for_each(|found| draft.add(found));
+        }
+    }
+    drop(planner);
+    draft.unread = missing.into_inner().into_iter().collect();
+}
+
+struct TopologyEdit<'a, 'v> {
+    change: &'a Change,
+    view: &'v View<'a>,
+    commit: Option<&'a Fleet>,
+}
+
+impl<'a> TopologyEdit<'a, '_> {
+    fn afterwards(&self, id: &ObjectId) -> Option<&'a Facts> {
+        let edited = self.change.after.as_ref().filter(|after| after.id == *id);
+        edited
+            .or_else(|| self.commit?.get(id))
+            .or_else(|| self.view.get(id))
+    }
+
+    /// A cluster that is several minors behind its version gets there by its class's list.
+    fn strands(&self, cluster: &Facts, old: &ObjectId, new: &ObjectId) -> Option<String> {
+        let steps =
+            |class: Option<&Facts>| Some(matches!(class?.body, Body::Class { stepwise: true }));
+        if !steps(self.view.get(old))? || steps(self.afterwards(new))? {
+            return None;
+        }
+        let asked = cluster.machine_group()?.asked.as_ref()?;
+        let reached = self
+            .view
+            .control_plane_of(cluster)?
+            .machine_group()?
+            .asked
+            .as_ref()?;
+        (asked.minors_ahead_of(reached)? > 1).then(|| {
+            format!("the class no longer lists the versions between {reached} and {asked}")
+        })
+    }
+
+    /// `is_repair` says that the topology could not be computed before the edit.
+    fn of_member(
+        &self,
+        [cluster, after]: [&'a Facts; 2],
+        member: &TopologyMember<'a>,
+        outcome: MemberChange,
+        is_repair: bool,
+    ) -> Option<GroupEdit<'a>> {
+        let of_cluster = self.change.kind.role == Role::Cluster;
+        let mut edit = GroupEdit::new(member.stored.unwrap_or(cluster), Some(cluster));
+        let MemberChange::Rolls(causes) = outcome else {
+            // A pool goes only by an edit of its Cluster.
+            (edit.effect, edit.is_sure_of_fields) = (Some(Effect::Delete), of_cluster);
+            return member.stored.map(|_| edit);
+        };
+        let suspects = self.change.fields.iter();
+        let suspects: Vec<_> = suspects
+            .filter(|field| may_reach(self.change, field, member.entry))
+            .collect();
+        let those = |test: &dyn Fn(&FieldChange) -> bool| {
+            let found: Vec<_> = suspects
+                .iter()
+                .copied()
+                .filter(|field| test(field))
+                .collect();
+            Some(found).filter(|found| !found.is_empty())
+        };
+        let named = those(&|field| causes.iter().any(|cause| is_behind(field, cause)));
+        let inputs = those(&|field| is_input(self.change, field)).filter(|_| of_cluster);
+        let is_certain = causes.iter().any(|cause| cause.doubt.is_none());
+        let is_blank = causes.iter().all(Cause::is_blank);
+        // An extension sees every label and count. On that alone, scaling stays scaling. And only
+        // evidence may stand in the way of a repair.
+        let has_evidence = is_certain && (!is_repair || self.change.operation == Operation::Create)
+            || !is_repair
+                && (!of_cluster
+                    || inputs.is_some()
+                    || named.is_some() && causes.iter().any(|cause| !cause.field.is_empty()));
+        edit.is_sure_of_fields = named.is_some();
+        edit.fields = named.or(inputs).unwrap_or(suspects);
+        let versions = edit.fields_meaning(Meaning::Version).len();
+        // A deferred pool takes no change until it takes the version too.
+        let is_deferred = versions > 0 && member.entry.is_some_and(|entry| entry.deferred);
+        if is_deferred || is_blank && edit.fields.is_empty() {
+            return None;
+        }
+        if has_evidence && (versions == 0 || edit.fields.len() > versions) {
+            edit.template = Template::Changed;
+        }
+        let is_sure = is_certain || versions > 0 && is_blank;
+        edit.mark_rolled(
+            causes
+                .iter()
+                .find_map(|cause| cause.doubt.clone())
+                .filter(|_| !is_sure),
+        );
+        edit.causes = (causes.iter().filter(|cause| !cause.is_blank()))
+            .map(Cause::to_string)
+            .collect();
+        if versions > 0 {
+            edit.spare_those_at(after.machine_group()?.asked.as_ref(), self.view);
+        }
+        Some(edit)
+    }
+}
+
+/// The control plane or a pool of a topology.
+pub(super) struct TopologyMember<'a> {
+    name: Member,
+    pub stored: Option<&'a Facts>,
+    /// `None` for the control plane, and for a pool that goes.
+    pub entry: Option<&'a TopologyEntry>,
+    pub stays: bool,
+}
+
+/// The members of `cluster`, with their entries in the edited Cluster, `after`.
+pub(super) fn members_of<'a>(
+    cluster: &'a Facts,
+    after: &'a Facts,
+    view: &View<'a>,
+) -> Vec<TopologyMember<'a>> {
+    let named = |pool: &'a Facts| {
+        let (kind, name) = (
+            pool.id.kind.kind.clone(),
+            pool.machine_group()?.entry.clone()?,
+        );
+        Some((Member::Pool { kind, name }, pool))
+    };
+    let mut pools: HashMap<_, _> = view
+        .pools_of(cluster)
+        .into_iter()
+        .filter_map(named)
+        .collect();
+    let member = |name, stored, entry, stays| TopologyMember {
+        name,
+        stored,
+        entry,
+        stays,
+    };
+    let mut members = vec![member(
+        Member::ControlPlane,
+        view.control_plane_of(cluster),
+        None,
+        true,
+    )];
+    for entry in after
+        .machine_group()
+        .into_iter()
+        .flat_map(|group| &group.entries)
+    {
+        let name = Member::Pool {
+            kind: entry.part.pool.clone(),
+            name: entry.part.name.clone(),
+        };
+        let stored = pools.remove(&name);
+        members.push(member(name, stored, Some(entry), true));
+    }
+    members.extend(
+        pools
+            .into_iter()
+            .map(|(name, pool)| member(name, Some(pool), None, false)),
+    );
+    members
+}
+
+fn live_names(stored: Option<&Facts>) -> LiveNames<'_> {
+    let Some(stored) = stored else {
+        return LiveNames::UNKNOWN;
+    };
+    // A profile lists the machine template first.
+    let mut templates = stored.templates().map(|(id, _)| id.name.as_str());
+    LiveNames {
+        object: &stored.id.name,
+        machine_template: templates.next().unwrap_or(LiveNames::UNKNOWN.object),
+        bootstrap_template: templates.next().unwrap_or(LiveNames::UNKNOWN.object),
+    }
+}
+
+/// Whether the field rolls machines only through what a topology makes of it.
+pub(super) fn is_input(change: &Change, field: &FieldChange) -> bool {
+    let in_topology = field.path.0.get(1) == Some(&Step::Field("topology".into()));
+    let is_rendered = in_topology || change.kind.role != Role::Cluster;
+    change.edits_topology_input() && field.rolls() && !field.immutable && is_rendered
+}
+
+/// Whether rendering can carry the field to the member with this entry, or to the control plane.
+fn may_reach(change: &Change, field: &FieldChange, entry: Option<&TopologyEntry>) -> bool {
+    let of_cluster = change.kind.role == Role::Cluster;
+    let is_read = is_input(change, field)
+        || !field.rolls()
+            && !field.immutable
+            && (!of_cluster || TopologyInput::is_builtin(&field.path));
+    is_read
+        && match (&field.parts, entry) {
+            (None, None) => true,
+            (None, Some(_)) => !field.path.0.contains(&Step::Field("controlPlane".into())),
+            (Some(parts), Some(entry)) if of_cluster => parts.contains(&entry.part),
+            (Some(parts), Some(entry)) => parts.iter().any(|part| entry.is_of(part)),
+            (Some(_), None) => false,
+        }
+}
+
+fn is_behind(field: &FieldChange, cause: &Cause) -> bool {
+    let names: Vec<_> = field
+        .path
+        .0
+        .iter()
+        .filter_map(|step| match step {
+            Step::Field(name)
+            | Step::Entry {
+                key: Some((_, name)),
+                ..
+            } => Some(name.as_str()),
+            Step::Entry { .. } => None,
+        })
+        .collect();
+    let reads = |test: &dyn Fn(&str) -> bool| cause.variables.iter().any(|path| test(path));
+    let builtin = |part: &str| reads(&|path| path.starts_with("builtin.") && path.contains(part));
+    let variable = names
+        .iter()
+        .position(|name| *name == "variables")
+        .and_then(|at| names[at + 1..].iter().find(|name| **name != "overrides"));
+    match (variable, &names[..]) {
+        _ if field.meaning == Meaning::Version => true,
+        (Some(name), _) => reads(&|path| path.split(['.', '[']).next() == Some(name)),
+        (_, ["spec", "patches", name, ..]) => cause.patch.as_deref() == Some(name),
+        (_, ["spec", "template", ..]) => cause.patch.is_none(),
+        (_, ["spec", "clusterNetwork", ..]) => builtin(".network"),
+        (_, [.., "labels" | "annotations", key]) => builtin(key),
+        (_, [.., "replicas"]) => builtin(".replicas"),
+        _ if field.names_template => cause.patch.is_none() && !cause.template.is_empty(),
+        // Another class or worker class can be behind anything.
+        (_, [.., last]) => {
+            last.starts_with("class")
+                || names.contains(&"classRef")
+                || cause.template.is_empty() && !cause.is_blank()
+        }
+        _ => false,
+    }
+}
+
+/// Any field of a template's copy replaces machines. For a control plane, its profile says which do.
+fn rolling_fields(view: &View, kind: &GroupKind, old: &Value, new: &Value) -> Vec<RollingField> {
+    let unknown = || Some("no profile says whether that replaces machines".to_owned());
+    let Some(profile) = view.policy.profiles().kind(&kind.group, &kind.kind) else {
+        return Vec::from_iter((old != new).then(|| RollingField {
+            path: FieldPath::default(),
+            doubt: unknown(),
+        }));
+    };
+    let rolling = |field: FieldChange| {
+        let doubt = match (field.meaning, field.reach) {
+            _ if profile.role == Role::Template => None,
+            (Meaning::Rollout, Reach::Perhaps(reason)) => Some(reason.into()),
+            (Meaning::Rollout, _) => None,
+            (Meaning::Unknown, _) => unknown(),
+            _ => return None,
+        };
+        Some(RollingField {
+            path: field.path,
+            doubt,
+        })
+    };
+    change::fields_between(profile, old, new)
+        .filter_map(rolling)
+        .collect()
+}

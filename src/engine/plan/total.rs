@@ -1,0 +1,191 @@
+//! A plan as it is printed: what happens to whose machines, and the total.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::{Draft, Effect, GroupEdit};
+use crate::engine::change::{Change, Meaning, Operation};
+use crate::engine::facts::Facts;
+use crate::engine::fleet::{Fleet, View};
+use crate::engine::model::ObjectId;
+use crate::engine::model::text::{count, list};
+use crate::engine::policy::PolicySet;
+
+/// What happens to one pool or control plane, or to a cluster whose topology breaks.
+#[derive(Clone, Debug)]
+pub struct PlanLine {
+    pub object: ObjectId,
+    pub api_version: String,
+    pub cluster: Option<ObjectId>,
+    pub effect: Effect,
+    pub machines: u32,
+    pub causes: Vec<String>,
+    pub uncertain_because: Option<String>,
+    /// The edited objects of the commit that are surely behind it. It is listed under one of them.
+    pub edits: Vec<ObjectId>,
+}
+
+impl GroupEdit<'_> {
+    /// Its effect and the count of machines, if it is worth a line.
+    fn shown(&self, view: &View) -> Option<(Effect, u32)> {
+        let (effect, machines) = (self.effect?, self.count_machines(view));
+        // A control plane that shows no machines runs in a cloud, or as pods.
+        let is_shown = match (effect, machines) {
+            (Effect::Break, _) | (_, Some(1..)) => true,
+            (Effect::Delete, _) | (_, None) if self.is_pool() => true,
+            (_, machines) => effect == Effect::MayReplace && machines.is_none(),
+        };
+        is_shown.then_some((effect, machines.unwrap_or(0)))
+    }
+
+    fn line(&self, view: &View) -> Option<PlanLine> {
+        let (effect, machines) = self.shown(view)?;
+        let mut causes = self.causes.clone();
+        if causes.is_empty() {
+            let fields = self.fields.iter();
+            let rolling = fields.filter(|field| field.rolls() || field.meaning == Meaning::Unknown);
+            causes.extend(rolling.map(|field| format!("{} changes", field.path)));
+        }
+        Some(PlanLine {
+            object: self.facts.id.clone(),
+            api_version: self.facts.api_version(),
+            cluster: self.cluster.map(|cluster| cluster.id.clone()),
+            effect,
+            machines,
+            causes,
+            uncertain_because: self.uncertain_because.clone(),
+            edits: Vec::new(),
+        })
+    }
+}
+
+/// The plan of each change of one commit. A topology is compared before and after the whole commit,
+/// and each of its members is listed once.
+pub fn plan_commit(
+    changes: &[Change],
+    fleet: &Fleet,
+    policy: &PolicySet,
+    now: Timestamp,
+) -> Vec<Vec<PlanLine>> {
+    let edited = || changes.iter().filter_map(|change| change.after.as_ref());
+    let inputs = || edited().filter(|after| after.topology_input.is_some());
+    let afterwards = (inputs().count() > 1).then(|| {
+        let mut fleet = fleet.clone();
+        inputs().for_each(|after| fleet.insert(after.clone()));
+        fleet
+    });
+    // For each group, its weightiest line: by weight, the change's position, and the line's.
+    let mut chosen: HashMap<ObjectId, (_, (usize, usize), PlanLine)> = HashMap::default();
+    let mut edits: HashMap<ObjectId, Vec<ObjectId>> = HashMap::default();
+    for (at, change) in changes.iter().enumerate() {
+        let mut stored: Vec<&Facts> = change.before.iter().collect();
+        let view = View::new(fleet, policy, now).with_fresh(&mut stored);
+        let object = match change.operation {
+            Operation::Create => change.after.as_ref(),
+            _ => view.get(&change.id),
+        };
+        let Some(object) = object.filter(|object| !object.marked.deleting) else {
+            continue;
+        };
+        let draft = Draft::of(change, object, &view, afterwards.as_ref());
+        for (place, edit) in draft.edits.iter().enumerate() {
+            let Some(line) = edit.line(&view) else {
+                continue;
+            };
+            if edit.is_sure_of_fields {
+                edits
+                    .entry(line.object.clone())
+                    .or_default()
+                    .push(change.id.clone());
+            }
+            let weight = (line.effect, edit.is_sure_of_fields, line.machines);
+            if (chosen.get(&line.object)).is_none_or(|(known, ..)| weight > *known) {
+                chosen.insert(line.object.clone(), (weight, (at, place), line));
+            }
+        }
+    }
+    let mut chosen: Vec<_> = chosen.into_values().collect();
+    chosen.sort_unstable_by_key(|(_, position, _)| *position);
+    let mut plans = vec![Vec::new(); changes.len()];
+    for (_, (at, _), mut line) in chosen {
+        line.edits = edits.remove(&line.object).unwrap_or_default();
+        plans[at].push(line);
+    }
+    plans
+}
+
+/// Reads as `replaces 450 machines in 150 clusters`.
+#[derive(Debug, Default)]
+pub struct PlanTotal {
+    /// The machines, and the clusters that they are in.
+    by_effect: BTreeMap<Effect, (u32, usize)>,
+}
+
+impl PlanTotal {
+    fn of<'a>(entries: impl Iterator<Item = (Effect, u32, Option<&'a ObjectId>)>) -> Self {
+        let mut by_effect: BTreeMap<_, (u32, BTreeSet<_>)> = BTreeMap::new();
+        for (effect, machines, cluster) in entries {
+            let (sum, clusters) = by_effect.entry(effect).or_default();
+            *sum = sum.saturating_add(machines);
+            clusters.extend(cluster);
+        }
+        let counted = by_effect
+            .into_iter()
+            .map(|(effect, (sum, clusters))| (effect, (sum, clusters.len())));
+        Self {
+            by_effect: counted.collect(),
+        }
+    }
+
+    pub(super) fn of_edits<'e, 'a: 'e>(
+        edits: impl Iterator<Item = &'e GroupEdit<'a>>,
+        view: &View,
+    ) -> Self {
+        Self::of(edits.filter_map(|edit| {
+            let (effect, machines) = edit.shown(view)?;
+            Some((effect, machines, edit.cluster.map(|cluster| &cluster.id)))
+        }))
+    }
+
+    pub fn of_entries<'a>(entries: impl IntoIterator<Item = &'a PlanLine>) -> Self {
+        Self::of(
+            entries
+                .into_iter()
+                .map(|line| (line.effect, line.machines, line.cluster.as_ref())),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_effect.is_empty()
+    }
+}
+
+impl fmt::Display for PlanTotal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let clause = |(effect, (machines, clusters)): (&Effect, &(u32, usize))| {
+            let machines = match machines {
+                0 => "machines".to_owned(),
+                some => count(*some as usize, "machine"),
+            };
+            let place = if *clusters > 0 {
+                format!(" in {}", count(*clusters, "cluster"))
+            } else {
+                String::new()
+            };
+            match effect {
+                Effect::Break => format!("stops the topology of {}", count(*clusters, "cluster")),
+                Effect::Delete => format!("deletes {machines}{place}"),
+                Effect::Replace => format!("replaces {machines}{place}"),
+                Effect::Update => format!("updates {machines} in place{place}"),
+                Effect::MayReplace => format!("may replace {machines}{place}"),
+            }
+        };
+        match self.is_empty() {
+            true => f.write_str("replaces no machine"),
+            false => f.write_str(&list(self.by_effect.iter().rev().map(clause), usize::MAX)),
+        }
+    }
+}
