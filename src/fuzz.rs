@@ -15,7 +15,7 @@ use crate::engine::fleet::Fleet;
 use crate::engine::model::{User, Version};
 use crate::engine::policy::{Mode, PolicySet};
 use crate::files;
-use crate::webhook::admission::{FleetSource, Guard, Phase, Setup};
+use crate::webhook::admission::{Caller, FleetSource, Guard, Phase, Setup};
 
 const STATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/state");
 
@@ -37,7 +37,7 @@ pub fn read(reader: &str, data: &[u8], file: &Path) {
 
 fn review(body: &[u8]) {
     static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
-        tokio::runtime::Builder::new_current_thread()
+        tokio::runtime::Builder::new_multi_thread()
             .enable_time()
             .build()
             .unwrap()
@@ -56,6 +56,7 @@ fn review(body: &[u8]) {
             GUARD
                 .review(
                     phase,
+                    Caller::ApiServer,
                     body,
                     tokio::time::Instant::now() + Duration::from_secs(5),
                 )

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::amount;
 use crate::support::{Cluster, Relay};
 
-/// The one replica also leads, and follows every kind that the tests install.
+/// The one replica also leads, and watches every kind that the tests install.
 pub fn run() {
     let cluster = Cluster::builder().start();
     cluster.install("manifests");
@@ -16,13 +16,15 @@ pub fn run() {
     let _guard = cluster
         .spawn_guard(serve.env("KUBECONFIG", &relay.kubeconfig))
         .ready();
-    // The first watch ends after 20 seconds.
+    // The watches open together and last 45 s, so 90 s hold two renewals of each.
     sleep(Duration::from_secs(20));
-    let halves = [(); 2].map(|()| relay.requests_in_half_a_minute().len());
+    let requests: usize = (0..3)
+        .map(|_| relay.requests_in_half_a_minute().len())
+        .sum();
     amount(
-        "API requests of an idle leader in 30 s, the worse of two",
+        "API requests of an idle leader, for each second",
         "requests",
-        halves[0].max(halves[1]) as f64,
-        20.0,
+        requests as f64 / 90.0,
+        2.0,
     );
 }

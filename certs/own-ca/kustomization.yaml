@@ -16,6 +16,9 @@ secretGenerator:
 replacements:
   - source: {kind: Secret, name: upgrade-guard-serving, fieldPath: "data.[ca.crt]"}
     targets:
-      - select: {group: admissionregistration.k8s.io}
+      - select: {kind: ValidatingWebhookConfiguration}
+        fieldPaths: ["webhooks.*.clientConfig.caBundle"]
+        options: {create: true}
+      - select: {kind: MutatingWebhookConfiguration}
         fieldPaths: ["webhooks.*.clientConfig.caBundle"]
         options: {create: true}

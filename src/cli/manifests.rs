@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Outcome, terminal};
 use crate::engine::policy::{Mode, PolicySet};
-use crate::install::{Address, policy_crd, reader_role, webhook_configurations};
+use crate::install::{policy_crd, reader_role, webhook_configurations};
 use crate::load::read_policies;
 
 const HEADER: &str =
@@ -20,7 +20,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<Outcome> {
     let policies = args.policy.as_deref().map(read_policies).transpose()?;
     let policy = PolicySet::new(Mode::Enforce, policies.unwrap_or_default());
-    let [validating, mutating] = webhook_configurations(policy.profiles(), &Address::Service);
+    let [validating, mutating] = webhook_configurations(policy.profiles());
     let objects = [
         validating,
         mutating,

@@ -11,6 +11,7 @@ use super::{Outcome, terminal};
 use crate::client::{ApiClient, ConnectArgs};
 use crate::engine::model::text::printable;
 use crate::install::VERSION_ANNOTATION;
+use crate::webhook::tokens::split_url;
 
 /// Of the webhook configuration, the Deployment, its container and, by default, its namespace.
 const NAME: &str = "upgrade-guard";
@@ -84,7 +85,7 @@ async fn installed(cluster: &ApiClient) -> Result<Option<InstalledGuard>> {
             version: annotations
                 .and_then(|it| it.get(VERSION_ANNOTATION))
                 .cloned(),
-            place: format!("outside the cluster, at {url}"),
+            place: format!("outside the cluster, at {}", split_url(url).0),
         }));
     }
 

@@ -1,5 +1,7 @@
 //! Which version of a kind a cluster serves, if any.
 
+use std::collections::HashSet;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
 use kube::core::{GroupVersion, Request};
 use kube::discovery::{self, ApiCapabilities, ApiResource, Scope};
@@ -93,16 +95,27 @@ impl ApiClient {
         Ok(served.into_iter().map(resource).collect())
     }
 
-    /// Every kind that the cluster serves.
-    pub async fn all_kinds(&self) -> Result<Vec<GroupKind>, Error> {
-        let discovery = discovery::Discovery::new(self.client()).run_aggregated();
-        let served = self.call("discover the API groups", discovery).await?;
-        let resources = served
-            .groups()
-            .flat_map(|group| group.resources_by_stability());
-        Ok(resources
-            .map(|(it, _)| GroupKind::new(&it.group, &it.kind))
-            .collect())
+    /// Every kind outside the core group, in one request.
+    pub async fn all_kinds(&self) -> Result<HashSet<GroupKind>, Error> {
+        let client = self.client();
+        let listing = self.call(
+            "discover the API groups",
+            client.list_api_groups_aggregated(),
+        );
+        let mut kinds = HashSet::new();
+        for group in listing.await?.items {
+            let name = group
+                .metadata
+                .and_then(|metadata| metadata.name)
+                .unwrap_or_default();
+            let resources = group
+                .versions
+                .into_iter()
+                .flat_map(|version| version.resources);
+            let served = resources.filter_map(|resource| resource.response_kind?.kind);
+            kinds.extend(served.map(|kind| GroupKind::new(&name, &kind)));
+        }
+        Ok(kinds)
     }
 
     /// The API server lists a group's versions in order of preference.

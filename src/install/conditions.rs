@@ -49,7 +49,7 @@ pub fn not_exempt(kinds: &[&KindProfile], controllers: &[SmolStr]) -> Vec<Value>
     let exact = format!("request.userInfo.username in [\n{}]", exact.join(",\n"));
     let prefixes = open_ended.iter().filter_map(|name| account_prefix(name));
     let prefixes =
-        prefixes.map(|it| format!("request.userInfo.username.startsWith({})", quoted(it)));
+        prefixes.map(|prefix| format!("request.userInfo.username.startsWith({})", quoted(prefix)));
     [
         ("not-another-kind", is_another_kind(kinds)),
         (
@@ -94,7 +94,10 @@ pub fn touches<'k>(
                 list(fields)
             ),
         };
-        let named = is_named("request.kind.kind", kinds.iter().map(|it| it.kind.as_str()));
+        let named = is_named(
+            "request.kind.kind",
+            kinds.iter().map(|kind| kind.kind.as_str()),
+        );
         format!("{named} &&\n  {changed}")
     };
     // By API group first, so that the API server skips all but one group's terms.
@@ -134,7 +137,7 @@ pub fn touches_labels(kinds: &[&KindProfile]) -> String {
 
 /// Whether the request has come only because a rule for an open-ended kind takes its whole group.
 fn is_another_kind(kinds: &[&KindProfile]) -> String {
-    let open = by_group(kinds).filter(|(_, kinds)| kinds.iter().any(|it| it.is_open_ended()));
+    let open = by_group(kinds).filter(|(_, kinds)| kinds.iter().any(|kind| kind.is_open_ended()));
     any(open.map(|(group, kinds)| {
         let resources = kinds.iter().map(|kind| kind.resource.as_str());
         let known = is_named("request.resource.resource", resources);
@@ -164,7 +167,10 @@ fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
 /// Several projects have a Cluster or a NodePool, so the group counts too.
 fn is_of(kinds: &[&KindProfile]) -> String {
     let each = by_group(kinds).map(|(group, kinds)| {
-        let named = is_named("request.kind.kind", kinds.iter().map(|it| it.kind.as_str()));
+        let named = is_named(
+            "request.kind.kind",
+            kinds.iter().map(|kind| kind.kind.as_str()),
+        );
         format!("request.kind.group == {} && {named}", quoted(group))
     });
     either(each.collect())
@@ -180,12 +186,12 @@ fn is_named<'n>(variable: &str, names: impl Iterator<Item = &'n str>) -> String 
     let others = names
         .iter()
         .copied()
-        .filter(|name| !endings.iter().any(|it| name.ends_with(it)));
+        .filter(|name| !endings.iter().any(|ending| name.ends_with(ending)));
     let others: Vec<_> = others.collect();
     let named = (!others.is_empty()).then(|| format!("{variable} in {}", list(others)));
     let endings = endings
         .iter()
-        .map(|it| format!("{variable}.endsWith({})", quoted(it)));
+        .map(|ending| format!("{variable}.endsWith({})", quoted(ending)));
     either(named.into_iter().chain(endings).collect())
 }
 

@@ -46,7 +46,7 @@ pub fn policy_crd() -> Value {
     for version in &mut crd.spec.versions {
         // The derive demands a spec, which a stored policy need not have.
         let schema = version.schema.as_mut();
-        if let Some(root) = schema.and_then(|it| it.open_api_v3_schema.as_mut()) {
+        if let Some(root) = schema.and_then(|schema| schema.open_api_v3_schema.as_mut()) {
             root.required = None;
         }
     }

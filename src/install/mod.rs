@@ -7,7 +7,7 @@ mod webhooks;
 
 pub use crd::policy_crd;
 pub use rbac::reader_role;
-pub use webhooks::{Address, webhook_configurations};
+pub use webhooks::webhook_configurations;
 
 /// On the webhook configurations of a guard that registers itself, and so has no image to tell by.
 pub const VERSION_ANNOTATION: &str = "upgrade-guard.dev/version";

@@ -23,41 +23,19 @@ const NAME: &str = "upgrade-guard";
 /// Longer waits hold up every write while the guard hangs, even where it fails open.
 const TIMEOUT_SECONDS: u32 = 5;
 
-/// Where the API server finds the guard.
-pub enum Address<'a> {
-    Service,
-    /// `https://HOST:PORT`
-    Url(&'a str),
-}
-
-impl Address<'_> {
-    fn client_config(&self, path: &str) -> Value {
-        match self {
-            Self::Service => {
-                json!({"service": {"namespace": NAME, "name": NAME, "port": 443, "path": path}})
-            }
-            Self::Url(base) => json!({"url": format!("{}{path}", base.trim_end_matches('/'))}),
-        }
-    }
-}
-
-/// The validating and the mutating configuration, with no `caBundle`.
-pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value; 2] {
+/// The validating and the mutating configuration, with no `caBundle` and no path: the guard sets those.
+pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
     let select = |wanted: &dyn Fn(&KindProfile) -> bool| -> Vec<&KindProfile> {
         let kinds = profiles.kinds().iter().map(AsRef::as_ref);
         kinds
             .filter(|kind| is_judged(kind) && wanted(kind))
             .collect()
     };
-    let entry = |name: &str,
-                 path: &str,
-                 failure_policy: &str,
-                 rules: Vec<Value>,
-                 conditions: Vec<Value>| {
+    let entry = |name: &str, failure_policy: &str, rules: Vec<Value>, conditions: Vec<Value>| {
         json!({
             "name": format!("{name}.upgrade-guard.dev"),
             "admissionReviewVersions": ["v1"],
-            "clientConfig": address.client_config(path),
+            "clientConfig": {"service": {"namespace": NAME, "name": NAME, "port": 443}},
             "failurePolicy": failure_policy,
             "matchPolicy": "Equivalent",
             "sideEffects": "NoneOnDryRun",
@@ -78,7 +56,6 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     );
     let spec = entry(
         "spec",
-        "/validate",
         "Fail",
         rules(&["UPDATE"], &closed, ""),
         unless_exempt(condition("disruptive", &must_be_judged)),
@@ -106,7 +83,6 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     ];
     let other = entry(
         "other",
-        "/validate",
         "Ignore",
         other_rules.concat(),
         unless_exempt(condition("changed-and-not-disruptive", &the_rest)),
@@ -115,7 +91,6 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     // It fails open and never sees a deletion, so no policy can stand in the way of its own repair.
     let policy = entry(
         "policy",
-        "/validate",
         "Ignore",
         vec![rule(
             &["CREATE", "UPDATE"],
@@ -131,7 +106,6 @@ pub fn webhook_configurations(profiles: &Profiles, address: &Address) -> [Value;
     // Which fields the installed CRDs fix is known only at run time.
     let immutable = entry(
         "immutable",
-        "/immutable",
         "Ignore",
         rules(&["UPDATE"], &judged, ""),
         unless_exempt(condition("spec-changed", SPEC_CHANGED)),

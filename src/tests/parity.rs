@@ -15,7 +15,7 @@ use crate::cli::check_findings;
 use crate::engine::apply::LAST_APPLIED;
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::{KindProfile, Role};
-use crate::webhook::admission::{FleetSource, Guard, Phase, Setup};
+use crate::webhook::admission::{Caller, FleetSource, Guard, Phase, Setup};
 
 const EDITS_OF_EACH_KIND: usize = 3;
 
@@ -82,7 +82,12 @@ async fn by_webhook(state: &Path, old: &Value, new: &Value, resource: &str) -> V
         .to_string();
     let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(60);
     let reply = guard
-        .review(Phase::Validating, review.as_bytes(), deadline)
+        .review(
+            Phase::Validating,
+            Caller::ApiServer,
+            review.as_bytes(),
+            deadline,
+        )
         .await
         .unwrap();
     let answer = serde_json::from_slice::<Value>(&reply).unwrap()["response"].take();
@@ -143,7 +148,7 @@ fn bare(kind: &KindProfile) -> Value {
     })
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn the_webhook_and_check_find_the_same_for_every_kind() {
     let profiles = PolicySet::defaults().profiles();
     let scenarios = loader::all().into_values().flatten();
@@ -180,7 +185,7 @@ async fn the_webhook_and_check_find_the_same_for_every_kind() {
     assert!(with_findings > 60, "only {with_findings} edits were minded");
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn both_paths_give_the_edited_object_its_stored_status() {
     // With no request of its own, a ClusterVersion asks for what its status desires.
     let objects = loader::state(&["openshift", "openshift-upgrading"]);

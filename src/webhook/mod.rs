@@ -3,6 +3,8 @@
 pub mod admission;
 pub mod cache;
 pub mod certs;
+pub mod configuration;
 pub mod http;
 pub mod scan;
 pub mod serve;
+pub mod tokens;

@@ -57,6 +57,13 @@ spec:
           annotations:
             summary: The serving certificate of upgrade-guard expires within a week.
 
+        - alert: UpgradeGuardTokenMissing
+          expr: max(upgrade_guard_token_missing) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: upgrade-guard cannot tell the API server from other callers.
+
         - alert: UpgradeGuardPolicyInvalid
           expr: max(upgrade_guard_invalid_policies) > 0
           for: 5m

@@ -12,7 +12,6 @@ webhooks:
     service:
       name: upgrade-guard
       namespace: upgrade-guard
-      path: /validate
       port: 443
   failurePolicy: Fail
   matchConditions:
@@ -314,7 +313,6 @@ webhooks:
     service:
       name: upgrade-guard
       namespace: upgrade-guard
-      path: /validate
       port: 443
   failurePolicy: Ignore
   matchConditions:
@@ -915,7 +913,6 @@ webhooks:
     service:
       name: upgrade-guard
       namespace: upgrade-guard
-      path: /validate
       port: 443
   failurePolicy: Ignore
   matchConditions:
@@ -950,7 +947,6 @@ webhooks:
     service:
       name: upgrade-guard
       namespace: upgrade-guard
-      path: /immutable
       port: 443
   failurePolicy: Ignore
   matchConditions:

@@ -22,10 +22,6 @@ rules:
     resources: [reports, clusterreports]
     resourceNames: [upgrade-guard]
     verbs: [list, update, delete]
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingwebhookconfigurations]
-    resourceNames: [upgrade-guard]
-    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -51,7 +47,7 @@ rules:
     resourceNames: [upgrade-guard-refusals]
     verbs: [get, update]
 ---
-# The two roles of this name are left out when the certificate comes from elsewhere.
+# For `caBundle` and the token in the path. confinement.yaml limits the patch to those two.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: upgrade-guard-certificates}
@@ -61,6 +57,7 @@ rules:
     resourceNames: [upgrade-guard]
     verbs: [get, list, watch, patch]
 ---
+# Left out when the certificate comes from elsewhere.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: upgrade-guard-certificates, namespace: upgrade-guard}

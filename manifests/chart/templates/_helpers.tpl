@@ -5,6 +5,12 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{ include "upgrade-guard.labels" . }}
 {{- end }}
 
+{{- define "upgrade-guard.image" -}}
+{{- with .Values.image.digest }}{{ $.Values.image.repository }}@{{ . }}
+{{- else }}{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+{{- end }}
+
 {{- define "upgrade-guard.selector" -}}
 {app.kubernetes.io/name: upgrade-guard}
 {{- end }}
@@ -37,6 +43,8 @@ labels: {{ include "upgrade-guard.labels" . }}
 {{- end }}
 {{- range $object.webhooks }}
   {{- $_ := set .clientConfig.service "namespace" $namespace }}
+  {{- /* The guard puts its token there. */}}
+  {{- $_ := unset .clientConfig.service "path" }}
   {{- if or (ne $values.mode "enforce") (eq $values.failurePolicy "Ignore") }}
     {{- $_ := set . "failurePolicy" "Ignore" }}
   {{- end }}

@@ -1,11 +1,11 @@
 {{- /* The objects in common/, moved to the release's namespace. */}}
 {{- $generated := .Values.generated | default (.Files.Get "common/generated.yaml") }}
-{{- $documents := printf "%s\n---\n%s" (.Files.Get "common/rbac.yaml") $generated }}
+{{- $documents := list (.Files.Get "common/rbac.yaml") (.Files.Get "common/confinement.yaml") $generated | join "\n---\n" }}
 {{- range regexSplit "(?m)^---\\s*$" $documents -1 }}
   {{- $object := fromYaml . }}
   {{- with $object.Error }}{{ fail (printf "generated is not YAML: %s" .) }}{{ end }}
   {{- if not $object }}{{ continue }}{{ end }}
-  {{- if and (eq $object.metadata.name "upgrade-guard-certificates") (ne $.Values.certificate.source "self") }}
+  {{- if and (eq $object.metadata.name "upgrade-guard-certificates") $object.metadata.namespace (ne $.Values.certificate.source "self") }}
     {{- continue }}
   {{- end }}
   {{- $_ := set $object.metadata "labels" (include "upgrade-guard.labels" $ | fromYaml) }}

@@ -40,11 +40,7 @@ spec:
       securityContext: {{ mergeOverwrite $pod (.Values.podSecurityContext | default dict) | toJson }}
       containers:
         - name: upgrade-guard
-          {{- with .Values.image.digest }}
-          image: {{ printf "%s@%s" $.Values.image.repository . | quote }}
-          {{- else }}
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          {{- end }}
+          image: {{ include "upgrade-guard.image" . | quote }}
           args:
             - serve
             - --shutdown-delay=10s

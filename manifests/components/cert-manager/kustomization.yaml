@@ -6,7 +6,7 @@ resources:
 components:
   - ../mounted-certificate
 patches:
-  - target: {group: admissionregistration.k8s.io}
+  - target: {kind: .*WebhookConfiguration}
     patch: |
       kind: ValidatingWebhookConfiguration
       metadata:

@@ -12,7 +12,7 @@ patches:
       - op: add
         path: /spec/template/spec/volumes
         value: [{name: tls, secret: {secretName: upgrade-guard-serving}}]
-  - target: {group: rbac.authorization.k8s.io, name: upgrade-guard-certificates}
+  - target: {group: rbac.authorization.k8s.io, kind: "Role|RoleBinding", name: upgrade-guard-certificates}
     patch: |
       $patch: delete
       kind: Role

@@ -49,9 +49,10 @@ struct Response<'a> {
 }
 
 impl Answer {
+    /// `cautions` say what the decision had to do without.
     pub fn new(
         decision: Decision,
-        doubt: Option<&str>,
+        cautions: impl Iterator<Item = String>,
         audit_annotations: AuditAnnotations,
     ) -> Self {
         let mut answer = Self {
@@ -64,10 +65,9 @@ impl Answer {
             Verdict::Deny => answer.denial = Some(Denial::new(decision.denial())),
             _ => answer.warnings = decision.warnings(),
         }
-        let doubt = doubt.map(|doubt| {
-            format!("upgrade-guard judged from its cache, which may be stale: {doubt}")
-        });
-        answer.warnings.extend(doubt.map(|doubt| warning(&doubt)));
+        answer
+            .warnings
+            .extend(cautions.map(|caution| warning(&caution)));
         answer
     }
 

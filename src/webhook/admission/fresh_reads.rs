@@ -56,7 +56,7 @@ impl<'a> FreshReads<'a> {
 
     /// Reads those of `ids` that were not tried yet into `change`. Returns whether there were
     /// any. The edit must then be judged again, since the cache may have caught up meanwhile.
-    pub async fn confirm(&mut self, ids: &[ObjectId], change: &mut Change) -> bool {
+    pub async fn read(&mut self, ids: &[ObjectId], change: &mut Change) -> bool {
         let mut untried: BTreeMap<&GroupKind, Vec<ObjectId>> = BTreeMap::new();
         for id in ids
             .iter()
@@ -108,8 +108,10 @@ impl Fetcher<'_> {
     /// The cache keeps more of a cluster or pool than a read brings, but may keep less of a template.
     fn is_cached(self, id: &ObjectId, object: &Value) -> bool {
         let fleet = self.cache.fleet();
-        let group = fleet.get(id).filter(|it| it.machine_group().is_some());
-        let cached = group.and_then(|it| it.revision);
+        let group = fleet
+            .get(id)
+            .filter(|facts| facts.machine_group().is_some());
+        let cached = group.and_then(|facts| facts.revision);
         cached.is_some() && cached == Facts::revision_of(object)
     }
 

@@ -18,13 +18,17 @@ const LONGEST_REASON: usize = 256;
 pub struct DecisionRecord<'a> {
     request: &'a Request<'a>,
     decision: &'a Decision,
-    doubt: Option<&'a str>,
+    stale_because: Option<&'a str>,
     /// The worst finding of each rule, with its headline.
     findings: Vec<(&'a Finding, String)>,
 }
 
 impl<'a> DecisionRecord<'a> {
-    pub fn new(request: &'a Request<'a>, decision: &'a Decision, doubt: Option<&'a str>) -> Self {
+    pub fn new(
+        request: &'a Request<'a>,
+        decision: &'a Decision,
+        stale_because: Option<&'a str>,
+    ) -> Self {
         let mut findings: Vec<(&Finding, String)> = Vec::new();
         for finding in &decision.findings {
             if findings.iter().all(|(worse, _)| worse.rule != finding.rule) {
@@ -34,7 +38,7 @@ impl<'a> DecisionRecord<'a> {
         Self {
             request,
             decision,
-            doubt,
+            stale_because,
             findings,
         }
     }
@@ -57,7 +61,7 @@ impl<'a> DecisionRecord<'a> {
             finding = self.headline(),
             r#override = self.overridden(),
             unreadable = self.decision.unreadable,
-            stale = self.doubt,
+            stale = self.stale_because,
             "decision"
         );
     }
@@ -81,7 +85,7 @@ impl<'a> DecisionRecord<'a> {
         if self.decision.unreadable.is_some() {
             metrics.unreadable.inc();
         }
-        if self.doubt.is_some() {
+        if self.stale_because.is_some() {
             metrics.unconfirmed.inc();
         }
     }
@@ -97,7 +101,7 @@ impl<'a> DecisionRecord<'a> {
         let object = ObjectReference {
             api_version: Some(format!("{}/{}", resource.group, resource.version)),
             kind: Some(id.kind.kind.to_string()),
-            namespace: Some(id.namespace.to_string()).filter(|it| !it.is_empty()),
+            namespace: Some(id.namespace.to_string()).filter(|name| !name.is_empty()),
             name: Some(id.name.to_string()),
             uid: self.request.metadata("uid").map(str::to_owned),
             ..ObjectReference::default()

@@ -1,4 +1,4 @@
-//! Reading a review. Its objects are parsed only once it is plain that a rule could mind them.
+//! Reading a review. Its objects are parsed only once it is plain that a rule could apply to them.
 
 use std::borrow::Cow;
 
@@ -115,7 +115,7 @@ impl<'a> Request<'a> {
         self.sub_resource.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// What is asked for, or `None` where no rule could mind it.
+    /// What is asked for, or `None` where no rule applies to it.
     pub fn change(&self, policy: &PolicySet, cache: &Cache) -> Result<Option<Change>, Malformed> {
         if policy.exempts(&self.user_info) {
             return Ok(None);

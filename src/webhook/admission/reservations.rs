@@ -6,10 +6,9 @@
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::PostParams;
 use kube::{Api, ResourceExt};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 
 use crate::client::{ApiClient, Error};
-use crate::engine::decide::Decision;
 use crate::engine::rules::pace::Reservation;
 
 const NAME: &str = "upgrade-guard-rollouts";
@@ -22,6 +21,12 @@ pub struct ReservationLease {
     turn: Mutex<()>,
 }
 
+/// The Lease as it was read.
+pub struct Stored {
+    lease: Lease,
+    pub reservations: Vec<Reservation>,
+}
+
 impl ReservationLease {
     /// `namespace` is the guard's own, where no tenant can write.
     pub fn new(cluster: &ApiClient, namespace: &str) -> Self {
@@ -32,39 +37,34 @@ impl ReservationLease {
         }
     }
 
-    /// Has the edit decided among the stored reservations, and stores its own if it is let through.
-    pub async fn reserve(
-        &self,
-        dry_run: bool,
-        decide: impl Fn(&[Reservation]) -> Decision,
-    ) -> Result<Decision, Error> {
-        let _turn = if dry_run {
+    /// A dry run writes nothing, so it waits for nobody.
+    pub async fn turn(&self, dry_run: bool) -> Option<MutexGuard<'_, ()>> {
+        if dry_run {
             None
         } else {
             Some(self.turn.lock().await)
-        };
-        loop {
-            let get = self.leases.get_opt(NAME);
-            let lease = self.cluster.call("get leases.coordination.k8s.io", get);
-            let lease = lease.await?.unwrap_or_default();
-            // What cannot be parsed counts as none: it would lapse within a minute anyway.
-            let json = lease.annotations().get(KEY);
-            let stored = json.and_then(|json| serde_json::from_str(json).ok());
-            let stored: Vec<Reservation> = stored.unwrap_or_default();
-            let decision = decide(&stored);
-            let Some(new) = decision
-                .reservation
-                .as_ref()
-                .filter(|_| !dry_run && !decision.refuses())
-            else {
-                return Ok(decision);
-            };
-            let kept = stored.iter().filter(|it| !new.outdates(it));
-            match self.write(lease, kept.chain([new]).collect()).await {
-                Err(error) if error.is_conflict() => {}
-                written => return written.map(|_| decision),
-            }
         }
+    }
+
+    pub async fn read(&self) -> Result<Stored, Error> {
+        let get = self.leases.get_opt(NAME);
+        let lease = self.cluster.call("get leases.coordination.k8s.io", get);
+        let lease = lease.await?.unwrap_or_default();
+        // What cannot be parsed counts as none: it would lapse within a minute anyway.
+        let json = lease.annotations().get(KEY);
+        let reservations = json.and_then(|json| serde_json::from_str(json).ok());
+        Ok(Stored {
+            reservations: reservations.unwrap_or_default(),
+            lease,
+        })
+    }
+
+    /// Fails with a conflict if the Lease has changed since `stored` was read.
+    pub async fn add(&self, stored: Stored, new: &Reservation) -> Result<(), Error> {
+        let kept = stored.reservations.iter().filter(|old| !new.outdates(old));
+        self.write(stored.lease, kept.chain([new]).collect())
+            .await
+            .map(drop)
     }
 
     async fn write(&self, mut lease: Lease, all: Vec<&Reservation>) -> Result<Lease, Error> {

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
 use serde_json::Value;
 
-use super::{Guard, Live, ReservationLease};
+use super::{Guard, Live, Renders, ReservationLease};
 use crate::client::ApiClient;
 use crate::engine::fleet::Fleet;
 use crate::engine::policy::Mode;
@@ -45,14 +46,20 @@ impl Guard {
     /// Makes no call itself, so it works while the API server is down.
     pub fn start(setup: Setup, registry: &mut Registry) -> Result<Arc<Self>> {
         let metrics = Metrics::register(registry);
+        let anonymous_reviews = Counter::default();
+        registry.register(
+            "anonymous_reviews",
+            "Reviews with no token, which were answered and not recorded",
+            anonymous_reviews.clone(),
+        );
         let given = setup
             .policy_file
             .as_deref()
             .map(load::read_policies)
             .transpose()?;
         let mut definitions = Vec::new();
-        let mut keep_definition = |_: Option<&_>, it: &serde_json::Value| {
-            definitions.extend((it["kind"] == DEFINITION).then(|| it.clone()));
+        let mut keep_definition = |_: Option<&_>, object: &serde_json::Value| {
+            definitions.extend((object["kind"] == DEFINITION).then(|| object.clone()));
         };
         let (fleet, policies) = match &setup.source {
             FleetSource::Live { .. } => (Fleet::default(), given.unwrap_or_default()),
@@ -68,7 +75,7 @@ impl Guard {
         let cache = Cache::new(fleet, policies, metrics.unreadable.clone());
         definitions
             .iter()
-            .for_each(|it| cache.transitions.offer(it));
+            .for_each(|object| cache.transitions.offer(object));
         registry.register_collector(Box::new(CacheMetrics(cache.clone())));
 
         let live = match setup.source {
@@ -76,7 +83,7 @@ impl Guard {
                 tokio::spawn(
                     cache
                         .clone()
-                        .follow(cluster.clone(), setup.policy_file.is_none()),
+                        .run(cluster.clone(), setup.policy_file.is_none()),
                 );
                 Some(Live {
                     recorder: Recorder::start(&cluster, &namespace, &metrics),
@@ -98,6 +105,8 @@ impl Guard {
         Ok(Arc::new(Self {
             cache,
             metrics,
+            anonymous_reviews,
+            renders: Renders::new(),
             live,
             now: setup.now,
         }))

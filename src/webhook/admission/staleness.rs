@@ -39,7 +39,9 @@ pub fn of(cache: &Cache, policy: &PolicySet, change: &Change) -> Option<String> 
             Some(_) => domain(&kind.group) == domain(&change.id.kind.group),
         }
     });
-    let (resource, worst) = stale.iter().max_by_key(|(_, it)| (it.unread, it.age))?;
+    let (resource, worst) = stale
+        .iter()
+        .max_by_key(|(_, stale)| (stale.unread, stale.age))?;
     if worst.unread {
         return Some(format!(
             "it has had to do without {resource} ({})",
@@ -55,11 +57,12 @@ pub fn of(cache: &Cache, policy: &PolicySet, change: &Change) -> Option<String> 
 pub fn unread_machines(cache: &Cache, policy: &PolicySet, change: &Change) -> Option<String> {
     let holds_its_machines = |resource: &Resource| {
         let profile = policy.profiles().kind(&resource.group, &resource.kind);
-        profile.is_some_and(|it| it.role == Role::Machine)
+        profile.is_some_and(|profile| profile.role == Role::Machine)
             && change.id.kind.group.ends_with(&resource.group)
     };
     let mut stale = cache.watches.stale().into_iter();
-    let (_, unread) = stale.find(|(resource, it)| it.unread && holds_its_machines(resource))?;
+    let (_, unread) =
+        stale.find(|(resource, stale)| stale.unread && holds_its_machines(resource))?;
     Some(unread.cause)
 }
 

@@ -72,10 +72,10 @@ impl Bench {
     async fn send(&self, phase: Phase, body: &str) -> Result<Value, String> {
         let reply = self
             .guard
-            .review(phase, body.as_bytes(), Instant::now())
+            .review(phase, Caller::ApiServer, body.as_bytes(), Instant::now())
             .await;
         let mut reply: Value =
-            serde_json::from_slice(&reply.map_err(|it| it.to_string())?).unwrap();
+            serde_json::from_slice(&reply.map_err(|error| error.to_string())?).unwrap();
         Ok(reply["response"].take())
     }
 
@@ -141,7 +141,7 @@ async fn a_warning_is_one_short_line_whatever_the_object_holds() {
 }
 
 #[tokio::test]
-async fn what_no_rule_could_mind_passes_in_silence() {
+async fn what_no_rule_applies_to_passes_in_silence() {
     let bench = Bench::new(Mode::Enforce);
     for review in [
         update(pool(), json!({})),

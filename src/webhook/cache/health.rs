@@ -68,8 +68,8 @@ impl Health {
 
     /// Whether a starting replica need not wait for this kind any longer.
     ///
-    /// Waiting mends no missing grant, and no kind that keeps failing although the API server has
-    /// been up since `up_since`. One such kind must not keep the guard from judging the others,
+    /// Retrying cannot fix a missing RBAC permission, nor a kind that keeps failing although the API
+    /// server has been up since `up_since`. One such kind must not keep the guard from judging the others,
     /// unless it is `essential` to every verdict.
     pub fn is_settled(&self, up_since: Option<Instant>, essential: bool) -> bool {
         let is_hopeless = |gap: &Gap| {

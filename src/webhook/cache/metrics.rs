@@ -13,12 +13,15 @@ pub struct CacheMetrics(pub Arc<Cache>);
 
 impl Collector for CacheMetrics {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let followed = self.0.watches.followed();
+        let served = self.0.watches.served();
         let help = "How long a kind's watch has been broken";
         let mut stale =
             encoder.encode_descriptor("cache_stale_seconds", help, None, MetricType::Gauge)?;
-        for kind in &followed {
-            let seconds = kind.stale.as_ref().map_or(0.0, |it| it.age.as_secs_f64());
+        for kind in &served {
+            let seconds = kind
+                .stale
+                .as_ref()
+                .map_or(0.0, |stale| stale.age.as_secs_f64());
             let labels = [("resource", kind.resource.to_string())];
             stale.encode_family(&labels)?.encode_gauge(&seconds)?;
         }
@@ -26,8 +29,8 @@ impl Collector for CacheMetrics {
         let help = "1 for a kind that has never been listed, though that was tried";
         let mut unread =
             encoder.encode_descriptor("cache_unread", help, None, MetricType::Gauge)?;
-        for kind in &followed {
-            let is_unread = kind.stale.as_ref().is_some_and(|it| it.unread);
+        for kind in &served {
+            let is_unread = kind.stale.as_ref().is_some_and(|stale| stale.unread);
             let labels = [("resource", kind.resource.to_string())];
             unread
                 .encode_family(&labels)?
@@ -37,7 +40,7 @@ impl Collector for CacheMetrics {
         let help = "Whole lists read, at the start and after a watch could not resume";
         let mut lists =
             encoder.encode_descriptor("cache_lists", help, None, MetricType::Counter)?;
-        for kind in &followed {
+        for kind in &served {
             let labels = [("resource", kind.resource.to_string())];
             lists
                 .encode_family(&labels)?
@@ -50,7 +53,7 @@ impl Collector for CacheMetrics {
             .policies
             .stored()
             .iter()
-            .filter(|it| it.invalid.is_some())
+            .filter(|policy| policy.invalid.is_some())
             .count();
         for (name, help, value) in [
             ("cache_objects", "Objects whose facts are cached", objects),

@@ -1,24 +1,27 @@
 //! The fleet and the policy, kept current by watches.
 //!
 //! ```text
-//! GuardPolicies ─▶ profiles ─▶ kinds to follow ─▶ objects ─▶ facts ─▶ fleet
+//! GuardPolicies ─▶ profiles ─▶ kinds to watch  ─▶ objects ─▶ facts ─▶ fleet
 //!                                   ▲                                   │
 //!                                   └── the kinds that it names ────────┘
 //! ```
 
-mod follow;
 mod health;
 mod metrics;
 mod policies;
+mod reflector;
 mod transitions;
 mod watches;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use parking_lot::{RwLock, RwLockReadGuard};
+use parking_lot::{
+    MappedRwLockWriteGuard, RwLock, RwLockReadGuard, RwLockUpgradableReadGuard, RwLockWriteGuard,
+};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::Value;
+use tokio::task::block_in_place;
 
 use crate::client::{ApiClient, Selection};
 use crate::engine::facts::Facts;
@@ -27,9 +30,9 @@ use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::topology::TopologyInput;
-use follow::{Name, Sink};
 pub use metrics::CacheMetrics;
 pub use policies::Policies;
+use reflector::{Name, Sink};
 use transitions::InstalledTransitions;
 use watches::{Wanted, WatchedKind, Watches};
 
@@ -37,7 +40,7 @@ pub struct Cache {
     pub policies: Arc<Policies>,
     pub transitions: InstalledTransitions,
     pub watches: Watches,
-    fleet: RwLock<Fleet>,
+    fleet: RwLock<Arc<Fleet>>,
     unreadable: Counter,
 }
 
@@ -57,18 +60,35 @@ impl Cache {
             policies: Arc::new(policies),
             transitions: InstalledTransitions::default(),
             watches: Watches::default(),
-            fleet: RwLock::new(fleet),
+            fleet: RwLock::new(fleet.into()),
             unreadable,
         })
     }
 
-    /// Holding this stops the watches, and behind them every review: keep it for one decision.
-    pub fn fleet(&self) -> RwLockReadGuard<'_, Fleet> {
+    /// Holding this stops the watches, and behind them every review: keep it for one quick decision.
+    pub fn fleet(&self) -> RwLockReadGuard<'_, Arc<Fleet>> {
         self.fleet.read()
     }
 
-    /// Follows the cluster for ever, and with `its_policies` its GuardPolicies too.
-    pub async fn follow(self: Arc<Self>, cluster: ApiClient, its_policies: bool) {
+    /// The fleet as it is now, for slow work. It stops nobody, but the next write copies the indexes.
+    pub fn snapshot(&self) -> Arc<Fleet> {
+        self.fleet().clone()
+    }
+
+    fn fleet_mut(&self) -> MappedRwLockWriteGuard<'_, Fleet> {
+        let shared = self.fleet.upgradable_read();
+        // Reviews go on reading while the copy is made.
+        let copy =
+            (Arc::strong_count(&shared) > 1).then(|| block_in_place(|| Fleet::clone(&shared)));
+        let mut fleet = RwLockUpgradableReadGuard::upgrade(shared);
+        if let Some(copy) = copy {
+            *fleet = Arc::new(copy);
+        }
+        RwLockWriteGuard::map(fleet, Arc::make_mut)
+    }
+
+    /// Watches the cluster for ever, and with `its_policies` its GuardPolicies too.
+    pub async fn run(self: Arc<Self>, cluster: ApiClient, its_policies: bool) {
         let mut sinks = KindSinks::new();
         let wanted = || {
             sinks = self.kind_sinks(&sinks);
@@ -91,7 +111,7 @@ impl Cache {
                 self.watches.nudge();
             }
         };
-        let rules = self.transitions.follow(&cluster, &self.policies);
+        let rules = self.transitions.keep_current(&cluster, &self.policies);
         tokio::join!(
             self.watches.run(cluster.clone(), wanted),
             heed_policies,
@@ -148,12 +168,12 @@ impl Sink for KindSink {
                 .cache
                 .fleet()
                 .get(&facts.id)
-                .is_some_and(|it| it.unreadable.is_some());
+                .is_some_and(|known| known.unreadable.is_some());
             if !known {
                 tracing::warn!(object = %facts.id, %cause, "cannot read an object");
             }
         }
-        let mut fleet = self.cache.fleet.write();
+        let mut fleet = self.cache.fleet_mut();
         // A review that needs the content of any other template reads it from the API server.
         let is_used = || TopologyInput::is_claimed(object) || fleet.is_in_class(&facts.id);
         let is_large = facts
@@ -172,12 +192,12 @@ impl Sink for KindSink {
 
     fn remove(&self, (namespace, name): &Name) {
         let id = ObjectId::new(self.kind.clone(), namespace, name);
-        self.cache.fleet.write().remove(&id);
+        self.cache.fleet_mut().remove(&id);
     }
 
     fn retain(&self, existing: &HashSet<Name>) {
         let exists = |id: &ObjectId| existing.contains(&(id.namespace.clone(), id.name.clone()));
-        let mut fleet = self.cache.fleet.write();
+        let mut fleet = self.cache.fleet_mut();
         fleet.retain(|id| id.kind != self.kind || exists(id));
         fleet.mark_listed(&self.kind);
     }

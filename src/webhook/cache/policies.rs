@@ -7,7 +7,7 @@ use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::follow::{Name, Sink, name_of};
+use super::reflector::{Name, Sink, name_of};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::load::StoredPolicy;
 
@@ -53,7 +53,7 @@ impl Policies {
         self.replace(
             stored
                 .values()
-                .filter_map(|it| it.in_force.clone())
+                .filter_map(|stored| stored.in_force.clone())
                 .collect(),
         );
     }
@@ -72,13 +72,14 @@ impl Sink for Policies {
     fn insert(&self, object: &Value) {
         let name = name_of(object);
         let mut stored = self.stored.lock();
-        let is_same =
-            |it: &&mut StoredPolicy| it.object["metadata"]["uid"] == object["metadata"]["uid"];
+        let is_same = |stored: &&mut StoredPolicy| {
+            stored.object["metadata"]["uid"] == object["metadata"]["uid"]
+        };
         let last_good = match stored.get_mut(&name).filter(is_same) {
             Some(known) if known.object["spec"] == object["spec"] => {
                 return known.object.clone_from(object);
             }
-            known => known.and_then(|it| it.in_force.clone()),
+            known => known.and_then(|stored| stored.in_force.clone()),
         };
         let policy = StoredPolicy::read(object, last_good);
         if let Some(error) = &policy.invalid {
@@ -89,10 +90,10 @@ impl Sink for Policies {
     }
 
     fn remove(&self, name: &Name) {
-        self.keep(|it| it != name);
+        self.keep(|kept| kept != name);
     }
 
     fn retain(&self, existing: &HashSet<Name>) {
-        self.keep(|it| existing.contains(it));
+        self.keep(|kept| existing.contains(kept));
     }
 }

@@ -40,7 +40,7 @@ impl InstalledTransitions {
     }
 
     /// Keeps the rules of the guarded API groups current, for ever.
-    pub async fn follow(&self, cluster: &ApiClient, policies: &Policies) {
+    pub async fn keep_current(&self, cluster: &ApiClient, policies: &Policies) {
         let (mut read, mut was_failing) = (BTreeMap::new(), false);
         loop {
             let outcome = self.refresh(cluster, policies, &mut read).await;

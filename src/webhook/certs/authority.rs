@@ -31,7 +31,7 @@ impl Rotation {
         (self.0 / 2).min(Duration::from_secs(10))
     }
 
-    /// How long the old CA stays in `caBundle`, for a replica that is slow to follow.
+    /// How long the old CA stays in `caBundle`, for a replica that is slow to change over.
     pub fn overlap(self) -> Duration {
         (self.0 * 4).min(Duration::from_secs(3600))
     }

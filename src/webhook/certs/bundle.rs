@@ -1,29 +1,17 @@
 //! The `caBundle` of each entry in the two webhook configurations.
 
 use data_encoding::BASE64;
-use k8s_openapi::api::admissionregistration::v1::{
-    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
-};
-use kube::Api;
-use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
+use kube::api::DynamicObject;
 use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::pki_types::pem::PemObject;
-use serde_json::{Value, json};
-use tracing::info;
+use serde_json::json;
 
 use super::identity::{Certificate, Validity};
-use crate::client::{ApiClient, Error};
+use crate::client::Error;
+use crate::webhook::configuration::Configuration;
 
-pub const NAME: &str = "upgrade-guard";
 /// Bounds the bundle when the Secret is lost over and over.
 const MOST_OLD_CAS: usize = 8;
-
-/// One webhook configuration.
-pub struct Configuration {
-    cluster: ApiClient,
-    pub api: Api<DynamicObject>,
-    kind: String,
-}
 
 /// What each bundle should hold.
 pub struct Trust<'a> {
@@ -32,67 +20,20 @@ pub struct Trust<'a> {
     pub keep_others: bool,
 }
 
-impl Configuration {
-    pub fn both(cluster: &ApiClient) -> Vec<Self> {
-        [
-            ApiResource::erase::<ValidatingWebhookConfiguration>(&()),
-            ApiResource::erase::<MutatingWebhookConfiguration>(&()),
-        ]
-        .map(|resource| Self {
-            cluster: cluster.clone(),
-            api: Api::all_with(cluster.client(), &resource),
-            kind: resource.kind,
-        })
-        .into()
-    }
-
-    /// None if it is absent. That is no fault: deleting it is the emergency exit.
-    pub async fn get(&self) -> Result<Option<DynamicObject>, Error> {
-        self.cluster
-            .call(&format!("get {} {NAME}", self.kind), self.api.get_opt(NAME))
-            .await
-    }
-
-    /// Brings the bundles in line, unless the object has changed since `stored` was read.
-    pub async fn update(&self, stored: &DynamicObject, trust: &Trust<'_>) -> Result<(), Error> {
-        let entries = stored.data["webhooks"].as_array().into_iter().flatten();
-        let changes: Vec<Value> = entries
-            .filter_map(|entry| {
-                let bundle = trust.corrected(
-                    entry["clientConfig"]["caBundle"]
-                        .as_str()
-                        .unwrap_or_default(),
-                )?;
-                Some(json!({"name": entry["name"], "clientConfig": {"caBundle": bundle}}))
-            })
-            .collect();
-        if changes.is_empty() {
-            return Ok(());
-        }
-        // The order is stated because a merge would otherwise move the changed entries.
-        let names = stored.data["webhooks"].as_array().into_iter().flatten();
-        let patch = json!({
-            "metadata": {"resourceVersion": stored.metadata.resource_version},
-            "$setElementOrder/webhooks": names.map(|entry| json!({"name": entry["name"]})).collect::<Vec<_>>(),
-            "webhooks": changes,
-        });
-        let params = PatchParams {
-            field_manager: Some(NAME.into()),
-            ..PatchParams::default()
-        };
-        let action = format!("patch the caBundle of {} {NAME}", self.kind);
-        self.cluster
-            .call(
-                &action,
-                self.api.patch(NAME, &params, &Patch::Strategic(patch)),
-            )
-            .await?;
-        info!(kind = self.kind, "updated the caBundle");
-        Ok(())
-    }
-}
-
 impl Trust<'_> {
+    /// Brings the bundles in line, unless the object has changed since `stored` was read.
+    pub async fn store(
+        &self,
+        configuration: &Configuration,
+        stored: &DynamicObject,
+    ) -> Result<(), Error> {
+        let patched = configuration.patch(stored, "caBundle", |client| {
+            let bundle = self.corrected(client["caBundle"].as_str().unwrap_or_default())?;
+            Some(json!({"caBundle": bundle}))
+        });
+        patched.await.map(drop)
+    }
+
     /// The bundle to store in place of `bundle`, or None if that one will do. Both are in base64.
     fn corrected(&self, bundle: &str) -> Option<String> {
         let pem = BASE64.decode(bundle.as_bytes()).unwrap_or_default();

@@ -8,23 +8,19 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
 use jiff::Timestamp;
-use kube::runtime::watcher;
-use kube::{Api, Resource};
 use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
 use super::authority::Rotation;
-use super::bundle::{self, Configuration, Trust};
+use super::bundle::Trust;
 use super::files::Files;
 use super::identity::{Certificate, ServerIdentity};
 use super::secret::{self, OwnSecret};
 use super::serving::Serving;
 use crate::client::{self, ApiClient};
+use crate::webhook::configuration::{self, Configuration, LONGEST_RETRY, PAUSE, changes};
 
 const FILE_POLL: Duration = Duration::from_secs(1);
-/// The least time between steps, which bounds a fight with another writer.
-const PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
 pub enum CertificateSource {
     Secret(Box<OwnSecret>),
@@ -48,7 +44,7 @@ impl Keeper {
         serving: Arc<Serving>,
         rotation: Rotation,
     ) -> Self {
-        let configurations = cluster.map(Configuration::both).unwrap_or_default();
+        let configurations = cluster.into_iter().flat_map(Configuration::both).collect();
         Self {
             source,
             configurations,
@@ -123,16 +119,12 @@ impl Keeper {
                 .filter(|ca| *ca != wanted.anchor),
         );
         let keep_others = since.is_none_or(|since| since.elapsed() < self.rotation.overlap());
+        let trust = Trust {
+            needed: &needed,
+            keep_others,
+        };
         for (configuration, object) in &stored {
-            configuration
-                .update(
-                    object,
-                    &Trust {
-                        needed: &needed,
-                        keep_others,
-                    },
-                )
-                .await?;
+            trust.store(configuration, object).await?;
         }
         let since = since.unwrap_or_else(Instant::now);
         self.trusted = Some((wanted.anchor.clone(), since));
@@ -156,34 +148,16 @@ impl Keeper {
         watches.extend(
             self.configurations
                 .iter()
-                .map(|configuration| watch(&configuration.api, bundle::NAME)),
+                .map(|configuration| changes(&configuration.api, configuration::NAME)),
         );
         if let CertificateSource::Secret(own) = &self.source {
-            watches.push(watch(&own.api, secret::NAME));
+            watches.push(changes(&own.api, secret::NAME));
         }
         stream::select_all(watches)
             .ready_chunks(64)
             .map(drop)
             .boxed()
     }
-}
-
-fn watch<K>(api: &Api<K>, name: &str) -> BoxStream<'static, ()>
-where
-    K: Resource + Clone + serde::de::DeserializeOwned + std::fmt::Debug + Send + 'static,
-{
-    let config = watcher::Config::default().fields(&format!("metadata.name={name}"));
-    watcher(api.clone(), config)
-        .filter_map(async |event| match event {
-            Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => None,
-            Ok(_) => Some(()),
-            // The step that follows meets the same fault, and reports it.
-            Err(_) => {
-                sleep(LONGEST_RETRY).await;
-                Some(())
-            }
-        })
-        .boxed()
 }
 
 /// Another replica wrote first, which is how replicas agree.

@@ -14,7 +14,6 @@ mod secret;
 mod serving;
 
 pub use authority::{Authority, Rotation};
-pub use bundle::Configuration;
 pub use files::Files;
 pub use keeper::{CertificateSource, Keeper};
 pub use secret::OwnSecret;

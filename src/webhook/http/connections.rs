@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 pub struct Connections {
     limit: usize,
-    open: Mutex<HashMap<u64, Arc<Standing>>>,
+    open: Mutex<HashMap<u64, Arc<ConnectionState>>>,
     /// Counts connections and answers, to order them without reading a clock.
     ticks: AtomicU64,
     count: Gauge,
@@ -19,17 +19,17 @@ pub struct Connections {
 
 /// What decides which connection goes when the table is full.
 #[derive(Default)]
-struct Standing {
+struct ConnectionState {
     answered: AtomicBool,
     last_used: AtomicU64,
     evicted: Notify,
 }
 
 /// One connection's place in the table, given up on drop.
-pub struct Seat {
+pub struct ConnectionSlot {
     table: Arc<Connections>,
     id: u64,
-    standing: Arc<Standing>,
+    state: Arc<ConnectionState>,
 }
 
 impl Connections {
@@ -42,22 +42,22 @@ impl Connections {
         })
     }
 
-    pub fn admit(self: &Arc<Self>) -> Seat {
+    pub fn admit(self: &Arc<Self>) -> ConnectionSlot {
         let id = self.ticks.fetch_add(1, Relaxed);
-        let standing = Arc::new(Standing {
+        let state = Arc::new(ConnectionState {
             last_used: id.into(),
-            ..Standing::default()
+            ..ConnectionState::default()
         });
         let mut open = self.open.lock();
         if open.len() >= self.limit {
             evict_one(&mut open);
         }
-        open.insert(id, standing.clone());
+        open.insert(id, state.clone());
         self.count.inc();
-        Seat {
+        ConnectionSlot {
             table: self.clone(),
             id,
-            standing,
+            state,
         }
     }
 
@@ -69,41 +69,41 @@ impl Connections {
 
 /// Evicts the longest unused of the larger group: those that have had an answer, or those that
 /// have not. So a flood of either sort displaces only its own sort.
-fn evict_one(open: &mut HashMap<u64, Arc<Standing>>) {
+fn evict_one(open: &mut HashMap<u64, Arc<ConnectionState>>) {
     let answered = open
         .values()
-        .filter(|standing| standing.answered.load(Relaxed))
+        .filter(|state| state.answered.load(Relaxed))
         .count();
     let from_answered = answered * 2 > open.len();
     let victim = open
         .iter()
-        .min_by_key(|(_, it)| {
+        .min_by_key(|(_, state)| {
             (
-                it.answered.load(Relaxed) != from_answered,
-                it.last_used.load(Relaxed),
+                state.answered.load(Relaxed) != from_answered,
+                state.last_used.load(Relaxed),
             )
         })
         .map(|(id, _)| *id);
-    if let Some(standing) = victim.and_then(|id| open.remove(&id)) {
-        standing.evicted.notify_one();
+    if let Some(state) = victim.and_then(|id| open.remove(&id)) {
+        state.evicted.notify_one();
     }
 }
 
-impl Seat {
+impl ConnectionSlot {
     /// Notes that a request on this connection succeeded.
     pub fn answered(&self) {
-        self.standing.answered.store(true, Relaxed);
-        self.standing
+        self.state.answered.store(true, Relaxed);
+        self.state
             .last_used
             .store(self.table.ticks.fetch_add(1, Relaxed), Relaxed);
     }
 
     pub async fn evicted(&self) {
-        self.standing.evicted.notified().await;
+        self.state.evicted.notified().await;
     }
 }
 
-impl Drop for Seat {
+impl Drop for ConnectionSlot {
     fn drop(&mut self) {
         self.table.open.lock().remove(&self.id);
         self.table.count.dec();
@@ -116,8 +116,8 @@ mod tests {
 
     use super::*;
 
-    fn is_evicted(seat: &Seat) -> bool {
-        seat.evicted().now_or_never().is_some()
+    fn is_evicted(slot: &ConnectionSlot) -> bool {
+        slot.evicted().now_or_never().is_some()
     }
 
     #[test]
@@ -136,7 +136,7 @@ mod tests {
         let table = Connections::new(6, Gauge::default());
         let used: Vec<_> = (0..6)
             .map(|_| table.admit())
-            .inspect(Seat::answered)
+            .inspect(ConnectionSlot::answered)
             .collect();
         used[0].answered();
         let newcomers = [table.admit(), table.admit()];

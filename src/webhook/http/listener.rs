@@ -26,7 +26,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tracing::warn;
 
-use super::connections::{Connections, Seat};
+use super::connections::{ConnectionSlot, Connections};
 use super::limits;
 
 /// Connections that the kernel may queue, so that a burst delays a newcomer and does not drop it.
@@ -122,11 +122,11 @@ impl Listener {
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    let (site, seat) = (site.clone(), self.connections.admit());
+                    let (site, slot) = (site.clone(), self.connections.admit());
                     tasks.spawn(async move {
                         tokio::select! {
-                            () = site.connect(stream, peer, &seat) => {}
-                            () = seat.evicted() => {}
+                            () = site.connect(stream, peer, &slot) => {}
+                            () = slot.evicted() => {}
                         }
                     });
                 }
@@ -153,18 +153,18 @@ struct Site {
 }
 
 impl Site {
-    async fn connect(&self, stream: TcpStream, peer: SocketAddr, seat: &Seat) {
+    async fn connect(&self, stream: TcpStream, peer: SocketAddr, slot: &ConnectionSlot) {
         // It fails only on a socket that is closed already, which the first read will find.
         let _ = stream.set_nodelay(true);
         let Some(tls) = &self.tls else {
-            return self.answer(stream, seat).await;
+            return self.answer(stream, slot).await;
         };
         let handshake = tokio::select! {
             handshake = timeout(limits::HANDSHAKE, tls.accept(stream)) => handshake,
             () = self.draining() => return,
         };
         match handshake {
-            Ok(Ok(stream)) => self.answer(stream, seat).await,
+            Ok(Ok(stream)) => self.answer(stream, slot).await,
             // A TLS alert points to a wrong caBundle or client certificate. A hang-up is a TCP probe.
             Ok(Err(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
                 self.complain(|| warn!(%peer, %error, "a TLS handshake failed"));
@@ -173,11 +173,11 @@ impl Site {
         }
     }
 
-    async fn answer(&self, stream: impl AsyncRead + AsyncWrite + Unpin, seat: &Seat) {
+    async fn answer(&self, stream: impl AsyncRead + AsyncWrite + Unpin, slot: &ConnectionSlot) {
         let service = service_fn(|request| async move {
             let Ok(mut response) = self.routes.call(request).await;
             if response.status().is_success() {
-                seat.answered();
+                slot.answered();
             }
             if *self.stage.borrow() != Stage::Serving {
                 response

@@ -20,21 +20,29 @@ use tokio::time::{Instant, timeout_at};
 use super::body::Budget;
 use super::limits::{DEFAULT_TIMEOUT, MAX_TIMEOUT};
 use super::rejection::{Rejection, Rejections};
-use crate::webhook::admission::{Guard, Phase, Unjudged};
+use crate::webhook::admission::{Caller, Guard, Phase, Unjudged};
+use crate::webhook::tokens::Token;
 
 /// The time kept back from the handler, so that it can still answer when its fresh read times out.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(200);
 
-pub fn reviews(guard: Arc<Guard>, metrics: &mut Registry) -> Router {
+/// With no `tokens`, as when the fleet comes from files, every caller counts as the API server.
+pub fn reviews(guard: Arc<Guard>, tokens: &[Arc<Token>], metrics: &mut Registry) -> Router {
     let intake = Arc::new(Intake::new(metrics));
     let route = |phase: Phase| {
         let (intake, guard) = (intake.clone(), guard.clone());
-        post(move |request| async move {
+        let token = tokens.iter().find(|token| token.phase() == phase).cloned();
+        post(move |request: Request| async move {
+            let uri = request.uri().clone();
             let judge = move |body: Bytes, deadline| async move {
                 if !guard.is_ready() {
                     return Err(Rejection::Unready);
                 }
-                let answer = guard.review(phase, &body, deadline).await;
+                let caller = match token {
+                    Some(token) => token.caller(uri.path()).await,
+                    None => Caller::ApiServer,
+                };
+                let answer = guard.review(phase, caller, &body, deadline).await;
                 answer.map_err(|cause| match cause {
                     Unjudged::Malformed(_) => Rejection::Malformed(cause.to_string()),
                     Unjudged::NoMachines(_) => Rejection::Unread(cause.to_string()),
@@ -43,9 +51,15 @@ pub fn reviews(guard: Arc<Guard>, metrics: &mut Registry) -> Router {
             intake.answer(request, judge).await
         })
     };
-    Router::new()
-        .route("/validate", route(Phase::Validating))
-        .route("/immutable", route(Phase::Mutating))
+    let mut router = Router::new();
+    for phase in [Phase::Validating, Phase::Mutating] {
+        router = router
+            .route(phase.path(), route(phase))
+            .route(&format!("{}/{{token}}", phase.path()), route(phase));
+    }
+    router
+        // The API server calls this until a replica has set the path.
+        .route("/", route(Phase::Validating))
         .method_not_allowed_fallback(async || {
             (StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview\n")
         })

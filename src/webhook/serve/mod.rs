@@ -25,8 +25,8 @@ use tracing::{info, warn};
 use crate::client::ApiClient;
 use crate::webhook::admission::{FleetSource, Guard, Setup};
 use crate::webhook::certs::{Authority, CertificateSource, Files, Keeper, OwnSecret, Serving};
-
 use crate::webhook::http::{self, Listener, Stage};
+use crate::webhook::tokens::Token;
 use leader::Candidate;
 pub use options::Options;
 use registration::Registration;
@@ -53,6 +53,10 @@ pub async fn run(options: Options) -> Result<()> {
     let webhook = Listener::webhook(options.listen, tls, &mut metrics)?;
     let probes = Listener::probes(options.probe_listen)?;
     let guard = Guard::start(setup(&options, cluster.as_ref()), &mut metrics)?;
+    let tokens = cluster
+        .iter()
+        .flat_map(|cluster| Token::both(cluster, &mut metrics));
+    let tokens: Vec<_> = tokens.collect();
     let registration = match cluster.as_ref().zip(options.register_url.as_ref()) {
         Some((cluster, url)) => Some(Registration::prepare(cluster, url, &options).await?),
         None => None,
@@ -65,11 +69,13 @@ pub async fn run(options: Options) -> Result<()> {
         stage: stages.clone(),
         serving,
         guard: guard.clone(),
+        tokens: tokens.clone(),
     };
 
     // These end by themselves once the stage has moved on.
     let mut draining = JoinSet::new();
-    draining.spawn(webhook.serve(http::reviews(guard.clone(), &mut metrics), stages.clone()));
+    let routes = http::reviews(guard.clone(), &tokens, &mut metrics);
+    draining.spawn(webhook.serve(routes, stages.clone()));
     if let Some(cluster) = &cluster {
         let candidate = Candidate::new(cluster.client(), &options.namespace, &mut metrics);
         let mut stages = stages.clone();
@@ -82,6 +88,8 @@ pub async fn run(options: Options) -> Result<()> {
     let probed = readiness.clone();
     lasting.spawn(probes.serve(http::probes(metrics, move || probed.obstacle()), for_ever));
     lasting.extend(keeper.map(Keeper::run));
+    let period = options.cert_rotation.overlap();
+    lasting.extend(tokens.into_iter().map(|token| token.keep(period)));
 
     let failed = || anyhow!("a background task ended, which is a bug; the log has the details");
     let served = tokio::select! {
@@ -181,6 +189,7 @@ struct Readiness {
     stage: watch::Receiver<Stage>,
     serving: Arc<Serving>,
     guard: Arc<Guard>,
+    tokens: Vec<Arc<Token>>,
 }
 
 impl Readiness {
@@ -190,7 +199,7 @@ impl Readiness {
             Some("it is shutting down")
         } else if self.serving.current().is_none() {
             Some("it has no trusted certificate yet; the log says why")
-        } else if !self.guard.is_ready() {
+        } else if !self.guard.is_ready() || !self.tokens.iter().all(|token| token.is_ready()) {
             Some("it is still reading the cluster; the log names what it cannot read")
         } else {
             None

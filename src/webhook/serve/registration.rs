@@ -10,16 +10,15 @@ use kube::{Api, Resource};
 use rustls::pki_types::ServerName;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
+use serde_json::json;
 use tracing::info;
 
 use super::Options;
 use crate::client::ApiClient;
 use crate::engine::policy::{Mode, PolicySet};
-use crate::install::{self, Address};
-use crate::webhook::certs::Configuration;
-
-const NAME: &str = "upgrade-guard";
+use crate::install;
+use crate::webhook::configuration::{Configuration, NAME, entries};
+use crate::webhook::tokens;
 
 /// Where the API server reaches this process: `https://HOST:PORT`.
 #[derive(Clone)]
@@ -56,7 +55,7 @@ impl FromStr for Url {
 pub struct Registration {
     cluster: ApiClient,
     url: Url,
-    configurations: Vec<Configuration>,
+    configurations: [Configuration; 2],
     /// A guard that refuses nothing must not block anything by being down.
     fails_open: bool,
 }
@@ -91,14 +90,14 @@ impl Registration {
 
     /// Takes the place of a registration that a killed process left behind.
     pub async fn add(&self, policy: &PolicySet, ca_bundle: &str) -> Result<()> {
-        let wanted =
-            install::webhook_configurations(policy.profiles(), &Address::Url(&self.url.base));
+        let wanted = install::webhook_configurations(policy.profiles());
         for (configuration, mut wanted) in self.configurations.iter().zip(wanted) {
             wanted["metadata"]["annotations"][install::VERSION_ANNOTATION] =
                 env!("CARGO_PKG_VERSION").into();
             let mut wanted: DynamicObject = serde_json::from_value(wanted)?;
+            let url = format!("{}{}", self.url.base, tokens::new_path(configuration.phase));
             for entry in wanted.data["webhooks"].as_array_mut().into_iter().flatten() {
-                entry["clientConfig"]["caBundle"] = ca_bundle.into();
+                entry["clientConfig"] = json!({"url": url, "caBundle": ca_bundle});
                 if self.fails_open {
                     entry["failurePolicy"] = "Ignore".into();
                 }
@@ -158,11 +157,7 @@ impl Registration {
 
 /// The URL of each entry; none for one that calls a Service.
 fn urls(configuration: &DynamicObject) -> impl Iterator<Item = Option<&str>> {
-    let entries = configuration.data["webhooks"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    entries.map(|entry| entry["clientConfig"]["url"].as_str())
+    entries(configuration).map(|entry| entry["clientConfig"]["url"].as_str())
 }
 
 async fn create_if_absent<K>(cluster: &ApiClient, action: &str, object: &K) -> Result<()>

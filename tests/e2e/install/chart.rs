@@ -129,10 +129,9 @@ fn a_release_stays_in_its_namespace() {
 
 #[test]
 fn a_certificate_from_elsewhere_needs_no_secret_rights() {
-    let reads_secrets = |rendered: &_| {
-        serde_json::to_string(rendered)
-            .unwrap()
-            .contains(r#""secrets""#)
+    let reads_secrets = |rendered: &BTreeMap<_, Value>| {
+        let mut rules = rendered.values().map(|object| object["rules"].to_string());
+        rules.any(|rules| rules.contains(r#""secrets""#))
     };
     assert!(reads_secrets(&chart("upgrade-guard", "")));
 

@@ -47,7 +47,7 @@ fn with_helm(cluster: &Cluster, pool: &Kubectl) {
     let before = entry();
     drop(warning);
 
-    // The upgrade neither conflicts with the guard's caBundle nor wipes it.
+    // The upgrade neither conflicts with the guard's caBundle and token nor wipes them.
     cluster
         .helm("upgrade guard manifests/chart --set mode=enforce")
         .ok();
@@ -56,6 +56,29 @@ fn with_helm(cluster: &Cluster, pool: &Kubectl) {
         (&before["failurePolicy"], &entry()["failurePolicy"]),
         (&json!("Ignore"), &json!("Fail"))
     );
+
+    // Replicas that need the old path must be replaced before the chart takes it away.
+    let path =
+        "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/upgrade-guard";
+    let field = "/webhooks/0/clientConfig/service/path";
+    cluster
+        .request(
+            "PATCH",
+            path,
+            &json!([{"op": "add", "path": field, "value": "/validate"}]),
+        )
+        .ok();
+    let upgrade = "upgrade guard manifests/chart --set image.tag=next --dry-run=server";
+    let refusal = cluster.helm(upgrade).stderr;
+    let step = refusal
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("kubectl "));
+    cluster.kubectl(step.expect(&refusal)).ok();
+    cluster.helm(upgrade).ok();
+    cluster
+        .request("PATCH", path, &json!([{"op": "remove", "path": field}]))
+        .ok();
+
     cluster.redirect_service();
     let _guard = cluster.guard(&[]);
     await_refusal(pool);

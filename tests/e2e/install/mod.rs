@@ -1,6 +1,7 @@
 //! Installing and removing.
 
 mod chart;
+mod confinement;
 mod generated;
 mod lifecycle;
 mod pod;

@@ -118,6 +118,29 @@ fn await_refusal(cluster: &Kubectl) {
     });
 }
 
+/// Returns a check that a second cluster cannot start.
+fn take_the_only_slot(cluster: &Kubectl) -> impl Fn() {
+    cluster.load(
+        "{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: paced},
+          spec: {scope: {namespaces: [paced-*]}, limits: {clustersAtOnce: 1}}}",
+    );
+    let (first, second) = (cluster.namespace("paced-1"), cluster.namespace("paced-2"));
+    first.load(&fixtures::hosted_cluster("4.15.33", "4.15.14"));
+    second.load(&fixtures::hosted_cluster("4.15.14", "4.15.14"));
+    let upgrade = json!({"spec": {"release": {"image": fixtures::release_image("4.15.33")}}});
+    eventually("the limit", || {
+        let dry_run = second.patch("hostedcluster/prod --dry-run=server", &upgrade);
+        dry_run.when(|output| output.is_denied("too-many-rollouts"))
+    });
+    move || {
+        drop(
+            second
+                .patch("hostedcluster/prod", &upgrade)
+                .denied("too-many-rollouts"),
+        )
+    }
+}
+
 fn assert_gone_but_for_the_policies(cluster: &Kubectl) {
     until("the pods to be gone", || {
         cluster.get("pods -A")["items"] == json!([])
@@ -180,7 +203,7 @@ fn the_chart_runs_confined_bootstraps_one_certificate_and_uninstalls() {
 
 #[test]
 #[ignore = "needs Docker and the git history"]
-fn a_rolling_update_from_the_previous_release_fails_no_call() {
+fn a_rolling_update_from_the_previous_release_fails_no_call_and_keeps_limits() {
     let previous = |part: &str| {
         let mut script = Command::new(repository("tests/node/previous-release"));
         script.arg(part).run().ok().trim_end().to_owned()
@@ -200,8 +223,6 @@ fn a_rolling_update_from_the_previous_release_fails_no_call() {
         .arg(previous("manifests"))
         .run()
         .ok();
-    // That release ships no quota, and this cluster asks for one.
-    kubectl("apply -f manifests/base/namespace.yaml -f manifests/base/quota.yaml");
     cluster
         .apply(
             "",
@@ -217,8 +238,29 @@ fn a_rolling_update_from_the_previous_release_fails_no_call() {
     let traffic = Traffic::start(&cluster);
     until("traffic", || traffic.tally().clean_upgrades >= 3);
     let (_, failed_open) = (traffic.take(), cluster.calls_failed_open());
-    kubectl("apply -k manifests");
-    await_pods(&cluster, IMAGE);
+    let assert_limited = take_the_only_slot(&cluster);
+    std::thread::scope(|scope| {
+        let update = scope.spawn(|| {
+            // The changelog's steps: the old replicas do not answer on a path with a token.
+            kubectl(&format!(
+                "-n upgrade-guard set image deployment/upgrade-guard upgrade-guard={IMAGE}"
+            ));
+            await_pods(&cluster, IMAGE);
+            kubectl("apply -k manifests");
+            until("a token", || {
+                let registration = cluster.get("validatingwebhookconfiguration/upgrade-guard");
+                let path = &registration["webhooks"][0]["clientConfig"]["service"]["path"];
+                path.as_str()
+                    .is_some_and(|path| path.starts_with("/validate/"))
+            });
+            kubectl("apply -k manifests");
+            await_pods(&cluster, IMAGE);
+        });
+        while !update.is_finished() {
+            assert_limited();
+        }
+    });
+    assert_limited();
     let during = traffic.tally().right;
     until("verdicts of the new pods", || {
         traffic.tally().right > during + 20
@@ -234,9 +276,12 @@ fn a_rolling_update_from_the_previous_release_fails_no_call() {
         .into_iter()
         .flatten();
     assert_eq!(faults.next(), None, "{tally:#?}");
-    // A changed CRD ends the watches of its kind, so the policies are in doubt for a moment.
+    // A changed CRD ends the watches of its kind, so the policies may be stale for a moment.
     assert!(
-        tally.warnings.iter().all(|it| it.contains("guardpolicies")),
+        tally
+            .warnings
+            .iter()
+            .all(|it| it.contains("guardpolicies") || it.contains("no token")),
         "{tally:#?}"
     );
     assert_eq!(cluster.calls_failed_open(), failed_open);

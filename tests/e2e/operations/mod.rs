@@ -1,5 +1,6 @@
 //! Running the guard: its sockets, its certificate, and what it does when things around it fail.
 
+mod callers;
 mod client;
 pub mod faults;
 mod flood;

@@ -141,3 +141,15 @@ tests:
           - exp_labels: {severity: info, rule: pool-upgrading}
             exp_annotations: {summary: An override lifted a denial by pool-upgrading.}
       - {eval_time: 25m, alertname: UpgradeGuardOverrideUsed}
+
+  - name: a missing token, once it has lasted
+    interval: 1m
+    input_series:
+      - {series: 'upgrade_guard_token_missing{path="/validate"}', values: 0x5 1x20}
+    alert_rule_test:
+      - {eval_time: 12m, alertname: UpgradeGuardTokenMissing}
+      - eval_time: 18m
+        alertname: UpgradeGuardTokenMissing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: upgrade-guard cannot tell the API server from other callers.}

@@ -249,13 +249,16 @@ impl Cluster {
         guard
     }
 
-    /// Waits until every entry has a `caBundle`.
+    /// Waits until every entry has a `caBundle` and a path.
     pub fn await_webhooks(&self) {
         for path in REGISTRATIONS {
             until("a caBundle", || {
                 let registration = self.request("GET", path, &Value::Null).ok();
                 let mut webhooks = registration["webhooks"].as_array().unwrap().iter();
-                webhooks.all(|webhook| webhook["clientConfig"]["caBundle"].is_string())
+                webhooks.all(|webhook| {
+                    let client = &webhook["clientConfig"];
+                    client["caBundle"].is_string() && client["service"]["path"].is_string()
+                })
             });
         }
         // The API server follows by a watch of its own, and gives no sign when it has.

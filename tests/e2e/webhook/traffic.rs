@@ -113,7 +113,7 @@ fn controllers_do_not_depend_on_the_guard() {
         let called: Vec<_> = called.map(|entry| &entry.webhook).collect();
         let validating = called
             .iter()
-            .filter(|it| it["clientConfig"]["service"]["path"] == "/validate");
+            .filter(|it| it["name"] != "immutable.upgrade-guard.dev");
         assert!(validating.count() <= 1, "judged twice: {request}");
         let tally = tallies.entry(writer).or_default();
         tally.writes += 1;

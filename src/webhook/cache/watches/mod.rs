@@ -1,4 +1,4 @@
-//! Following a changing set of kinds, whose CRDs may come and go.
+//! Watching a changing set of kinds, whose CRDs may come and go.
 
 mod rewind;
 
@@ -12,8 +12,8 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::follow::{Crew, Follower, Sink};
 use super::health::{Health, Stale};
+use super::reflector::{Reflector, Sink, WatchControl};
 use crate::client::{ApiClient, Error, Resource, Selection};
 use crate::engine::model::GroupKind;
 use crate::engine::policy::GuardPolicy;
@@ -25,14 +25,14 @@ const PACE: Duration = Duration::from_millis(100);
 /// A starting API server can deny, for a moment, a CRD that it has.
 const REMOVAL_GRACE: Duration = Duration::from_secs(5);
 
-/// A kind to follow.
+/// A kind to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WatchedKind {
     pub kind: GroupKind,
     pub selection: Selection,
 }
 
-/// The kinds to follow, each with its sink. A kind is read anew when its sink is replaced.
+/// The kinds to watch, each with its sink. A kind is read anew when its sink is replaced.
 pub type Wanted = BTreeMap<WatchedKind, Arc<dyn Sink>>;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub struct Watches {
     feeds: RwLock<BTreeMap<WatchedKind, Feed>>,
     ready: AtomicBool,
     nudge: Notify,
-    crew: Arc<Crew>,
+    control: Arc<WatchControl>,
     /// Since when etcd is behind the cache.
     rewound: Mutex<Option<Instant>>,
 }
@@ -54,7 +54,7 @@ struct Feed {
 }
 
 /// One served kind, as seen from outside.
-pub struct Followed {
+pub struct ServedKind {
     pub resource: Resource,
     pub stale: Option<Stale>,
     pub lists: u64,
@@ -72,24 +72,24 @@ impl Watches {
         self.nudge.notify_one();
     }
 
-    /// Where a kind is served, if it is followed.
+    /// Where a kind is served, if it is watched.
     pub fn resource(&self, kind: &GroupKind) -> Option<Resource> {
         let feeds = self.feeds.read();
-        let mut matching = feeds.iter().filter(|(it, _)| it.kind == *kind);
+        let mut matching = feeds.iter().filter(|(subject, _)| subject.kind == *kind);
         matching.find_map(|(_, feed)| Some(feed.served.as_ref()?.0.clone()))
     }
 
-    pub fn followed(&self) -> Vec<Followed> {
+    pub fn served(&self) -> Vec<ServedKind> {
         let rewound = self.rewound();
-        let followed = |feed: &Feed| {
+        let served = |feed: &Feed| {
             let health = feed.health.lock();
-            Some(Followed {
+            Some(ServedKind {
                 resource: feed.served.as_ref()?.0.clone(),
                 stale: health.stale().or_else(|| rewound.clone()),
                 lists: health.lists,
             })
         };
-        self.feeds.read().values().filter_map(followed).collect()
+        self.feeds.read().values().filter_map(served).collect()
     }
 
     /// The served kinds whose caches may be out of date.
@@ -103,7 +103,7 @@ impl Watches {
         self.feeds.read().values().filter_map(stale).collect()
     }
 
-    /// Follows whatever `wanted` returns, for ever.
+    /// Watches whatever `wanted` returns, for ever.
     pub async fn run(&self, cluster: ApiClient, wanted: impl FnMut() -> Wanted) {
         tokio::join!(
             self.keep_up(&cluster, wanted),
@@ -118,10 +118,10 @@ impl Watches {
             let settled = self.all_settled(up_since);
             let grew = self.adopt(wanted());
             if settled && !grew && !self.ready.swap(true, Ordering::Relaxed) {
-                tracing::info!(kinds = self.followed().len(), "cache is filled");
+                tracing::info!(kinds = self.served().len(), "cache is filled");
             }
             if Instant::now() >= next_discovery {
-                let listed = listed_kinds(cluster).await;
+                let listed = cluster.all_kinds().await;
                 let is_up = listed.is_ok();
                 up_since = is_up.then(|| up_since.unwrap_or_else(Instant::now));
                 let listed = listed.unwrap_or_default();
@@ -178,10 +178,10 @@ impl Watches {
         feeds.len() > kept
     }
 
-    /// Looks up those of the kinds that nothing follows for which `is_due` holds.
+    /// Looks up those of the kinds that nothing watches for which `is_due` holds.
     async fn discover(&self, cluster: &ApiClient, is_due: impl Fn(&GroupKind, &Feed) -> bool) {
         let is_pending =
-            |it: &WatchedKind, feed: &Feed| !feed.is_running() && is_due(&it.kind, feed);
+            |subject: &WatchedKind, feed: &Feed| !feed.is_running() && is_due(&subject.kind, feed);
         let groups: BTreeSet<_> = (self.feeds.read().iter())
             .filter(|(subject, feed)| is_pending(subject, feed))
             .map(|(subject, _)| subject.kind.group.clone())
@@ -190,29 +190,11 @@ impl Watches {
             let served = cluster.discover_group(&group).await;
             for (subject, feed) in self.feeds.write().iter_mut() {
                 if subject.kind.group == group && is_pending(subject, feed) {
-                    feed.discovered(cluster, &self.crew, subject, served.as_deref());
+                    feed.discovered(cluster, &self.control, subject, served.as_deref());
                 }
             }
         }
     }
-}
-
-/// Every kind outside the core group, in one request.
-async fn listed_kinds(cluster: &ApiClient) -> Result<HashSet<GroupKind>, Error> {
-    let client = cluster.client();
-    let listing = client.list_api_groups_aggregated();
-    let mut kinds = HashSet::new();
-    for group in cluster
-        .call("discover the API groups", listing)
-        .await?
-        .items
-    {
-        let name = group.metadata.and_then(|it| it.name).unwrap_or_default();
-        let resources = group.versions.into_iter().flat_map(|it| it.resources);
-        let served = resources.filter_map(|it| it.response_kind?.kind);
-        kinds.extend(served.map(|kind| GroupKind::new(&name, &kind)));
-    }
-    Ok(kinds)
 }
 
 impl Feed {
@@ -229,13 +211,17 @@ impl Feed {
     fn discovered(
         &mut self,
         cluster: &ApiClient,
-        crew: &Arc<Crew>,
+        control: &Arc<WatchControl>,
         subject: &WatchedKind,
         served: Result<&[Resource], &Error>,
     ) {
         self.looked_up = true;
-        match served.map(|served| served.iter().find(|it| it.kind == subject.kind.kind)) {
-            Ok(Some(resource)) => self.follow(cluster, crew, subject, resource),
+        match served.map(|served| {
+            served
+                .iter()
+                .find(|resource| resource.kind == subject.kind.kind)
+        }) {
+            Ok(Some(resource)) => self.start(cluster, control, subject, resource),
             Ok(None) => self.absent(),
             Err(error) => {
                 if self.health.lock().failed(error) {
@@ -245,17 +231,17 @@ impl Feed {
         }
     }
 
-    fn follow(
+    fn start(
         &mut self,
         cluster: &ApiClient,
-        crew: &Arc<Crew>,
+        control: &Arc<WatchControl>,
         subject: &WatchedKind,
         resource: &Resource,
     ) {
-        tracing::info!(%resource, version = resource.version, "following");
+        tracing::info!(%resource, version = resource.version, "watching");
         self.health.lock().loading("it is still being read");
         let cluster = cluster.clone().hanging_up();
-        let follower = Follower {
+        let reflector = Reflector {
             cluster: match self.sink.reads_managed_fields() {
                 true => cluster.keeping_managed_fields(),
                 false => cluster,
@@ -264,9 +250,9 @@ impl Feed {
             selection: subject.selection.clone(),
             sink: self.sink.clone(),
             health: self.health.clone(),
-            crew: crew.clone(),
+            control: control.clone(),
         };
-        self.served = Some((resource.clone(), tokio::spawn(follower.run())));
+        self.served = Some((resource.clone(), tokio::spawn(reflector.run())));
     }
 
     fn absent(&mut self) {
@@ -275,7 +261,7 @@ impl Feed {
                 .health
                 .lock()
                 .stale()
-                .is_some_and(|it| it.age < REMOVAL_GRACE)
+                .is_some_and(|stale| stale.age < REMOVAL_GRACE)
             {
                 return;
             }

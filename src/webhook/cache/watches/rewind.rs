@@ -21,7 +21,7 @@ impl Watches {
                         "etcd has gone back in time; restart the API servers, if that has not been done since its restore"
                     );
                     self.rewound.lock().get_or_insert_with(Instant::now);
-                    self.crew.list_again();
+                    self.control.list_again();
                 }
                 Some(false) => *self.rewound.lock() = None,
                 None => {}
@@ -30,7 +30,7 @@ impl Watches {
     }
 
     /// An API server that was not restarted can replay the lost events after a new list, so the
-    /// doubt lasts until a check has passed.
+    /// cache counts as stale until a check has passed.
     pub(super) fn rewound(&self) -> Option<Stale> {
         Some(Stale {
             age: (*self.rewound.lock())?.elapsed(),

@@ -134,7 +134,15 @@ fn a_replica_starts_without_a_broken_kind_says_so_and_rests_once_all_is_mended()
 
     assert_eq!(guard.metric("upgrade_guard_leader", &[]), 1.0);
     let requests = relay.requests_in_half_a_minute();
-    assert!((1..=20).contains(&requests.len()), "{requests:#?}");
+    let (watches, others): (Vec<_>, Vec<_>) = requests
+        .iter()
+        .partition(|line| line.contains("watch=true"));
+    let (_, metrics) = http_get(guard.probe_port, "/metrics").unwrap();
+    let kinds = metrics
+        .matches("\nupgrade_guard_cache_stale_seconds{")
+        .count();
+    assert!(watches.len() <= kinds + 5, "{watches:#?}");
+    assert!((1..=20).contains(&others.len()), "{others:#?}");
 }
 
 #[test]

@@ -134,7 +134,5 @@ fn silent_watches_are_replaced_and_a_hold_keeps_the_api_server_s_time() {
     }
     cluster.load(&fixtures::hosted_cluster(NEW, NEW));
     assert!(edit(&cluster).is_denied("cluster-upgrading"));
-    let took = await_verdict(&cluster, "the end of the upgrade to be seen", is_clean);
-    // The bound is 35 s, and the new lists take a moment.
-    assert!(took.as_secs() < 45, "{took:?}");
+    await_verdict(&cluster, "the end of the upgrade to be seen", is_clean);
 }

@@ -3,14 +3,12 @@
 //! A list is laid over what the sink holds, and only a complete one removes anything, so no
 //! failure can empty the cache and a relist needs no second copy of it.
 
-mod rota;
-
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::AsyncBufReadExt;
-use kube::api::ListParams;
+use kube::api::WatchParams;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,8 +20,10 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::health::Health;
 use crate::client::read::Position;
 use crate::client::{ApiClient, Error, Resource, Selection};
-use rota::Rota;
 
+/// Silence does not tell a quiet watch from a dead one, so the API server is asked to end each
+/// after this long.
+const WATCH_LENGTH: Duration = Duration::from_secs(45);
 /// How long past its end a watch may stay silent before it counts as dead.
 const OVERDUE: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
@@ -50,27 +50,26 @@ pub trait Sink: Send + Sync {
     fn retain(&self, existing: &HashSet<Name>);
 }
 
-/// What the followers of all kinds have in common.
+/// What the reflectors of all kinds have in common.
 #[derive(Default)]
-pub(super) struct Crew {
-    rota: Rota,
-    distrust: Notify,
+pub(super) struct WatchControl {
+    relist: Notify,
 }
 
-impl Crew {
-    /// Makes every follower that is watching start over with a list.
+impl WatchControl {
+    /// Makes every reflector that is watching start over with a list.
     pub fn list_again(&self) {
-        self.distrust.notify_waiters();
+        self.relist.notify_waiters();
     }
 }
 
-pub(super) struct Follower {
+pub(super) struct Reflector {
     pub cluster: ApiClient,
     pub resource: Resource,
     pub selection: Selection,
     pub sink: Arc<dyn Sink>,
     pub health: Arc<Mutex<Health>>,
-    pub crew: Arc<Crew>,
+    pub control: Arc<WatchControl>,
 }
 
 #[derive(Deserialize)]
@@ -85,7 +84,7 @@ struct Positioned {
     metadata: Position,
 }
 
-impl Follower {
+impl Reflector {
     /// Returns only when this version of the kind is no longer served.
     pub async fn run(self) {
         let mut position = None;
@@ -125,7 +124,7 @@ impl Follower {
         };
         tokio::select! {
             ended = self.watch(reached) => ended,
-            () = self.crew.distrust.notified() => {
+            () = self.control.relist.notified() => {
                 *position = None;
                 self.health.lock().loading("it is being read again");
                 Ok(())
@@ -154,13 +153,12 @@ impl Follower {
     /// Returns `Ok` when the watch has ended in a way that lets it be resumed.
     async fn watch(&self, position: &mut String) -> Result<(), Error> {
         let action = format!("watch {}", self.resource);
-        let turn = self.crew.rota.take(Instant::now());
         let open = async {
-            let request = self.watch_request(position, turn.length)?;
+            let request = self.watch_request(position)?;
             self.cluster.client().request_stream(request).await
         };
         let mut events = std::pin::pin!(self.cluster.call(&action, open).await?);
-        let end = Instant::now() + turn.length;
+        let end = Instant::now() + WATCH_LENGTH;
         if self.health.lock().current() {
             tracing::info!(resource = %self.resource, "cache is current");
         }
@@ -177,26 +175,24 @@ impl Follower {
                 Ok(_) => return Ok(()),
                 Err(silence) => {
                     // What has silenced this connection has most likely silenced the others.
-                    self.crew.list_again();
+                    self.control.list_again();
                     return Err(failed(kube::Error::ReadEvents(silence.into())));
                 }
             }
         }
     }
 
-    /// The client's own builder allows no watch of over five minutes.
-    fn watch_request(&self, from: &str, length: Duration) -> kube::Result<http::Request<Vec<u8>>> {
-        let params = ListParams {
+    fn watch_request(&self, from: &str) -> kube::Result<http::Request<Vec<u8>>> {
+        let params = WatchParams {
             label_selector: self.selection.labels.clone(),
             field_selector: self.selection.fields.clone(),
-            resource_version: Some(from.to_owned()),
-            ..ListParams::default()
+            timeout: Some(WATCH_LENGTH.as_secs() as u32),
+            ..WatchParams::default()
         };
         let requests = self.resource.requests(self.selection.namespace.as_deref());
-        let list = requests.list(&params).map_err(kube::Error::BuildRequest)?;
-        let (list, seconds) = (list.uri(), length.as_secs());
-        let watch = format!("{list}&watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}");
-        (http::Request::get(watch).body(Vec::new())).map_err(kube::Error::HttpError)
+        requests
+            .watch(&params, from)
+            .map_err(kube::Error::BuildRequest)
     }
 
     /// Returns the resource version that the event brings the sink to.
