@@ -15,7 +15,7 @@ bases:
       since: status.conditions[type=Ready,status=False].lastTransitionTime
       failure: status.conditions[type=Ready,status=False,severity={Error,Warning}]
     edits: {cosmetic: spec}
-    # Putting back a version that Azure has refused is the cure.
+    # Putting back a version that Azure has refused is the fix.
     allows: {queuedEdits: true, rollback: true}
 
 kinds:

@@ -51,13 +51,52 @@ kinds:
       rollout:
         - spec.{controlPlaneRelease,pullSecret,additionalTrustBundle,sshKey,imageContentSources}
         - spec.configuration.{proxy,image,apiServer.tlsSecurityProfile}
-        - metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips}"]
+        - spec.{platform.aws.endpointAccess,platform.gcp.endpointAccess,networking.apiServer.port,networking.apiServer.advertiseAddress}
+        - metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips,control-plane-operator-image}"]
       repair: spec.pausedUntil
       cosmetic: spec.{channel,updateService,labels,autoscaling,monitoring}
     effects:
       fields:
-        - {path: spec.controlPlaneRelease, reach: controlPlane}
-        - {path: spec.configuration.apiServer.tlsSecurityProfile, reach: perhaps, reason: only pools on 4.23 or later take it}
+        # A node that reaches a public API through a proxy runs the control plane operator's image.
+        # That image comes from the annotation, or else from controlPlaneRelease, or else from the release.
+        - path: spec.release.image
+          reach: controlPlane
+          when: &overridden 'metadata.annotations["hypershift.openshift.io/control-plane-operator-image"]'
+        - {path: spec.release.image, reach: controlPlane, when: spec.controlPlaneRelease}
+        - {path: spec.controlPlaneRelease, reach: controlPlane, when: *overridden}
+        - path: spec.{release.image,controlPlaneRelease}
+          reach: controlPlane
+          when: &unproxied
+            - spec.platform.aws[endpointAccess={Private,PublicAndPrivate}]
+            - spec.platform.azure[topology={Private,PublicAndPrivate}]
+            - cel: spec.?configuration.?proxy.?httpsProxy.orValue('') == ''
+            - cel: >-
+                spec.?configuration.?proxy.?noProxy.orValue('').matches('kubernetes|(^|,) *([*]|' +
+                spec.?networking.?apiServer.?advertiseAddress.orValue('172.20.0.1') + '|' +
+                spec.?networking.?serviceNetwork[?0].?cidr.orValue('172.31.0.0/16') + '|' +
+                spec.?networking.?clusterNetwork[?0].?cidr.orValue('10.132.0.0/14') + '|' +
+                status.?controlPlaneEndpoint.?host.orValue('[*]') + ') *(,|$)')
+        - {path: *overridden, reach: none, when: *unproxied}
+        - path: &operator-image ["spec.{release.image,controlPlaneRelease}", *overridden]
+          reach: perhaps
+          when: spec.configuration.proxy.noProxy
+          reason: its nodes run the control plane operator's image, unless noProxy covers the API's address
+        - {path: *operator-image, reach: pools}
+        # Nodes know the API by one address when it is public, and by another otherwise.
+        - path: spec.platform.{aws,gcp}.endpointAccess
+          reach: none
+          when: spec.platform.{aws,gcp}[endpointAccess={Private,PublicAndPrivate}]
+          unless: {cel: "spec.platform.?aws.hasValue() && spec.platform.aws.?endpointAccess.orValue('Public') == 'Public'"}
+        - path: spec.networking.apiServer.port
+          reach: none
+          unless: {cel: "spec.?networking.?apiServer.?port.orValue(6443) != oldSpec.?networking.?apiServer.?port.orValue(6443)"}
+        - {path: spec.configuration.apiServer.tlsSecurityProfile, reach: none, versions: {below: "4.23"}}
+        - path: metadata.annotations["hypershift.openshift.io/aws-machine-public-ips"]
+          reach: none
+          when: {cel: "metadata.?annotations[?'hypershift.openshift.io/aws-machine-public-ips'].orValue('') != 'true'"}
+          unless: metadata.annotations[hypershift.openshift.io/aws-machine-public-ips=true]
+        - path: metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips}"]
+          reach: replaced
     immutable:
       - always:
           - spec.{platform.type,fips,issuerURL,capabilities,controllerAvailabilityPolicy,olmCatalogPlacement,dns.baseDomainPrefix}
@@ -96,10 +135,12 @@ kinds:
         unless: {cel: "!spec.?secretEncryption.?kms.?azure.hasValue()"}
     compare:
       zeroCounts: {"*": "spec.{operatorConfiguration.clusterNetworkOperator.disableMultiNetwork,platform.kubevirt.baseDomainPassthrough}"}
+      zeroIsAbsent: [spec, 'metadata.annotations["hypershift.openshift.io/kubevirt-vm-jsonpatch"]']
       switches: spec.operatorConfiguration.clusterNetworkOperator.{ovnKubernetesConfig,ovnKubernetesConfig.ipv6}
       unordered: spec.etcd.{managed,unmanaged}.{shards,shards[].resources}
       defaults:
         - {path: spec.secretEncryption.kms.azure.keyVaultType, value: KeyVault}
+        - {path: spec.platform.aws.endpointAccess, value: Public}
         - {path: spec.networking.networkType, value: OVNKubernetes}
         - {path: spec.controllerAvailabilityPolicy, value: HighlyAvailable}
         - {path: spec.olmCatalogPlacement, value: management}
@@ -150,14 +191,39 @@ kinds:
       version: spec.release.image
       rollout:
         - spec.{config,tuningConfig,osImageStream,platform}
-        - metadata.annotations["hypershift.openshift.io/{ec2-instance-metadata-http-tokens,enable-spot,haproxy-image,kubevirt-vm-jsonpatch}"]
+        - metadata.annotations["hypershift.openshift.io/{ec2-instance-metadata-http-tokens,haproxy-image,kubevirt-vm-jsonpatch}"]
       scale: spec.{replicas,autoScaling}
       repair: spec.{nodeDrainTimeout,nodeVolumeDetachTimeout,pausedUntil,management.replace,management.inPlace,management.autoRepair}
       cosmetic: spec.{nodeLabels,taints,platform.aws.resourceTags}
     effects:
       inPlace: spec.management[upgradeType=InPlace]
-      # In place, this reaches only the nodes that are made later.
-      fields: [{path: spec.platform, reach: none, when: "spec.management[upgradeType=InPlace]"}]
+      fields:
+        - path: &tokens 'metadata.annotations["hypershift.openshift.io/ec2-instance-metadata-http-tokens"]'
+          reach: none
+          when: {cel: "metadata.?annotations[?'hypershift.openshift.io/ec2-instance-metadata-http-tokens'].orValue('') != 'required'"}
+          unless: metadata.annotations[hypershift.openshift.io/ec2-instance-metadata-http-tokens=required]
+        # This condition names the image that the operator has picked.
+        - path: spec.platform.aws.ami
+          reach: none
+          unless:
+            cel: >-
+              oldSpec.?platform.?aws.?ami.orValue('') != '' || !status.?conditions.orValue([]).exists(c,
+              c.type == 'ValidPlatformImage' && c.?message.orValue('').contains('"' + spec.platform.aws.ami + '"'))
+        - path: spec.platform.aws.instanceProfile
+          reach: perhaps
+          when: spec.management[upgradeType=Replace]
+          unless:
+            cel: >-
+              has(spec.platform.aws.instanceProfile) == has(oldSpec.platform.aws.instanceProfile) ||
+              !spec.platform.aws.?instanceProfile.orValue(oldSpec.platform.aws.?instanceProfile.orValue('')).endsWith('-worker-profile')
+          reason: this may be the default, which is the cluster's infraID with -worker-profile
+        - path: [spec.platform, *tokens, 'metadata.annotations["hypershift.openshift.io/kubevirt-vm-jsonpatch"]']
+          reach: replaced
+        - path: spec.config
+          reach: perhaps
+          unless: {cel: "size(spec.?config.orValue([])) != size(oldSpec.?config.orValue([]))"}
+          reason: only the content of these ConfigMaps counts, and it may be the same
+        - {path: spec.tuningConfig, reach: perhaps, reason: only a tuning that needs a restart rolls nodes}
     immutable:
       - always: spec.{clusterName,arch,platform.type,management.upgradeType}
         onceSet: spec.platform.azure.subnetID
@@ -165,8 +231,23 @@ kinds:
       - always: spec.osImageStream.name
         when: spec.osImageStream[name=rhel-10]
         unless: {cel: "spec.?osImageStream.?name.orValue('rhel-9') != 'rhel-9'"}
+      - always: spec.management.replace
+        when: spec.management[upgradeType=Replace]
+        unless: {cel: "spec.management.?replace.?strategy.orValue('') != 'RollingUpdate' || has(spec.management.replace.rollingUpdate)"}
+        stops: its operator would stop reconciling it, since the strategy RollingUpdate needs rollingUpdate
+        advice: keep rollingUpdate with maxSurge and maxUnavailable, or remove all of replace to get the defaults
     compare:
       # The operator sorts them before it hashes them.
       unordered: spec.{config,tuningConfig}
-      zeroCounts: {"*": "spec.{replicas,autoScaling}"}
-      defaults: [{path: spec.arch, value: amd64}]
+      zeroCounts:
+        "*":
+          - spec.{replicas,autoScaling}
+          - spec.platform.{aws.rootVolume.encrypted,kubevirt.attachDefaultNetwork,kubevirt.nodeSelector}
+      zeroIsAbsent:
+        - spec.platform.aws.{ami,imageType,instanceProfile,placement,rootVolume}
+        - metadata.annotations["hypershift.openshift.io/{haproxy-image,kubevirt-vm-jsonpatch}"]
+      defaults:
+        - {path: spec.arch, value: amd64}
+        - {path: spec.platform.aws.imageType, value: Linux}
+        - {path: spec.platform.aws.rootVolume.type, value: gp3}
+        - {path: spec.platform.kubevirt.attachDefaultNetwork, value: true}

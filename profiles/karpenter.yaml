@@ -1,4 +1,4 @@
-# Karpenter's pools show no upgrade of their own: they follow the cluster that stores them, or a hold.
+# Karpenter's pools show no upgrade of their own: they are judged by the cluster that stores them, or a hold.
 name: karpenter
 marks:
   restoreLabel: velero.io/restore-name
@@ -35,7 +35,13 @@ kinds:
       fields: [{path: spec.template.spec.requirements, reach: unfit}]
     immutable: [{always: "spec.template.spec.nodeClassRef.{group,kind}", presence: spec.replicas}]
     compare:
-      zeroCounts: {"*": "spec.{replicas,limits}"}
+      # The hash takes in every entry of a map, and tells an empty map or list from none.
+      zeroCounts: {"*": "spec.{replicas,limits,template.metadata.labels,template.metadata.annotations}"}
+      zeroIsAbsent: spec.template.spec
+      switches: spec.template.{metadata.labels,metadata.annotations,spec.taints,spec.startupTaints}
+      defaults:
+        - {path: spec.template.spec.expireAfter, value: 720h}
+        - {path: spec.template.spec.expireAfter, value: 720h0m0s}
       durations: spec.{template.spec.expireAfter,template.spec.terminationGracePeriod,disruption.consolidateAfter}
       quantities: spec.limits
       unordered: spec.template.spec.{taints,startupTaints,requirements,requirements[].values}
@@ -63,9 +69,49 @@ kinds:
     effects:
       followed: true
       fields:
+        # A node drifts only once its own subnet or reservation is no longer selected.
+        - path: spec.subnetSelectorTerms
+          reach: none
+          unless: {cel: "oldSpec.?subnetSelectorTerms.orValue([]).exists(t, !(t in spec.?subnetSelectorTerms.orValue([])))"}
+        - path: spec.capacityReservationSelectorTerms
+          reach: none
+          unless: {cel: "oldSpec.?capacityReservationSelectorTerms.orValue([]).exists(t, !(t in spec.?capacityReservationSelectorTerms.orValue([])))"}
+        # Beside an alias, the CRD allows only the alias's own family, or Custom.
+        - path: spec.amiFamily
+          reach: none
+          when: spec.amiSelectorTerms[].alias
+          unless: {cel: "'Custom' in [spec.?amiFamily.orValue(''), oldSpec.?amiFamily.orValue('')]"}
         - path: spec.{ami,subnet,securityGroup,capacityReservation}SelectorTerms
           reach: perhaps
           reason: nodes are replaced only if AWS resolves the terms otherwise than before
     compare:
+      zeroCounts: {"*": spec}
+      zeroIsAbsent: spec.{role,metadataOptions,blockDeviceMappings[].rootVolume,amiSelectorTerms,subnetSelectorTerms,securityGroupSelectorTerms,capacityReservationSelectorTerms}
+      defaults:
+        - {path: spec.metadataOptions.httpEndpoint, value: enabled}
+        - {path: spec.metadataOptions.httpProtocolIPv6, value: disabled}
+        - {path: spec.metadataOptions.httpPutResponseHopLimit, value: 1}
+        - {path: spec.metadataOptions.httpTokens, value: required}
+      quantities: spec.blockDeviceMappings[].ebs.volumeSize
       unordered: spec.{amiSelectorTerms,subnetSelectorTerms,securityGroupSelectorTerms,capacityReservationSelectorTerms,blockDeviceMappings}
     secrets: spec.userData
+
+  - group: karpenter.azure.com
+    kind: AKSNodeClass
+    role: template
+    clusterScoped: true
+    edits: {rollout: spec, cosmetic: spec.tags}
+    effects: {followed: true}
+    compare:
+      zeroCounts: {"*": spec}
+      defaults:
+        - {path: spec.osDiskSizeGB, value: 128}
+        - {path: spec.imageFamily, value: Ubuntu}
+
+  # EKS Auto Mode's source is closed.
+  - group: eks.amazonaws.com
+    kind: NodeClass
+    role: template
+    clusterScoped: true
+    edits: {rollout: spec}
+    effects: {followed: true, doubt: EKS Auto Mode decides which settings make its nodes drift}

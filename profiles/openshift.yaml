@@ -16,6 +16,31 @@ controllers:
 marks:
   restoreLabel: velero.io/restore-name
 
+bases:
+  # The Machine Config Operator turns each of these into MachineConfigs.
+  node-config:
+    group: config.openshift.io
+    role: template
+    clusterScoped: true
+    links: {owner: [{ref: "metadata.ownerReferences[]"}]}
+    edits: {rollout: spec}
+    effects:
+      followed: true
+      selected: true
+      selects: {group: machineconfiguration.openshift.io, kind: MachineConfigPool}
+
+  # Custom pools select the workers' MachineConfigs, and so get what is meant for that pool.
+  pool-config:
+    extends: node-config
+    group: machineconfiguration.openshift.io
+    effects:
+      selects: {selector: spec.machineConfigPoolSelector, via: machineconfiguration.openshift.io/role}
+
+  registry-config:
+    extends: node-config
+    effects: {doubt: "every node takes a new config, but is drained only for some changes of registries"}
+    compare: {zeroIsAbsent: spec}
+
 kinds:
   - group: config.openshift.io
     kind: ClusterVersion
@@ -54,7 +79,7 @@ kinds:
       repair: spec.{desiredUpdate.force,overrides}
       cosmetic: spec.{channel,upstream}
     # A capability installs an operator.
-    effects: {fields: [{path: spec.capabilities, reach: controlPlane}]}
+    effects: {fields: [{path: spec.capabilities, reach: later}]}
     allows: {retarget: true, rollback: true, downgrade: patch}
 
   # It has no version: its rollout counts as an upgrade when it began during its cluster's.
@@ -95,9 +120,84 @@ kinds:
     clusterScoped: true
     # An operator that ships one writes it in the course of the upgrade.
     links: {owner: [{ref: "metadata.ownerReferences[]"}]}
-    edits: {rollout: spec, cosmetic: "spec.config.{passwd,ignition.version}"}
-    effects: {followed: true, selected: true}
+    edits:
+      rollout: spec
+      cosmetic:
+        - spec.config.{passwd.users[name=core],ignition.version}
+        # The operator's own disruption policy takes these with no drain and no restart of the node.
+        - spec.config.storage.files[path={/var/lib/kubelet/config.json,/etc/containers/policy.json,/etc/machine-config-daemon/no-reboot/containers-gpg.pub}]
+        - spec.config.storage.files[path=/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt]
+    effects:
+      followed: true
+      selected: true
+      fields:
+        - path: spec.config.storage.files[path=/etc/containers/registries.conf]
+          reach: perhaps
+          reason: nodes are drained only for some changes of registries
+        - path: spec.config.storage.files
+          reach: perhaps
+          unless:
+            cel: >-
+              spec.?config.?storage.?files.orValue([]).exists(f, !(f in oldSpec.?config.?storage.?files.orValue([])) &&
+              !f.path.matches('^/etc/(containers/registries[.]d|crio/policies|nmstate/openshift|kubernetes/credential-providers)/')) ||
+              size(oldSpec.?config.?storage.?files.orValue([])) > size(spec.?config.?storage.?files.orValue([]))
+          reason: recent releases take a file in this folder with no restart
+    # Taking such a setting out again is the repair, so each rule holds only while the new object has it.
+    immutable:
+      - always: spec.fips
+        unless: {cel: "!spec.?fips.orValue(false)"}
+        stops: &degrades its pools would degrade and hold up the cluster's next upgrade
+        advice: install a new cluster with FIPS mode on
+      - always: spec.config.passwd.users
+        except: spec.config.passwd.users[name=core]
+        unless: {cel: "spec.?config.?passwd.?users.orValue([]).all(u, u.name == 'core')"}
+        stops: *degrades
+        advice: add the SSH key to the user core, which is the only one that the operator manages
+      - always: spec.config.storage.files
+        unless: {cel: "!spec.?config.?storage.?files.orValue([]).exists(f, size(f.?append.orValue([])) > 0)"}
+        stops: *degrades
+        advice: give the file's whole contents in place of append
+      - always: spec.config.{passwd.groups,kernelArguments,storage.directories,storage.disks,storage.filesystems,storage.raid,storage.links}
+        unless:
+          cel: >-
+            !spec.?config.?passwd.?groups.hasValue() && !spec.?config.?kernelArguments.hasValue() &&
+            ['directories', 'disks', 'filesystems', 'raid', 'links'].all(key, !spec.?config.?storage[?key].hasValue())
+        stops: *degrades
+        advice: Ignition applies this only at a node's first boot, so use spec.kernelArguments, a file or a systemd unit
+    compare:
+      zeroCounts: {"*": "spec.config.systemd.units[].enabled"}
+      zeroIsAbsent: spec.{fips,kernelType,osImageURL,baseOSExtensionsContainerImage}
+      defaults: [{path: spec.kernelType, value: default}]
+      unordered: spec.config.{storage.files,systemd.units}
     secrets: spec.config
+
+  - {kind: KubeletConfig, extends: pool-config}
+  - {kind: ContainerRuntimeConfig, extends: pool-config, compare: {zeroIsAbsent: spec}}
+
+  - kind: Node
+    extends: node-config
+    effects:
+      fields: [{path: spec.workerLatencyProfile, reach: perhaps, reason: only the workers' kubelets take it}]
+    compare: {zeroIsAbsent: spec}
+
+  - kind: APIServer
+    extends: node-config
+    edits: {rollout: spec.tlsSecurityProfile, cosmetic: spec}
+    compare: {zeroIsAbsent: spec}
+
+  - kind: Proxy
+    extends: node-config
+    edits: {cosmetic: spec.readinessEndpoints}
+    effects:
+      fields: [{path: spec.trustedCA, reach: perhaps, reason: it depends on the ConfigMap's content and the release}]
+    compare: {zeroIsAbsent: spec}
+
+  - {kind: FeatureGate, extends: node-config, compare: {zeroIsAbsent: spec}}
+  - {kind: Image, extends: registry-config, edits: {rollout: spec.registrySources, cosmetic: spec}}
+  - {kind: ImageDigestMirrorSet, extends: registry-config}
+  - {kind: ImageTagMirrorSet, extends: registry-config}
+  - {kind: ClusterImagePolicy, extends: registry-config}
+  - {kind: ImageContentSourcePolicy, extends: registry-config, group: operator.openshift.io}
 
   - group: machine.openshift.io
     kind: MachineSet
@@ -113,7 +213,7 @@ kinds:
       scale: spec.replicas
       repair: spec.{deletePolicy,template.spec.lifecycleHooks}
       cosmetic: spec.{minReadySeconds,selector,template}
-    effects: {doubt: a MachineSet gives a new template only to the machines that it makes from now on}
+    effects: {fields: [{path: spec.template, reach: later}]}
     compare: {zeroCounts: {"*": spec.replicas}}
 
   # It has no version, and replaces the control plane's machines one member of etcd at a time.
@@ -138,9 +238,15 @@ kinds:
               status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'True')
           reason: it is replacing the control plane's machines
     edits:
-      rollout: spec.{state,template}
+      rollout: [spec.state, "spec.template.{machineType,machines_v1beta1_machine_openshift_io.failureDomains,machines_v1beta1_machine_openshift_io.spec.providerSpec}"]
       repair: spec.{strategy,template.machines_v1beta1_machine_openshift_io.spec.lifecycleHooks}
-      cosmetic: spec.{machineNamePrefix,template.machines_v1beta1_machine_openshift_io.metadata}
+      cosmetic: spec.{machineNamePrefix,template}
+    effects:
+      fields:
+        # An inactive set counts the machines that match it, too.
+        - path: spec.state
+          reach: none
+          when: {cel: "has(status.updatedReplicas) && status.updatedReplicas >= status.?replicas.orValue(0)"}
     immutable:
       - always: spec.{replicas,selector}
         advice: delete this object, which leaves its machines as they are, and create it again

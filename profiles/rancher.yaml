@@ -11,6 +11,7 @@ kinds:
     role: cluster
     links:
       controlPlane: [{group: rke.cattle.io, kind: RKEControlPlane, name: metadata.name, when: spec.rkeConfig}]
+      templates: spec.rkeConfig.machinePools[].machineConfigRef
     version:
       asked: {cel: "has(spec.rkeConfig) ? spec.?kubernetesVersion.orValue('') : ''"}
     signals:
@@ -24,7 +25,7 @@ kinds:
       version: spec.kubernetesVersion
       rollout:
         - spec.{agentEnvVars,defaultPodSecurityAdmissionConfigurationTemplateName,localClusterAuthEndpoint}
-        - spec.rkeConfig.{machineGlobalConfig,machineSelectorConfig,machineSelectorFiles,registries,networking,provisionGeneration,rotateCertificates,rotateEncryptionKeys}
+        - spec.rkeConfig.{etcd,machineGlobalConfig,machineSelectorConfig,machineSelectorFiles,registries,networking,provisionGeneration,rotateCertificates,rotateEncryptionKeys}
         - spec.rkeConfig.machinePools[].{machineConfigRef,userdata,labels,taints,etcdRole,controlPlaneRole,workerRole,machineOS}
       scale: spec.rkeConfig.machinePools[].{quantity,autoscalingMinSize,autoscalingMaxSize}
       repair:
@@ -32,6 +33,15 @@ kinds:
         - spec.rkeConfig.machinePools[].{paused,rollingUpdate,drainBeforeDelete,drainBeforeDeleteTimeout,nodeStartupTimeout,unhealthyNodeTimeout,maxUnhealthy,unhealthyRange}
       # This takes in a pool that is added or removed.
       cosmetic: spec
+    effects:
+      fields:
+        # Restoring a snapshot of etcd puts its version back in the same edit.
+        - path: spec.kubernetesVersion
+          reach: none
+          unless:
+            cel: >-
+              spec.?rkeConfig.?etcdSnapshotRestore.?name.orValue('') == '' ||
+              spec.?rkeConfig.?etcdSnapshotRestore == oldSpec.?rkeConfig.?etcdSnapshotRestore
     immutable:
       - presence: spec.rkeConfig
       - always: spec.rkeConfig.dataDirectories.{k8sDistro,provisioning}
@@ -39,10 +49,20 @@ kinds:
         when: spec.rkeConfig
     compare:
       zeroCounts: {"*": "spec.rkeConfig.{machinePools[].quantity,machineGlobalConfig,machineSelectorConfig[].config}"}
+      zeroIsAbsent: spec
       unordered: spec.rkeConfig.machinePools
     secrets: spec.{agentEnvVars,rkeConfig.machineGlobalConfig,rkeConfig.machineSelectorConfig,rkeConfig.chartValues,rkeConfig.additionalManifest}
-    # Restoring a snapshot of etcd puts the old version back in the same edit.
-    allows: {rollback: true, downgrade: any}
+    allows: {downgrade: any}
+
+  # Rancher names a pool's machine template by a hash of this object, which has its fields at the top.
+  - group: rke-machine-config.cattle.io
+    kind: "*Config"
+    role: template
+    edits: {rollout: "**", cosmetic: "**.common"}
+    effects: {followed: true, doubt: Rancher replaces the machines of the pools that name this config}
+    compare: {defaults: [{path: "**", value: ""}]}
+    freeText: "**"
+    harmless: [apiVersion, kind, "**.{instanceType,size,flavorName,ami,image,imageName,cloneFrom,region,zone,cpuCount,memorySize,diskSize,rootSize}"]
 
   # Nodes are upgraded where they stand, and appliedSpec is written when the last is done.
   - group: rke.cattle.io

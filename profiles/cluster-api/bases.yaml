@@ -46,6 +46,8 @@ bases:
     links:
       cluster: [{group: cluster.x-k8s.io, kind: Cluster, name: 'metadata.labels["cluster.x-k8s.io/cluster-name"]'}]
     edits: {rollout: spec, classRollout: spec.template.metadata}
+    # Providers compare Go structs. Each kind lists the pointers, whose zero is a value.
+    compare: {zeroIsAbsent: spec}
     secrets: spec.**.{files,users,bootCommands,preKubeadmCommands,postKubeadmCommands,preRKE2Commands,postRKE2Commands,preBootstrapCommands,postBootstrapCommands,ignition,discovery,configPatches,strategicPatches,data,customVMXKeys,additionalMetadata,serverMetadata,protectedSettings}
 
   # A template that is replaced, never edited.

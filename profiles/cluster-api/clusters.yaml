@@ -62,9 +62,15 @@ kinds:
       cosmetic:
         - spec.{controlPlaneRef,infrastructureRef,controlPlaneEndpoint,availabilityGates,topology.rolloutAfter}
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.{metadata,minReadySeconds,readinessGates,taints}
-    immutable: [{neverRemoved: "spec.{topology,controlPlaneRef,infrastructureRef}"}]
+    immutable:
+      - neverRemoved: spec.{topology,controlPlaneRef,infrastructureRef}
+      - always: spec.topology.{class,classRef.name}
+        when: {cel: "!has(spec.topology)"}
+        unless: metadata.annotations["unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check"]
+        advice: set the annotation unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check in the same edit
     compare:
       zeroCounts: {"*": "spec.topology.**.{value,replicas}"}
+      zeroIsAbsent: spec
       unordered:
         - spec.topology.{variables,workers.machineDeployments,workers.machinePools}
         - spec.topology.**.variables.overrides
@@ -115,5 +121,6 @@ kinds:
         - spec.{kubernetesVersions,upgrade,availabilityGates}
     compare:
       zeroCounts: {"*": "spec.{patches,variables}.**.{value,default}"}
+      zeroIsAbsent: spec
       switches: spec.{patches,variables}.**.{value,default}
       unordered: spec.{variables,workers.machineDeployments,workers.machinePools}

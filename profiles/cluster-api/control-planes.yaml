@@ -42,7 +42,7 @@ kinds:
         - spec.{machineTemplate.infrastructureRef,machineTemplate.spec.infrastructureRef,infrastructureTemplate,infrastructureRef}.{name,kind}
         - spec.{rolloutAfter,rolloutBefore,rollout.after,rollout.before}
         - spec.{kubeadmConfigSpec,kthreesConfigSpec,k0sConfigSpec,controlPlaneConfig}
-        - spec.{serverConfig,agentConfig,files,preRKE2Commands,postRKE2Commands,privateRegistriesConfig}
+        - spec.{serverConfig,agentConfig,files,gzipUserData,preRKE2Commands,postRKE2Commands,privateRegistriesConfig}
       scale: spec.replicas
       repair:
         - metadata.annotations["cluster.x-k8s.io/paused"]
@@ -59,7 +59,18 @@ kinds:
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}.certificatesExpiryDays"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: perhaps, reason: it depends on when the machines' certificates expire}
-        # Only the first machine was made from these settings, and it is also held against those for joining.
+        - path: spec.kubeadmConfigSpec.clusterConfiguration.apiServer.timeoutForControlPlane
+          reach: perhaps
+          reason: Cluster API replaces machines for it up to 1.10, and not later
+        # The controller gives every machine of these versions this gate, unless it is switched off.
+        - path: spec.kubeadmConfigSpec.clusterConfiguration.featureGates.ControlPlaneKubeletLocalMode
+          reach: none
+          versions: {from: "1.31", below: "1.36"}
+          unless:
+            cel: >-
+              [spec, oldSpec].exists(s,
+              !s.?kubeadmConfigSpec.?clusterConfiguration.?featureGates.?ControlPlaneKubeletLocalMode.orValue(true))
+        # Only the first machine was made from these settings, and it is also compared with those for joining.
         - path: spec.kubeadmConfigSpec.initConfiguration
           reach: none
           when:
@@ -68,6 +79,7 @@ kinds:
               spec.?kubeadmConfigSpec.?initConfiguration[?key] == spec.?kubeadmConfigSpec.?joinConfiguration[?key])
         - {path: spec.kubeadmConfigSpec.initConfiguration, reach: perhaps, reason: "only the cluster's first machine is replaced, if it is still there"}
     compare:
+      zeroIsAbsent: spec.kubeadmConfigSpec
       defaults:
         - {path: spec.kubeadmConfigSpec.format, value: cloud-config}
         - {path: spec.kubeadmConfigSpec.**.imagePullPolicy, value: IfNotPresent}

@@ -8,7 +8,7 @@ kinds:
   - kind: KubeadmControlPlane
     extends: "*ControlPlane"
     immutable:
-      - always: spec.kubeadmConfigSpec.clusterConfiguration.{certificatesDir,caCertificateValidityPeriodDays,controlPlaneEndpoint}
+      - always: spec.kubeadmConfigSpec.clusterConfiguration.{certificatesDir,networking,caCertificateValidityPeriodDays,controlPlaneEndpoint}
         presence: spec.kubeadmConfigSpec.clusterConfiguration.etcd.external
     compare:
       zeroCounts:
@@ -29,7 +29,11 @@ kinds:
       durations: spec.**.{nodeDrainTimeout,nodeVolumeDetachTimeout,nodeDeletionTimeout,timeoutForControlPlane,discovery.timeout,retryPeriod,minHealthyPeriod}
       zeroCounts:
         "*": spec.**.{featureGates,extraArgs,kubeletExtraArgs,imagePullSerial,overwrite,inactive,lockPassword,ntp.enabled,verbosity}
-        v1beta2: spec.**.{extraVolumes[].readOnly,files[].append,partitions[].layout,containerLinuxConfig.strict}
+        v1beta2:
+          - spec.**.{extraVolumes[].readOnly,files[].append,partitions[].layout,containerLinuxConfig.strict}
+          - spec.**.{nodeDrain,nodeVolumeDetach,nodeDeletion}TimeoutSeconds
+          - spec.**.{maxRetry,retryPeriodSeconds,minHealthyPeriodSeconds,maxSurge}
+          - spec.**.timeouts.{controlPlaneComponentHealthCheck,kubeletHealthCheck,kubernetesAPICall,etcdAPICall,tlsBootstrap,discovery}Seconds
       # With no list, kubeadm taints a control plane node. With an empty one, it does not.
       switches: spec.**.nodeRegistration.taints
 

@@ -165,7 +165,7 @@ fn among(some: &[&KindProfile], all: &[&KindProfile]) -> String {
 }
 
 /// Several projects have a Cluster or a NodePool, so the group counts too.
-fn is_of(kinds: &[&KindProfile]) -> String {
+pub fn is_of(kinds: &[&KindProfile]) -> String {
     let each = by_group(kinds).map(|(group, kinds)| {
         let named = is_named(
             "request.kind.kind",

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::conditions::{
-    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, not_exempt, touches,
+    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, is_of, not_exempt, touches,
     touches_annotations, touches_labels,
 };
 use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
@@ -62,7 +62,8 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
     );
 
     let changed = format!(
-        "{SPEC_CHANGED} ||\n{TOPOLOGY_METADATA_CHANGED} ||\n{} ||\n{}",
+        "{SPEC_CHANGED} ||\n{TOPOLOGY_METADATA_CHANGED} ||\n{} ||\n{} ||\n{}",
+        is_of(&select(&KindProfile::has_no_spec)),
         touches_labels(&select(&|kind| kind.effects.selected)),
         touches_annotations(&judged)
     );
@@ -128,10 +129,12 @@ fn configuration(kind: &str, webhooks: &[Value]) -> Value {
 }
 
 /// A controller whose account is not known, or not for certain, must not depend on the guard. Any
-/// provider's may write a Machine.
+/// provider's may write a Machine. Nor must a cluster-wide setting, such as the proxy, whose repair
+/// may be what brings the guard's own nodes back.
 fn fails_closed(kind: &KindProfile) -> bool {
     let is_unknown = kind.is_open_ended() && kind.role != Role::ControlPlane;
-    !(kind.role == Role::Machine || is_unknown || kind.allows.queued_edits)
+    let picks_pools = kind.role == Role::Template && kind.effects.selects.is_some();
+    !(kind.role == Role::Machine || is_unknown || picks_pools || kind.allows.queued_edits)
 }
 
 fn is_judged(kind: &KindProfile) -> bool {

@@ -167,7 +167,13 @@ fn every_fixed_field_is_one_that_its_crd_has() {
             let is_gated = FEATURE_GATED.iter().any(|name| text.contains(name));
             // Crossplane's namespaced kinds share the lists of its others, but not the older spelling.
             let is_older = kind.group == "eks.aws.m.upbound.io" && text.contains("Each");
-            if !is_gated && !is_older && samples.iter().all(|it| path.select(it).is_empty()) {
+            // The CRD leaves Ignition's config free-form.
+            let is_ignition = kind.kind == "MachineConfig" && text.contains(r#""config""#);
+            if !is_gated
+                && !is_older
+                && !is_ignition
+                && samples.iter().all(|it| path.select(it).is_empty())
+            {
                 unknown.push(text);
             }
         }

@@ -100,7 +100,8 @@ fn the_engine_is_free_of_io() {
 fn rules_know_roles_and_never_kinds() {
     let kinds = PolicySet::defaults().profiles().kinds().iter();
     let names: Vec<_> = kinds
-        .filter(|kind| kind.role != Role::Evidence)
+        // OpenShift has a config object of this name, but the rules mean Kubernetes' own.
+        .filter(|kind| kind.role != Role::Evidence && kind.kind != "Node")
         .flat_map(|kind| [format!("\"{}\"", kind.kind), format!("\"{}\"", kind.group)])
         .collect();
     let deciding = rank("engine/change")..=rank("engine/decide");

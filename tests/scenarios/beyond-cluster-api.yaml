@@ -21,8 +21,7 @@
 - name: Rancher restores etcd, and with it the minor before
   state: [rancher]
   edit: {Cluster/lab: {spec.kubernetesVersion: v1.31.13+rke2r1, spec.rkeConfig.etcdSnapshotRestore: {name: nightly, generation: 1}}}
-  verdict: warn
-  rules: [version-downgrade]
+  verdict: allow
 - name: a Rancher pool gets another machine config
   state: [rancher]
   edit: {Cluster/lab: {spec.rkeConfig.machinePools.0.machineConfigRef.name: b}}

@@ -109,7 +109,7 @@
 - name: a stalled topology goes back with a variable
   state: [topology, topology-requested]
   given: {KubeadmControlPlane/prod: {spec.version: v1.34.1, status.conditions: [{type: RollingOut, status: "True", lastTransitionTime: "2026-03-02T09:00:00Z"}]}}
-  edit: {Cluster/prod: {spec.topology.version: v1.33.4, spec.topology.variables.0.value: large}}
+  edit: {Cluster/prod: {spec.topology.version: v1.33.4, spec.topology.variables.0.value: large, metadata.annotations: {unsafe.topology.cluster.x-k8s.io/disable-update-version-check: ""}}}
   verdict: warn
   rules: [cluster-upgrading]
 - name: a control plane goes back too late

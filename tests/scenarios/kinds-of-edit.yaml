@@ -16,7 +16,7 @@
 # A stalled pool is no excuse for its siblings.
 - {name: the fix of a stalled pool in a freeze, state: *stalled, policy: &freeze {freezes: [{until: "2026-03-04T00:00:00Z"}]}, edit: *worker-class, verdict: warn, rules: [class-in-use]}
 - {name: its finished sibling in a freeze, state: *stalled, policy: *freeze, edit: *gpu-class, verdict: deny, rules: [change-freeze]}
-- {name: a later patch for the whole of that topology in a freeze, state: *stalled, policy: *freeze, edit: {Cluster/prod: {spec.topology.version: v1.34.2}}, verdict: warn, rules: [cluster-upgrading]}
+- {name: a later patch for the whole of that topology in a freeze, state: *stalled, policy: *freeze, edit: {Cluster/prod: {spec.topology.version: v1.34.2, metadata.annotations: {unsafe.topology.cluster.x-k8s.io/disable-update-version-check: ""}}}, verdict: warn, rules: [cluster-upgrading]}
 - name: the sibling of a stalled pool under a limit
   state: [standalone, standalone-workers-behind, standalone-workers-upgrading, standalone-workers-stalled]
   policy: {limits: {machinesPerEdit: 1}}

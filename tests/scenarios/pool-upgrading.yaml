@@ -36,7 +36,7 @@
   verdict: allow
 - name: an annotation that rolls nodes
   state: *upgrading
-  edit: {NodePool/workers-1: {metadata.annotations: {hypershift.openshift.io/enable-spot: "true"}}}
+  edit: {NodePool/workers-1: {metadata.annotations: {hypershift.openshift.io/ec2-instance-metadata-http-tokens: required}}}
   verdict: deny
   rules: [pool-upgrading]
 - name: labels, taints and tags

@@ -62,7 +62,8 @@
   edit: {Cluster/prod: {spec.topology.variables.0.value: large}}
   verdict: warn
   rules: [cluster-upgrading]
-- {name: a later patch of a stalled topology, state: *topology, edit: {Cluster/prod: {spec.topology.version: v1.34.2}}, verdict: warn, rules: [cluster-upgrading]}
+- {name: a later patch of a stalled topology, state: *topology, edit: {Cluster/prod: {spec.topology.version: v1.34.2, metadata.annotations: {unsafe.topology.cluster.x-k8s.io/disable-update-version-check: ""}}}, verdict: warn, rules: [cluster-upgrading]}
+- {name: the same without Cluster API's annotation, state: *topology, edit: {Cluster/prod: {spec.topology.version: v1.34.2}}, verdict: deny, rules: [cluster-upgrading, immutable-change]}
 - {name: the next minor of a stalled topology, state: *topology, edit: {Cluster/prod: {spec.topology.version: v1.35.0}}, verdict: deny, rules: [cluster-upgrading]}
 - {name: a pool that is queued behind it, state: *topology, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1.failureDomain: b}}, verdict: warn, rules: [cluster-upgrading]}
 - name: a topology that never hands the version down

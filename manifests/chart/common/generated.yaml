@@ -21,7 +21,9 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs')))
     name: not-another-kind
   - expression: |-
       !(request.userInfo.username in [
@@ -123,22 +125,25 @@ webhooks:
       request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['ROSAControlPlane'] &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind.endsWith('ControlPlane') &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'eks.amazonaws.com' && (
+      request.kind.kind in ['NodeClass'] &&
+        object.?spec != oldObject.?spec) ||
       request.kind.group == 'hive.openshift.io' && (
       request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
       request.kind.group == 'hypershift.openshift.io' && (
       request.kind.kind in ['HostedCluster'] &&
-        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'networking', 'platform', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
       request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
       request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind.endsWith('ManagedControlPlane') &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ROSAMachinePool'] &&
@@ -149,6 +154,9 @@ webhooks:
         ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AzureASOManagedMachinePool'] &&
         ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'karpenter.azure.com' && (
+      request.kind.kind in ['AKSNodeClass'] &&
+        object.?spec != oldObject.?spec) ||
       request.kind.group == 'karpenter.k8s.aws' && (
       request.kind.kind in ['EC2NodeClass'] &&
         object.?spec != oldObject.?spec) ||
@@ -221,6 +229,15 @@ webhooks:
     - "*"
     scope: "*"
   - apiGroups:
+    - eks.amazonaws.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodeclasses
+    scope: "*"
+  - apiGroups:
     - hive.openshift.io
     apiVersions:
     - "*"
@@ -247,6 +264,15 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - karpenter.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - aksnodeclasses
     scope: "*"
   - apiGroups:
     - karpenter.k8s.aws
@@ -322,7 +348,9 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs')))
     name: not-another-kind
   - expression: |-
       !(request.userInfo.username in [
@@ -412,9 +440,10 @@ webhooks:
       object.?spec.?topology.hasValue() &&
         (object.metadata.?labels != oldObject.metadata.?labels ||
          object.metadata.?annotations != oldObject.metadata.?annotations) ||
-      request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['MachineConfig'] &&
+      request.kind.group == 'rke-machine-config.cattle.io' && request.kind.kind.endsWith('Config') ||
+      (request.kind.group == 'config.openshift.io' && request.kind.kind in ['APIServer', 'ClusterImagePolicy', 'FeatureGate', 'Image', 'ImageDigestMirrorSet', 'ImageTagMirrorSet', 'Node', 'Proxy'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['ContainerRuntimeConfig', 'KubeletConfig', 'MachineConfig'] || request.kind.group == 'operator.openshift.io' && request.kind.kind in ['ImageContentSourcePolicy']) &&
         object.metadata.?labels != oldObject.metadata.?labels ||
-      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/paused', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/enable-spot', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
+      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/paused', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/control-plane-operator-image', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
       !((request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
       request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
@@ -433,22 +462,25 @@ webhooks:
       request.kind.kind in ['AWSManagedControlPlaneTemplate', 'KamajiControlPlaneTemplate', 'KubeadmControlPlaneTemplate', 'RKE2ControlPlaneTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind in ['ROSAControlPlane'] &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'defaultMachinePoolSpec', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind.endsWith('ControlPlane') &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'eks.amazonaws.com' && (
+      request.kind.kind in ['NodeClass'] &&
+        object.?spec != oldObject.?spec) ||
       request.kind.group == 'hive.openshift.io' && (
       request.kind.kind in ['MachinePool'] &&
         ['autoscaling', 'replicas'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
       request.kind.group == 'hypershift.openshift.io' && (
       request.kind.kind in ['HostedCluster'] &&
-        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['additionalTrustBundle', 'configuration', 'controlPlaneRelease', 'imageContentSources', 'networking', 'platform', 'pullSecret', 'release', 'sshKey'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['NodePool'] &&
         ['autoScaling', 'config', 'osImageStream', 'platform', 'release', 'replicas', 'tuningConfig'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
       request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
       request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
       request.kind.kind.endsWith('ManagedControlPlane') &&
-        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+        ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
         ['amiVersion', 'awsLaunchTemplate', 'diskSizeGB', 'diskSizeGb', 'diskType', 'imageType', 'instanceType', 'machineType', 'scaling'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['ROSAMachinePool'] &&
@@ -459,6 +491,9 @@ webhooks:
         ['identity', 'template', 'userAssignedIdentities'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AzureASOManagedMachinePool'] &&
         ['resources'].exists(f, object.?spec[?f] != oldObject.?spec[?f])) ||
+      request.kind.group == 'karpenter.azure.com' && (
+      request.kind.kind in ['AKSNodeClass'] &&
+        object.?spec != oldObject.?spec) ||
       request.kind.group == 'karpenter.k8s.aws' && (
       request.kind.kind in ['EC2NodeClass'] &&
         object.?spec != oldObject.?spec) ||
@@ -517,7 +552,15 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - apiservers
+    - clusterimagepolicies
     - clusterversions
+    - featuregates
+    - imagedigestmirrorsets
+    - images
+    - imagetagmirrorsets
+    - nodes
+    - proxies
     scope: "*"
   - apiGroups:
     - containerservice.azure.com
@@ -537,6 +580,15 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - eks.amazonaws.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodeclasses
     scope: "*"
   - apiGroups:
     - eks.aws.m.upbound.io
@@ -597,6 +649,15 @@ webhooks:
     - "*"
     scope: "*"
   - apiGroups:
+    - karpenter.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - aksnodeclasses
+    scope: "*"
+  - apiGroups:
     - karpenter.k8s.aws
     apiVersions:
     - "*"
@@ -632,8 +693,19 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - containerruntimeconfigs
+    - kubeletconfigs
     - machineconfigpools
     - machineconfigs
+    scope: "*"
+  - apiGroups:
+    - operator.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - imagecontentsourcepolicies
     scope: "*"
   - apiGroups:
     - provisioning.cattle.io
@@ -643,6 +715,15 @@ webhooks:
     - UPDATE
     resources:
     - clusters
+    scope: "*"
+  - apiGroups:
+    - rke-machine-config.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*"
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -731,6 +812,22 @@ webhooks:
     - machinesets
     scope: "*"
   - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - apiservers
+    - clusterimagepolicies
+    - featuregates
+    - imagedigestmirrorsets
+    - images
+    - imagetagmirrorsets
+    - nodes
+    - proxies
+    scope: "*"
+  - apiGroups:
     - containerservice.azure.com
     apiVersions:
     - "*"
@@ -828,8 +925,19 @@ webhooks:
     operations:
     - CREATE
     resources:
+    - containerruntimeconfigs
+    - kubeletconfigs
     - machineconfigpools
     - machineconfigs
+    scope: "*"
+  - apiGroups:
+    - operator.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    resources:
+    - imagecontentsourcepolicies
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -860,6 +968,22 @@ webhooks:
     - clusterclasses
     scope: "*"
   - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - apiservers
+    - clusterimagepolicies
+    - featuregates
+    - imagedigestmirrorsets
+    - images
+    - imagetagmirrorsets
+    - nodes
+    - proxies
+    scope: "*"
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     apiVersions:
     - "*"
@@ -869,6 +993,15 @@ webhooks:
     - "*"
     scope: "*"
   - apiGroups:
+    - eks.amazonaws.com
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - nodeclasses
+    scope: "*"
+  - apiGroups:
     - infrastructure.cluster.x-k8s.io
     apiVersions:
     - "*"
@@ -876,6 +1009,15 @@ webhooks:
     - DELETE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - karpenter.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - aksnodeclasses
     scope: "*"
   - apiGroups:
     - karpenter.k8s.aws
@@ -893,7 +1035,27 @@ webhooks:
     operations:
     - DELETE
     resources:
+    - containerruntimeconfigs
+    - kubeletconfigs
     - machineconfigs
+    scope: "*"
+  - apiGroups:
+    - operator.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - imagecontentsourcepolicies
+    scope: "*"
+  - apiGroups:
+    - rke-machine-config.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -956,7 +1118,9 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))))
+        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs')))
     name: not-another-kind
   - expression: |-
       !(request.userInfo.username in [
@@ -1075,7 +1239,15 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - apiservers
+    - clusterimagepolicies
     - clusterversions
+    - featuregates
+    - imagedigestmirrorsets
+    - images
+    - imagetagmirrorsets
+    - nodes
+    - proxies
     scope: "*"
   - apiGroups:
     - containerservice.azure.com
@@ -1095,6 +1267,15 @@ webhooks:
     - UPDATE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - eks.amazonaws.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - nodeclasses
     scope: "*"
   - apiGroups:
     - eks.aws.m.upbound.io
@@ -1155,6 +1336,15 @@ webhooks:
     - "*"
     scope: "*"
   - apiGroups:
+    - karpenter.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - aksnodeclasses
+    scope: "*"
+  - apiGroups:
     - karpenter.k8s.aws
     apiVersions:
     - "*"
@@ -1190,8 +1380,19 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - containerruntimeconfigs
+    - kubeletconfigs
     - machineconfigpools
     - machineconfigs
+    scope: "*"
+  - apiGroups:
+    - operator.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - imagecontentsourcepolicies
     scope: "*"
   - apiGroups:
     - provisioning.cattle.io
@@ -1201,6 +1402,15 @@ webhooks:
     - UPDATE
     resources:
     - clusters
+    scope: "*"
+  - apiGroups:
+    - rke-machine-config.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*"
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -1261,7 +1471,15 @@ rules:
 - apiGroups:
   - config.openshift.io
   resources:
+  - apiservers
+  - clusterimagepolicies
   - clusterversions
+  - featuregates
+  - imagedigestmirrorsets
+  - images
+  - imagetagmirrorsets
+  - nodes
+  - proxies
   verbs:
   - get
   - list
@@ -1287,6 +1505,14 @@ rules:
   - coordination.k8s.io
   resources:
   - leases
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - eks.amazonaws.com
+  resources:
+  - nodeclasses
   verbs:
   - get
   - list
@@ -1345,6 +1571,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - karpenter.azure.com
+  resources:
+  - aksnodeclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - karpenter.k8s.aws
   resources:
   - ec2nodeclasses
@@ -1373,8 +1607,18 @@ rules:
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:
+  - containerruntimeconfigs
+  - kubeletconfigs
   - machineconfigpools
   - machineconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - operator.openshift.io
+  resources:
+  - imagecontentsourcepolicies
   verbs:
   - get
   - list
@@ -1383,6 +1627,14 @@ rules:
   - provisioning.cattle.io
   resources:
   - clusters
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - rke-machine-config.cattle.io
+  resources:
+  - "*"
   verbs:
   - get
   - list

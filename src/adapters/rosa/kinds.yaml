@@ -12,6 +12,7 @@ bases:
       failure: status.failure
       trouble: status.note
       parked: [{when: status.scheduled, reason: it is scheduled for later}]
+    compare: {zeroIsAbsent: spec}
 
 # Every edit sends the pool's count again, and the vendor advises against any edit in mid-upgrade.
 # So no field is a repair or cosmetic, and those that are not listed give a warning.

@@ -73,7 +73,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         schemas
             .definition(edited)
             .iter()
-            .for_each(|it| list.add(it));
+            .for_each(|object| list.add(object));
     }
     let taken_now = source.cluster().map(|cluster| Provenance {
         taken_at: args.source.now(),
@@ -91,7 +91,7 @@ fn saved_policy(policy: &Value) -> Value {
 
 fn is_wanted(kind: &KindProfile, object: &Value, namespace: Option<&str>) -> bool {
     let is_shared = kind.cluster_scoped || matches!(kind.role, Role::Class | Role::Evidence);
-    is_shared || namespace.is_none_or(|it| object["metadata"]["namespace"] == it)
+    is_shared || namespace.is_none_or(|name| object["metadata"]["namespace"] == name)
 }
 
 /// Whether objects of the kind are so rarely applied that their writers and defaults do not matter.

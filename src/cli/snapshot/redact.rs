@@ -100,7 +100,7 @@ struct Redactor<'a> {
 impl Redactor<'_> {
     fn object(&mut self, object: &mut Value) {
         let mut applied = last_applied(object);
-        applied.iter_mut().for_each(|it| self.object(it));
+        applied.iter_mut().for_each(|applied| self.object(applied));
         for (section, value) in object.as_object_mut().into_iter().flatten() {
             if section != "metadata" {
                 self.descend(Step::Field(section.into()), value);
@@ -112,7 +112,7 @@ impl Redactor<'_> {
         for set in writers
             .into_iter()
             .flatten()
-            .filter_map(|it| it.get_mut("fieldsV1"))
+            .filter_map(|writer| writer.get_mut("fieldsV1"))
         {
             self.field_set(set);
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
+use super::field::{Meaning, meaning};
 use crate::engine::model::GroupKind;
 use crate::engine::profile::{FieldPath, KindProfile, LIST_KEYS, Step, has_same_entries, is_zero};
 
@@ -23,7 +24,17 @@ pub fn differences(kind: &KindProfile, old: &Value, new: &Value) -> Vec<Differen
         path: FieldPath::default(),
         found: Vec::new(),
     };
-    walk.descend(Step::Field("spec".into()), &old["spec"], &new["spec"]);
+    if kind.has_no_spec() {
+        let [old, new] = [old, new].map(|object| {
+            let mut settings = object.as_object().cloned().unwrap_or_default();
+            settings
+                .retain(|key, _| !["apiVersion", "kind", "metadata", "status"].contains(&&**key));
+            settings
+        });
+        walk.maps(&old, &new);
+    } else {
+        walk.descend(Step::Field("spec".into()), &old["spec"], &new["spec"]);
+    }
     walk.path.0 = vec![Step::Field("metadata".into())];
     if kind.effects.selected {
         let [old, new] = [old, new].map(|object| &object["metadata"]["labels"]);
@@ -189,12 +200,22 @@ impl Walk<'_> {
                     .any(|link| link.namespace.reads(&self.path))
         };
         value.is_null()
-            || is_zero(value) && !compare.counts_as_set(self.api_version, &self.path, value)
+            || is_zero(value) && !self.zero_may_count(value)
             || spells_out_link()
             || compare
                 .defaults
                 .iter()
                 .any(|default| default.value == *value && default.path.cover(&self.path))
+    }
+
+    /// Many platforms hash their settings, so a zero may roll machines unless the profile knows that
+    /// it does not. A fixed field is refused only on evidence.
+    fn zero_may_count(&self, zero: &Value) -> bool {
+        let (kind, path, [old, new]) = (self.kind, &self.path, self.objects);
+        kind.compare.counts_as_set(self.api_version, path, zero)
+            || !kind.compare.zero_is_absent.cover(path)
+                && matches!(meaning(kind, path), Meaning::Rollout | Meaning::Unknown)
+                && kind.fixed(path, old, new).is_none()
     }
 
     fn report(&mut self, old: &Value, new: &Value) {

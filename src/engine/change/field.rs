@@ -6,7 +6,10 @@ use smol_str::SmolStr;
 use super::diff::Difference;
 use super::secrets::is_secret;
 use crate::engine::facts::{PartName, part_names};
-use crate::engine::profile::{FieldPath, FieldReach, KindProfile, Role, Source, Step};
+use crate::engine::model::{GroupKind, Version};
+use crate::engine::profile::{
+    FieldPath, FieldReach, KindProfile, Role, Source, Step, VersionRange, is_zero,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -37,8 +40,16 @@ impl Meaning {
 #[derive(Clone, Debug)]
 pub enum Reach {
     All,
-    /// With the reason for the doubt.
+    /// With the reason why that is not certain.
     Perhaps(SmolStr),
+    /// None that exists.
+    Later,
+    /// Those of a cluster's pools too, which its version does not reach otherwise.
+    Pools,
+    /// Those of the pools that are not updated in place.
+    Replaced,
+    /// Those of the pools whose version is outside this range.
+    Outside(Box<VersionRange>),
     /// None of a cluster's pools.
     ControlPlane,
     /// Those whose labels no longer fit. It holds the old and the new list of requirements.
@@ -54,8 +65,12 @@ pub struct FieldChange {
     pub reach: Reach,
     /// The kind does not let it change.
     pub immutable: bool,
-    /// The platform accepts the edit, and does nothing.
+    /// The platform accepts the edit, and changes no machine.
     pub ignored: bool,
+    /// How the platform stops working after an edit that it accepts and cannot carry out.
+    pub stops: Option<SmolStr>,
+    /// It decides which pools take up this template.
+    pub(super) picks_pools: bool,
     /// How to get the new value of a fixed field, if its profile says.
     pub advice: Option<SmolStr>,
     /// The words of the CRD's rule that fixes it.
@@ -83,13 +98,47 @@ impl FieldChange {
         let is_whole_part = kind.parts.iter().any(|part| part.each.end_at(&path));
         // A pool that enters or leaves a topology is created or deleted, not edited.
         let is_ending = is_whole_part && kind.role == Role::Cluster;
-        let reach = reach(kind, &path, old_object, new_object);
-        let meaning = match meaning(kind, &path) {
-            Meaning::Rollout if reach.is_none() => Meaning::Cosmetic,
+        let mut reach = reach(kind, &path, old_object, new_object);
+        let names_template = kind.links.templates.cover(&path);
+        let selects = kind
+            .effects
+            .selects
+            .as_ref()
+            .filter(|_| kind.effects.selected);
+        let picks_pools = kind.effects.selected && is_label(&path)
+            || selects.is_some_and(|selects| selects.selector.cover(&path));
+        let texts = old
+            .as_ref()
+            .and_then(Value::as_str)
+            .zip(new.as_ref().and_then(Value::as_str));
+        let meaning = match (meaning(kind, &path), texts) {
+            (Meaning::Rollout, _) if reach.is_none() => Meaning::Cosmetic,
+            (Meaning::Version, _) if reach.is_none() => Meaning::Repair,
+            (Meaning::Repair, _) if matches!(reach, Some(Reach::Perhaps(_))) => Meaning::Unknown,
             _ if is_ending => Meaning::Cosmetic,
             _ if is_label(&path) => Meaning::Rollout,
-            meaning => meaning,
+            (_, Some((old, new))) if names_template && changes_api_group(&path, old, new) => {
+                Meaning::Rollout
+            }
+            (Meaning::Version, Some((old, new))) if Version::differs_in_architecture(old, new) => {
+                Meaning::Rollout
+            }
+            (meaning, _) => meaning,
         };
+        let api_version =
+            GroupKind::version_of(new_object["apiVersion"].as_str().unwrap_or_default());
+        if let ((Some(zero), None) | (None, Some(zero)), Some(Reach::All | Reach::Replaced)) =
+            ((&old, &new), &reach)
+            && meaning == Meaning::Rollout
+            && is_zero(zero)
+            && !picks_pools
+            && !is_label(&path)
+            && !kind.compare.counts_as_set(api_version, &path, zero)
+        {
+            reach = Some(Reach::Perhaps(
+                format!("its platform may take {zero} for no value").into(),
+            ));
+        }
         let secret = [&old, &new]
             .into_iter()
             .flatten()
@@ -102,11 +151,13 @@ impl FieldChange {
         Self {
             meaning,
             reach: reach.unwrap_or(Reach::All),
-            immutable: fixed.is_some_and(|rule| !rule.ignored),
-            ignored: fixed.is_some_and(|rule| rule.ignored),
+            immutable: fixed.is_some_and(|rule| !rule.ignored && rule.stops.is_none()),
+            ignored: fixed.is_some_and(|rule| rule.ignored || rule.stops.is_some()),
+            stops: fixed.and_then(|rule| rule.stops.clone()),
+            picks_pools,
             advice: fixed.and_then(|rule| rule.advice.clone()),
             crd_message: None,
-            names_template: kind.links.templates.cover(&path),
+            names_template,
             parts,
             secret,
             hint: hint.map(|hint| hint.text.clone()),
@@ -130,6 +181,8 @@ impl FieldChange {
             reach: Reach::All,
             immutable: false,
             ignored: false,
+            stops: None,
+            picks_pools: false,
             advice: None,
             crd_message: None,
             names_template: false,
@@ -144,12 +197,12 @@ impl FieldChange {
         self.meaning.is_risky() && self.meaning != Meaning::Scale
     }
 
-    /// Labels are compared only where pools select a template by them.
-    pub fn is_label(&self) -> bool {
-        is_label(&self.path)
+    /// Whether it is a label by which pools select this template, or its selector of pools.
+    pub fn picks_pools(&self) -> bool {
+        self.picks_pools
     }
 
-    /// Whether any rule could mind it.
+    /// Whether any rule could apply to it.
     pub fn is_judged(&self) -> bool {
         self.immutable
             || self.ignored
@@ -159,6 +212,17 @@ impl FieldChange {
 
 fn is_label(path: &FieldPath) -> bool {
     matches!(&path.0[..], [Step::Field(top), Step::Field(map), ..] if top == "metadata" && map == "labels")
+}
+
+/// Whether this field of a reference points it into another API group. Controllers rewrite the version.
+fn changes_api_group(path: &FieldPath, old: &str, new: &str) -> bool {
+    match path.0.last() {
+        Some(Step::Field(name)) if name == "apiVersion" => {
+            GroupKind::group_of(old) != GroupKind::group_of(new)
+        }
+        Some(Step::Field(name)) => name == "apiGroup",
+        _ => false,
+    }
 }
 
 /// The parts that a change concerns. An edit of the list of their names spares those that stay.
@@ -185,7 +249,7 @@ fn concerned(
     parts
 }
 
-fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
+pub(super) fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
     let edits = &kind.edits;
     let table = [
         (&edits.version, Meaning::Version),
@@ -206,10 +270,16 @@ fn meaning(kind: &KindProfile, path: &FieldPath) -> Meaning {
 /// `None` if the field touches no machine after all.
 fn reach(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> Option<Reach> {
     let mut rules = kind.effects.fields.iter();
+    // A cluster's pools have versions of their own, so there the plan looks at each.
+    let is_own_version = |range: &VersionRange| {
+        let asked = || Version::parse(kind.version.asked.values(new).ok()?.first()?.as_str()?);
+        kind.role == Role::Cluster || asked().is_some_and(|asked| range.contains(&asked))
+    };
     let fitting = rules.find(|rule| {
         rule.path.cover(path)
             && is_met(rule.when.as_ref(), old)
-            && rule.unless.holds(new) == Ok(false)
+            && rule.unless.holds_after(old, new) == Ok(false)
+            && rule.versions.as_ref().is_none_or(is_own_version)
     });
     let Some(rule) = fitting else {
         return Some(Reach::All);
@@ -218,10 +288,17 @@ fn reach(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> Opti
         rule.path
             .select(object)
             .first()
-            .map_or(Value::Null, |it| Value::clone(it))
+            .map_or(Value::Null, |value| Value::clone(value))
     };
     match rule.reach {
-        FieldReach::None => None,
+        FieldReach::None => (rule.versions.clone())
+            .filter(|_| kind.role == Role::Cluster)
+            .map(|range| Reach::Outside(range.into())),
+        FieldReach::Later => Some(Reach::Later),
+        FieldReach::Pools => Some(Reach::Pools),
+        FieldReach::Replaced => {
+            (kind.effects.in_place.holds(old) != Ok(true)).then_some(Reach::Replaced)
+        }
         FieldReach::Perhaps => Some(Reach::Perhaps(rule.reason.clone())),
         FieldReach::ControlPlane => Some(Reach::ControlPlane),
         FieldReach::Unfit => Some(Reach::Unfit([old, new].map(whole).into())),

@@ -34,10 +34,10 @@ pub fn mark(
         let place = path.segments();
         let under = by_place
             .range(place.clone()..)
-            .take_while(|(it, _)| it.starts_with(&place));
+            .take_while(|(other, _)| other.starts_with(&place));
         let around = (1..place.len()).filter_map(|depth| by_place.get(&place[..depth]));
         let mut concerned: Vec<_> = under
-            .map(|(_, it)| it)
+            .map(|(_, indexes)| indexes)
             .chain(around)
             .flatten()
             .copied()

@@ -104,8 +104,16 @@ impl Change {
         };
         match write {
             Write::Create(new) => {
-                let after = Facts::read(kind, &with_status(new, Value::Null));
+                let new = with_status(new, Value::Null);
+                let settings =
+                    (kind.effects.selected).then(|| fields_between(kind, &Value::Null, &new));
+                let stopping = settings
+                    .into_iter()
+                    .flatten()
+                    .filter(|field| field.stops.is_some());
+                let after = Facts::read(kind, &new);
                 Self {
+                    fields: stopping.collect(),
                     after: Some(after.clone()),
                     ..bare(after.id, Operation::Create)
                 }
@@ -244,7 +252,8 @@ fn metadata_fields(kind: &KindProfile, old: &Value, new: &Value) -> Vec<FieldCha
 }
 
 fn is_all_cosmetic(kind: &KindProfile, object: &Value) -> bool {
-    fields_between(kind, &Value::Null, object).all(|field| field.is_label() || !field.is_judged())
+    fields_between(kind, &Value::Null, object)
+        .all(|field| field.picks_pools() || !field.is_judged())
 }
 
 fn edits_topology_input(before: &Option<Facts>, after: &Option<Facts>) -> bool {

@@ -38,7 +38,7 @@ pub fn read(kind: &KindProfile, id: &ObjectId, reader: &Reader) -> Vec<(Relation
     let single = single.into_iter().filter_map(|(relation, ways)| {
         Some((
             relation,
-            ways.iter().find_map(|link| follow(link, id, reader))?,
+            ways.iter().find_map(|link| resolve(link, id, reader))?,
         ))
     });
     let templates = links
@@ -49,7 +49,7 @@ pub fn read(kind: &KindProfile, id: &ObjectId, reader: &Reader) -> Vec<(Relation
             let part = part_names(kind, &place, reader.object).and_then(|mut names| names.pop());
             Some((
                 Relation::Template(part.map(Box::new)),
-                ObjectId::referred_to(reference, &id.namespace)?,
+                template_named(reference, links.template_group.as_deref(), &id.namespace)?,
             ))
         });
     let alias = reader
@@ -112,7 +112,7 @@ pub fn part_names(kind: &KindProfile, field: &FieldPath, object: &Value) -> Opti
     Some(names)
 }
 
-fn follow(link: &Link, from: &ObjectId, reader: &Reader) -> Option<ObjectId> {
+fn resolve(link: &Link, from: &ObjectId, reader: &Reader) -> Option<ObjectId> {
     if !reader.meets(link.when.as_ref()) {
         return None;
     }
@@ -132,6 +132,13 @@ fn follow(link: &Link, from: &ObjectId, reader: &Reader) -> Option<ObjectId> {
         namespace,
         name,
     ))
+}
+
+fn template_named(reference: &Value, group: Option<&str>, namespace: &str) -> Option<ObjectId> {
+    ObjectId::referred_to(reference, namespace).or_else(|| {
+        let kind = GroupKind::new(group?, reference["kind"].as_str()?);
+        Some(ObjectId::new(kind, namespace, reference["name"].as_str()?))
+    })
 }
 
 impl ObjectId {

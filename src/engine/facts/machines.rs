@@ -144,9 +144,7 @@ impl MachineGroup {
             replicas: reader.count(&replicas.asked),
             current: reader.count(&replicas.current),
             done: reader.count(&replicas.done),
-            selector: (kind.effects.selects.as_ref()).and_then(|selects| {
-                Some(selects.selector.select(reader.object).pop()?.clone().into())
-            }),
+            selector: kind.effects.selector_in(reader.object),
             in_place: reader.holds(&kind.effects.in_place),
             autoscaled: reader.holds(&replicas.autoscaled),
             started: reader.holds(&signals.started),

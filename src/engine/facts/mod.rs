@@ -61,8 +61,11 @@ pub struct Marked {
 pub enum Body {
     MachineGroup(Box<MachineGroup>),
     Machine(Box<Machine>),
-    Class { stepwise: bool },
-    Template,
+    Class {
+        stepwise: bool,
+    },
+    /// With its label selector, if it picks its pools by one.
+    Template(Option<Box<Value>>),
     Evidence(Option<Box<Evidence>>),
 }
 
@@ -105,7 +108,7 @@ impl Facts {
             Role::Class => Body::Class {
                 stepwise: reader.holds(&kind.version.stepwise),
             },
-            Role::Template => Body::Template,
+            Role::Template => Body::Template(kind.effects.selector_in(object)),
             Role::Evidence => Body::Evidence(Evidence::read(&id, object).map(Box::new)),
         };
         let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);

@@ -73,7 +73,9 @@ impl<'v> Reader<'v> {
 
     pub fn highest_version(&self, source: &Source) -> Option<Version> {
         let values = self.values(source);
-        let versions = values.iter().filter_map(|it| Version::parse(it.as_str()?));
+        let versions = values
+            .iter()
+            .filter_map(|value| Version::parse(value.as_str()?));
         versions.max_by(Version::rank)
     }
 
@@ -104,7 +106,12 @@ impl<'v> Reader<'v> {
         };
         let fields = fields.locate(self.object).into_iter();
         fields
-            .filter_map(|(field, _)| writers.iter().filter_map(|it| time(it, &field)).min())
+            .filter_map(|(field, _)| {
+                writers
+                    .iter()
+                    .filter_map(|writer| time(writer, &field))
+                    .min()
+            })
             .max()
     }
 
@@ -120,12 +127,16 @@ impl<'v> Reader<'v> {
                         .and_then(Value::as_str)
                         .filter(|text| !text.is_empty())
                 };
-                let said = field("message").or(field("reason")).or(field("status"));
-                [field("type"), said]
-                    .into_iter()
-                    .flatten()
-                    .collect::<Vec<_>>()
-                    .join(": ")
+                let said = field("message").or(field("reason"));
+                // Without its status, a failed condition reads as good news: `Ready: no address`.
+                let subject = match (field("type"), field("status")) {
+                    (Some(name), Some(status)) if status != "True" => {
+                        Some(format!("{name} is {status}"))
+                    }
+                    (name, _) => name.map(str::to_owned),
+                };
+                let parts: Vec<_> = subject.as_deref().into_iter().chain(said).collect();
+                parts.join(": ")
             }
             _ => "no reason is given".into(),
         };

@@ -69,7 +69,12 @@ impl Version {
     /// How many minors this is ahead of `other`; negative when behind. Unknown across majors.
     pub fn minors_ahead_of(&self, other: &Self) -> Option<i64> {
         let ((major, minor), (other_major, other_minor)) = (self.line(), other.line());
-        (major == other_major).then(|| i64::from(minor) - i64::from(other_minor))
+        // 4.23 exists beside 5.0, and a move between them is no patch.
+        let across_majors = i64::from(self.major) - i64::from(other.major);
+        (major == other_major).then(|| match minor == other_minor {
+            true => across_majors,
+            false => i64::from(minor) - i64::from(other_minor),
+        })
     }
 
     /// The name of the minor that comes `steps` after this one, such as `v1.32` or `5.0`.
@@ -102,7 +107,7 @@ impl Version {
             own.zip(other).all(|(own, other)| own == other)
         };
         self.text == running.text
-            || self.line() == running.line()
+            || (self.major, self.minor) == (running.major, running.minor)
                 && (patch_unsaid
                     || self.patch == running.patch
                         && self.pre_release() == running.pre_release()
@@ -128,7 +133,7 @@ impl Version {
 
     /// Whether this replaces `target` within its minor: a later patch, or a build that is no older.
     pub fn is_later_patch_of(&self, target: &Self) -> bool {
-        self.line() == target.line()
+        self.minors_ahead_of(target) == Some(0)
             && matches!(self.partial_cmp(target), Some(Ordering::Greater) | None)
     }
 
@@ -145,7 +150,7 @@ impl Version {
 
     /// An order for sorting, which unlike `<` ranks every pair.
     pub fn rank(&self, other: &Self) -> Ordering {
-        let key = |v: &Self| (v.line(), v.patch, v.pre_release().is_empty());
+        let key = |v: &Self| (v.line(), v.major, v.patch, v.pre_release().is_empty());
         key(self)
             .cmp(&key(other))
             .then_with(|| identifiers(self.pre_release()).cmp(identifiers(other.pre_release())))
@@ -177,6 +182,20 @@ impl Version {
             "" => self.suffix().get(1..).unwrap_or(""),
             _ => self.suffix().split_once('+').map_or("", |(_, build)| build),
         }
+    }
+}
+
+impl Version {
+    /// Whether two release images are one version, built for different architectures.
+    pub fn differs_in_architecture(old: &str, new: &str) -> bool {
+        let [before, after] = [old, new].map(|image| {
+            let tag = image.split('@').next()?;
+            ARCHITECTURES.iter().find(|arch| tag.ends_with(**arch))
+        });
+        before
+            .zip(after)
+            .is_some_and(|(before, after)| before != after)
+            && Self::parse(old) == Self::parse(new)
     }
 }
 
@@ -221,7 +240,7 @@ impl PartialEq for Version {
 
 impl PartialOrd for Version {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        let release = |v: &Self| (v.line(), v.patch);
+        let release = |v: &Self| (v.major, v.minor, v.patch);
         let only_builds_differ =
             release(self) == release(other) && self.pre_release() == other.pre_release();
         let first_difference = || {
@@ -247,6 +266,13 @@ impl fmt::Display for Version {
 impl serde::Serialize for Version {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.text)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Version {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Self::parse(&text).ok_or_else(|| serde::de::Error::custom("expected a version"))
     }
 }
 
@@ -312,6 +338,8 @@ mod tests {
         assert_eq!(v("5.0.1").minors_ahead_of(&v("4.22.3")), Some(1));
         assert_eq!(v("5.0.1").minors_ahead_of(&v("1.30.0")), None);
         assert_eq!(v("4.22.3").minor_after(1), "5.0");
+        assert_eq!(v("5.0.1").minors_ahead_of(&v("4.23.9")), Some(1));
+        assert!(v("4.23.9") < v("5.0.1") && !v("4.23.1").is_met_by(&v("5.0.1")));
         assert_eq!(v("v1.31.3").minor_after(2), "v1.33");
     }
 

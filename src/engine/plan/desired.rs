@@ -162,7 +162,13 @@ impl<'a> GroupEdit<'a> {
         let waiting_reason = group
             .and_then(|group| group.waiting_reason.as_ref())
             .filter(|_| self.facts.role() != Role::Cluster);
-        let own_reason = self.facts.kind.effects.doubt.as_ref().or(waiting_reason);
+        let own_reason = self
+            .facts
+            .kind
+            .effects
+            .uncertain_because
+            .as_ref()
+            .or(waiting_reason);
         self.uncertain_because = uncertain_because.or_else(|| own_reason.map(ToString::to_string));
         self.effect = Some(match self.uncertain_because {
             Some(_) => Effect::MayReplace,
@@ -181,12 +187,38 @@ impl<'a> GroupEdit<'a> {
         let (mut uncertainties, mut unfit) = (Vec::new(), 0);
         for field in fields {
             match &field.reach {
+                Reach::Perhaps(reason) if field.meaning == Meaning::Unknown => {
+                    uncertainties.push(Some(reason.to_string()))
+                }
                 _ if field.meaning == Meaning::Unknown && !field.ignored => {
                     let reason = "no profile says whether that replaces machines";
                     uncertainties.push(Some(reason.to_owned()));
                 }
                 _ if !field.rolls() || field.ignored => {}
-                Reach::All | Reach::ControlPlane => uncertainties.push(None),
+                Reach::Later => {}
+                Reach::Perhaps(_) if field.meaning == Meaning::Version => uncertainties.push(None),
+                Reach::Replaced
+                    if self
+                        .facts
+                        .machine_group()
+                        .is_some_and(|group| group.in_place) =>
+                {
+                    continue;
+                }
+                Reach::Outside(range) if self.is_pool() => {
+                    match view.asked(self.facts, self.cluster) {
+                        Some(version) if range.contains(&version) => continue,
+                        Some(_) => uncertainties.push(None),
+                        None => {
+                            uncertainties.push(Some("its version decides, and is not known".into()))
+                        }
+                    }
+                }
+                Reach::All
+                | Reach::ControlPlane
+                | Reach::Pools
+                | Reach::Replaced
+                | Reach::Outside(_) => uncertainties.push(None),
                 Reach::Perhaps(reason) => uncertainties.push(Some(reason.to_string())),
                 Reach::Unfit(lists) => match requirements::unfit(lists, self.own_machines(view)) {
                     Some(0) => continue,

@@ -126,13 +126,29 @@ fn of_cluster<'a>(
         let key = name.map(|name| (&pool.id.kind.kind, name));
         let takes_version = follows_version(pool) && !stays && !is_deferred(pool);
         let reaches = |field: &&FieldChange| match field.meaning {
-            Meaning::Rollout => !matches!(field.reach, Reach::ControlPlane),
+            Meaning::Rollout => !matches!(field.reach, Reach::ControlPlane | Reach::Later),
             meaning => meaning == Meaning::Version && takes_version,
         };
         let own = key.and_then(|key| by_entry.remove(&key));
         let inherited = whole.iter().copied().filter(reaches);
         let fields = inherited.chain(own.into_iter().flatten());
-        edits.push(edit_of(pool, fields.collect()));
+        let mut edit = edit_of(pool, fields.collect());
+        // A pool that keeps its own version may still run a part of its cluster's release.
+        for field in whole
+            .iter()
+            .filter(|field| field.meaning == Meaning::Version)
+        {
+            let uncertain_because = match &field.reach {
+                Reach::Pools => None,
+                Reach::Perhaps(reason) => Some(reason.to_string()),
+                _ => continue,
+            };
+            let mut rolled = GroupEdit::new(pool, Some(cluster));
+            (rolled.template, rolled.fields) = (Template::Changed, vec![*field]);
+            rolled.mark_rolled(uncertain_because);
+            edit.merge(rolled);
+        }
+        edits.push(edit);
     }
     edits
 }

@@ -11,6 +11,7 @@ mod desired;
 mod direct;
 mod requirements;
 mod resume;
+mod selection;
 mod topology;
 mod total;
 mod users;
@@ -159,6 +160,7 @@ impl<'a> Draft<'a> {
         };
         edits.into_iter().for_each(|edit| draft.add(edit));
         topology::render(change, object, view, commit, &mut draft);
+        (draft.edits.iter_mut()).for_each(|edit| resume::postpone(edit, change, view));
         for edit in resume::edits(change, object, view) {
             draft.add(edit);
         }

@@ -1,6 +1,6 @@
 //! The rollouts that an edit lets go, by lifting a pause, a deferral, a hook or `OnDelete`.
 
-use super::{GroupEdit, Resume};
+use super::{Effect, GroupEdit, Resume};
 use crate::engine::change::{Change, Meaning};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
@@ -44,8 +44,13 @@ pub fn edits<'a>(change: &'a Change, object: &'a Facts, view: &View<'a>) -> Vec<
             return None;
         }
         let is_pending = is_proven && !has_moved(&old, view);
+        // Where machines are marked as outdated, only those are replaced.
+        let outdated = new.progress.done.filter(|_| is_marked(&new));
+        let up_to_date = (outdated.zip(edit.count_machines(view)))
+            .map(|((done, total), machines)| machines.saturating_sub(total - done));
         let done = (facts.machine_group()?.done)
             .max(is_upgrade.then(|| edit.machines_at(new.to.as_ref(), view)))
+            .or(up_to_date)
             .or(is_pending.then_some(0));
         edit.causes = vec![match new.to.as_ref().filter(|_| is_upgrade) {
             Some(to) => format!("its upgrade to {to} goes on"),
@@ -90,8 +95,31 @@ fn has_moved(state: &Rollout, view: &View) -> bool {
     if state.activity.is_between_versions() {
         return state.target_on_any_machine || state.is_unpausable();
     }
-    let none_done = (state.facts.machine_group()).is_some_and(|group| group.done == Some(0));
+    let none_done = (state.facts.machine_group()).is_some_and(|group| group.done == Some(0))
+        || is_marked(state) && state.progress.done.is_some_and(|(done, _)| done == 0);
     !none_done && sets_differ(state.facts, view) != Some(true)
+}
+
+/// Whether its platform has marked the machines that a rollout at the same version is to replace.
+fn is_marked(state: &Rollout) -> bool {
+    let mut machines = state.machines.iter().filter_map(|facts| facts.machine());
+    state.activity == Activity::Rolling && machines.any(|machine| machine.outdated)
+}
+
+/// A pool with no version of its own shows a pending change even while it is stopped. So an edit
+/// takes none of its machines now, and they are counted when it is resumed.
+pub fn postpone(edit: &mut GroupEdit, change: &Change, view: &View) {
+    let after = change
+        .after
+        .as_ref()
+        .filter(|after| after.id == edit.facts.id);
+    let group = after.unwrap_or(edit.facts).machine_group();
+    let is_stopped =
+        group.is_some_and(|group| group.is_paused(view.now) || group.waiting_reason.is_some());
+    let has_no_version = edit.is_pool() && edit.facts.kind.version.asked.is_empty();
+    if is_stopped && has_no_version && edit.effect < Some(Effect::Delete) {
+        (edit.effect, edit.uncertain_because) = (None, None);
+    }
 }
 
 /// Whether all of a pool's sets that have machines name other templates than it does. `None` if it

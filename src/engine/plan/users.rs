@@ -1,7 +1,8 @@
 //! What an edit of a class or a template asks of the groups that use it, short of rendering.
 
+use super::selection::is_selected;
 use super::topology::members_of;
-use super::{GroupEdit, Template, requirements};
+use super::{GroupEdit, Template};
 use crate::engine::change::{Change, Meaning, Operation};
 use crate::engine::facts::{Facts, PartName, Relation, TopologyEntry};
 use crate::engine::fleet::View;
@@ -21,7 +22,8 @@ pub fn of_template<'a>(
 ) -> Vec<TemplateUser<'a>> {
     // Kinds that pools select live where there is one cluster, so the scan is short.
     let after = change.after.as_ref().unwrap_or(template);
-    let selects = |pool: &Facts| is_selected(template, pool) || is_selected(after, pool);
+    let selects =
+        |pool: &Facts| is_selected(template, pool, view) || is_selected(after, pool, view);
     let selecting = (template.kind.effects.selected).then(|| view.sorted(selects));
     let template = &template.id;
     let is_active = |facts: &&Facts| {
@@ -74,8 +76,8 @@ pub fn template_edits<'a>(
             continue;
         }
         let mut fields = change.template_edits();
-        if is_selected(template, facts) == is_selected(after, facts) {
-            fields.retain(|field| !field.is_label());
+        if is_selected(template, facts, view) == is_selected(after, facts, view) {
+            fields.retain(|field| !field.picks_pools());
         }
         let mut edit = GroupEdit::new(facts, view.cluster_of(facts));
         let is_followed = template.kind.effects.followed;
@@ -85,7 +87,7 @@ pub fn template_edits<'a>(
             }
             Operation::Delete if !parts.is_empty() => edit.template = Template::Deleted,
             _ if change.is_inert => {}
-            Operation::Create | Operation::Delete if is_selected(template, facts) => {
+            Operation::Create | Operation::Delete if is_selected(template, facts, view) => {
                 edit.template = Template::Changed;
                 edit.mark_rolled(None);
             }
@@ -100,21 +102,17 @@ pub fn template_edits<'a>(
                 }
             }
         }
+        if let Some(reason) = &template.kind.effects.uncertain_because
+            && edit.effect.is_some()
+        {
+            edit.mark_rolled(Some(reason.to_string()));
+        }
+        if change.fields.iter().any(|field| field.stops.is_some()) {
+            edit.effect = None;
+        }
         edits.extend((edit.template != Template::Same).then_some(edit));
     }
     edits
-}
-
-fn is_selected(template: &Facts, pool: &Facts) -> bool {
-    let selector = pool
-        .machine_group()
-        .and_then(|group| group.selector.as_ref());
-    selector
-        .zip(pool.kind.effects.selects.as_ref())
-        .is_some_and(|(selector, of)| {
-            (&of.group, &of.kind) == (&template.id.kind.group, &template.id.kind.kind)
-                && requirements::selects(selector, template)
-        })
 }
 
 /// A class's deletion, and the fields that rendering cannot account for.

@@ -13,7 +13,8 @@ use serde_json::Value;
 const LONGEST_EXPRESSION: usize = 1000;
 const MOST_LOOPS: usize = 3;
 
-const VARIABLES: [&str; 3] = ["metadata", "spec", "status"];
+const OLD_SPEC: &str = "oldSpec";
+const VARIABLES: [&str; 4] = ["metadata", "spec", "status", OLD_SPEC];
 const FUNCTIONS: [&str; 11] = [
     "size",
     "contains",
@@ -30,7 +31,7 @@ const FUNCTIONS: [&str; 11] = [
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 
-/// An expression over an object's `metadata`, `spec` and `status`.
+/// An expression over an object's `metadata`, `spec` and `status`, and the spec before an edit.
 #[derive(Debug)]
 pub struct Cel {
     program: Program,
@@ -55,7 +56,7 @@ impl Cel {
         })
     }
 
-    pub fn evaluate(&self, object: &Value) -> Result<Value, String> {
+    pub fn evaluate(&self, object: &Value, old: &Value) -> Result<Value, String> {
         let variables = VARIABLES.into_iter().filter_map(|variable| {
             let wanted: Vec<_> = self
                 .reads
@@ -64,7 +65,11 @@ impl Cel {
                 .map(|(_, field)| field.as_deref())
                 .collect();
             (!wanted.is_empty()).then(|| {
-                let fields = object[variable].as_object().into_iter().flatten();
+                let section = match variable {
+                    OLD_SPEC => &old["spec"],
+                    _ => &object[variable],
+                };
+                let fields = section.as_object().into_iter().flatten();
                 let fields = fields
                     .filter(|(name, _)| wanted.contains(&None) || wanted.contains(&Some(name)));
                 (variable, map_to_cel(fields))
@@ -129,7 +134,7 @@ impl Survey {
             Expr::Ident(name) => {
                 let variable = VARIABLES.iter().find(|known| *known == name);
                 let variable = variable.ok_or_else(|| {
-                    format!("CEL names {name}, but only metadata, spec and status exist")
+                    format!("CEL names {name}, but only metadata, spec, status and oldSpec exist")
                 })?;
                 self.reads.insert((variable, selected.map(String::from)));
             }
@@ -257,6 +262,7 @@ mod tests {
                 json!(true),
             ),
             ("size(spec)", json!(2)),
+            ("spec.replicas - oldSpec.replicas", json!(1)),
             ("has(metadata.name)", json!(false)),
             ("status.nodes.exists(n, n == 'b')", json!(true)),
             ("status.nodes.filter(n, n == 'b')", json!(["b"])),
@@ -264,7 +270,9 @@ mod tests {
             ("spec.?absent", json!(null)),
         ] {
             assert_eq!(
-                Cel::compile(source).unwrap().evaluate(&object),
+                Cel::compile(source)
+                    .unwrap()
+                    .evaluate(&object, &json!({"spec": {"replicas": 1}})),
                 Ok(expected),
                 "{source}"
             );

@@ -13,8 +13,10 @@ use super::{FieldPath, Paths};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Compare {
-    /// Where `""`, `0` and `false` differ from absent, by API version or for `*`.
+    /// Where `""`, `0` and `false` are known to differ from absent, by API version or for `*`.
     pub zero_counts: BTreeMap<SmolStr, Paths>,
+    /// Where they are known to equal absent. Of these two keys, the longer path decides.
+    pub zero_is_absent: Paths,
     /// Values that are the same as leaving the field out.
     pub defaults: Vec<FieldDefault>,
     /// Maps and lists that switch something on by being there, even empty.
@@ -37,10 +39,12 @@ pub struct FieldDefault {
 }
 
 impl Compare {
-    /// Whether `zero`, a value that Go would leave out, differs from absent at `field`.
+    /// Whether `zero`, a value that Go would leave out, is known to differ from absent at `field`.
     pub fn counts_as_set(&self, api_version: &str, field: &FieldPath, zero: &Value) -> bool {
         let listed = ["*", api_version].into_iter();
-        let mut depths = listed.filter_map(|it| self.zero_counts.get(it)?.depth_in(field));
+        let mut depths = listed
+            .filter_map(|version| self.zero_counts.get(version)?.depth_in(field))
+            .filter(|depth| Some(*depth) > self.zero_is_absent.depth_in(field));
         match zero {
             // A map of tags may be empty or absent alike, but not a map inside a variable's value.
             Value::Object(_) | Value::Array(_) => {

@@ -53,10 +53,11 @@ pub fn of_keys(place: &str, written: &Value, role: &Value) -> Vec<Invalid> {
 pub fn of_controllers(place: &str, names: &[SmolStr]) -> Vec<Invalid> {
     let fault = |(index, name): (usize, &SmolStr)| {
         let account = name.strip_prefix("system:serviceaccount:");
-        let cause = if name.contains('*') && account_prefix(name).is_none_or(|it| it.contains('*'))
+        let cause = if name.contains('*')
+            && account_prefix(name).is_none_or(|prefix| prefix.contains('*'))
         {
             "a * may only end the name of a ServiceAccount, after its whole namespace"
-        } else if account.is_some_and(|it| it.split(':').count() != 2) {
+        } else if account.is_some_and(|account| account.split(':').count() != 2) {
             "expected system:serviceaccount:NAMESPACE:NAME"
         } else {
             return None;

@@ -33,6 +33,8 @@ pub struct Immutable {
     pub observed: BTreeMap<SmolStr, SmolStr>,
     /// The platform accepts the edit and does nothing, so it is only a warning.
     pub ignored: bool,
+    /// The platform accepts the edit and then stops working, in these words.
+    pub stops: Option<SmolStr>,
     /// How to get the new value all the same.
     pub advice: Option<SmolStr>,
 }
@@ -41,7 +43,11 @@ impl KindProfile {
     /// The rule that forbids the change of `field` between two whole objects.
     pub fn fixed(&self, field: &FieldPath, old: &Value, new: &Value) -> Option<&Immutable> {
         let version = GroupKind::version_of(new["apiVersion"].as_str().unwrap_or_default());
-        let at = |object, depth| field.ancestor_in(object, depth).filter(|it| !it.is_null());
+        let at = |object, depth| {
+            field
+                .ancestor_in(object, depth)
+                .filter(|value| !value.is_null())
+        };
         let is_there = |object, depth| at(object, depth).is_some();
         let is_set = |object, depth: usize| {
             let place = || FieldPath(field.0[..depth].to_vec());
@@ -73,7 +79,7 @@ impl KindProfile {
                     .when
                     .as_ref()
                     .is_none_or(|when| when.holds(old) == Ok(true))
-                && rule.unless.holds(new) == Ok(false)
+                && rule.unless.holds_after(old, new) == Ok(false)
                 && !rule.returns_to_observed(field, old, new)
         };
         self.immutable.iter().find(forbids)
@@ -99,9 +105,9 @@ impl Immutable {
             let Some(rest) = pointer.strip_prefix(&as_pointer(asked)) else {
                 return false;
             };
-            let wanted = new.pointer(&pointer).filter(|it| !is_zero(it));
+            let wanted = new.pointer(&pointer).filter(|value| !is_zero(value));
             let exists = old.pointer(&(as_pointer(observed) + rest));
-            match (wanted, exists.filter(|it| !is_zero(it))) {
+            match (wanted, exists.filter(|value| !is_zero(value))) {
                 // A cloud reports its sets in any order.
                 (Some(Value::Array(wanted)), Some(Value::Array(exists))) => {
                     has_same_entries(wanted, exists)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::compare::Compare;
-use super::{Effects, Immutable, Paths, Source};
+use super::{Effects, FieldPath, Immutable, Paths, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -91,6 +91,11 @@ impl KindProfile {
         self.kind.starts_with('*')
     }
 
+    /// Whether its settings stand at the top of the object, as its profile says with the path `**`.
+    pub fn has_no_spec(&self) -> bool {
+        self.edits.rollout.cover(&FieldPath::default())
+    }
+
     /// The object's own annotations whose edit is judged. A repair may resume a rollout.
     pub fn judged_annotations(&self) -> impl Iterator<Item = &str> {
         let edits = &self.edits;
@@ -124,6 +129,9 @@ pub struct Links {
     pub owner: Vec<Link>,
     /// References with a kind and a name.
     pub templates: Paths,
+    /// For a reference that has no API group: that of the first template in the same profile.
+    #[serde(skip)]
+    pub template_group: Option<SmolStr>,
     /// A pool's name in its cluster's topology.
     pub entry: Source,
 }

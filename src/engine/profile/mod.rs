@@ -21,7 +21,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 pub use compare::has_same_entries;
-pub use effects::{Effects, FieldReach};
+pub use effects::{Effects, FieldReach, VersionRange};
 use extends::Written;
 pub use field_path::{FieldPath, LIST_KEYS, Step};
 pub use immutable::Immutable;
@@ -177,10 +177,16 @@ impl Profiles {
             kind.written = resolved.to_string().into();
             check(&kind)
                 .map_err(|(field, cause)| Invalid::new(format!("{place}.{field}"), cause))?;
-            Ok(Arc::new(kind))
+            Ok(kind)
         };
+        let mut kinds: Vec<_> = (0..kinds.len()).map(complete).collect::<Result<_, _>>()?;
+        let templates = kinds.iter().find(|kind| kind.role == Role::Template);
+        let group = templates.map(|kind| kind.group.clone());
+        for kind in &mut kinds {
+            kind.links.template_group.clone_from(&group);
+        }
         Ok(Self {
-            kinds: (0..kinds.len()).map(complete).collect::<Result<_, _>>()?,
+            kinds: kinds.into_iter().map(Arc::new).collect(),
             controllers,
         })
     }
@@ -310,7 +316,7 @@ mod tests {
         let found: Vec<_> = files
             .iter()
             .flat_map(faults)
-            .map(|it| it.to_string())
+            .map(|fault| fault.to_string())
             .collect();
         assert!(found.is_empty(), "{}", found.join("\n"));
     }

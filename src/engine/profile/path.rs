@@ -161,7 +161,7 @@ impl Paths {
 }
 
 fn fault(path: &[Segment], usage: PathUse) -> Option<&'static str> {
-    let is = |segment: &Segment, name: &str| matches!(segment, Segment::Field(it) | Segment::Key(it) if it == name);
+    let is = |segment: &Segment, name: &str| matches!(segment, Segment::Field(own) | Segment::Key(own) if own == name);
     let filters = || {
         path.iter().flat_map(|segment| match segment {
             Segment::Where(tests) => &**tests,
@@ -170,7 +170,7 @@ fn fault(path: &[Segment], usage: PathUse) -> Option<&'static str> {
     };
     let on_keys = path
         .iter()
-        .any(|it| is(it, "annotations") || is(it, "labels"));
+        .any(|segment| is(segment, "annotations") || is(segment, "labels"));
     let is_other_syntax = |(field, value): &(SmolStr, SmolStr)| {
         !field
             .chars()
@@ -178,8 +178,9 @@ fn fault(path: &[Segment], usage: PathUse) -> Option<&'static str> {
             || field.contains('.') && !field.contains('/') && !on_keys
             || value.contains(['=', '"', '\'', '&', '|'])
     };
-    let starts_with =
-        |names: &[&str]| path[0] == Segment::AnyDepth || names.iter().any(|it| is(&path[0], it));
+    let starts_with = |names: &[&str]| {
+        path[0] == Segment::AnyDepth || names.iter().any(|name| is(&path[0], name))
+    };
     let is_annotation = matches!(path, [a, b, Segment::Key(_) | Segment::Field(_)] if is(a, "metadata") && is(b, "annotations"));
     let is_any_status = matches!(path, [.., list, Segment::Where(tests)] if is(list, "conditions") && tests.iter().all(|(field, _)| field == "type"));
     Some(match usage {

@@ -19,14 +19,14 @@ enum Alternative {
 }
 
 impl Alternative {
-    fn values<'v>(&self, object: &'v Value) -> Result<Vec<Cow<'v, Value>>, String> {
+    fn values<'v>(&self, object: &'v Value, old: &Value) -> Result<Vec<Cow<'v, Value>>, String> {
         match self {
             Self::Path(paths) => Ok(paths
                 .select(object)
                 .into_iter()
                 .map(Cow::Borrowed)
                 .collect()),
-            Self::Cel(cel) => Ok(match cel.evaluate(object)? {
+            Self::Cel(cel) => Ok(match cel.evaluate(object, old)? {
                 Value::Null => Vec::new(),
                 Value::Array(entries) => entries.into_iter().map(Cow::Owned).collect(),
                 one => vec![Cow::Owned(one)],
@@ -50,7 +50,10 @@ impl Source {
     /// The first text that one of its paths finds, and where.
     pub fn locate<'v>(&self, object: &'v Value) -> Option<(FieldPath, &'v Value)> {
         self.0.iter().find_map(|alternative| match alternative {
-            Alternative::Path(paths) => paths.locate(object).into_iter().find(|(_, it)| **it != ""),
+            Alternative::Path(paths) => paths
+                .locate(object)
+                .into_iter()
+                .find(|(_, text)| **text != ""),
             Alternative::Cel(_) => None,
         })
     }
@@ -58,7 +61,7 @@ impl Source {
     /// The values of the first alternative that has any. An empty text is no value.
     pub fn values<'v>(&self, object: &'v Value) -> Result<Vec<Cow<'v, Value>>, String> {
         for alternative in &self.0 {
-            let mut values = alternative.values(object)?;
+            let mut values = alternative.values(object, &Value::Null)?;
             values.retain(|value| **value != "");
             if !values.is_empty() {
                 return Ok(values);
@@ -69,11 +72,16 @@ impl Source {
 
     /// Whether any alternative gives a value that is true, or finds a label or annotation.
     pub fn holds(&self, object: &Value) -> Result<bool, String> {
+        self.holds_after(&Value::Null, object)
+    }
+
+    /// The same for an edited object, whose CEL may read the spec of `old` too.
+    pub fn holds_after(&self, old: &Value, object: &Value) -> Result<bool, String> {
         for alternative in &self.0 {
             let presence_counts =
                 matches!(alternative, Alternative::Path(paths) if paths.end_in_keys());
             if alternative
-                .values(object)?
+                .values(object, old)?
                 .iter()
                 .any(|value| presence_counts && value.is_string() || is_true(value))
             {

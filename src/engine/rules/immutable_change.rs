@@ -1,3 +1,5 @@
+mod topology;
+
 use std::collections::BTreeSet;
 
 use super::{Action, DenialSort, EditContext, Rule, template_in_use};
@@ -20,8 +22,12 @@ Most providers refuse such an edit too, but name no field, and with a status tha
 each field's old and new value. It knows the fields from the built-in lists, and from the transition
 rules of the installed CRD. It compares as the provider does: in most fields an empty text, `0`
 or `false` is the same as no value. A few HostedCluster fields are documented as fixed yet accepted
-by the CRD; it refuses those as well. Where a provider accepts an edit and then ignores it, this
-rule only warns.
+by the CRD; it refuses those as well. It knows Cluster API's rules for a topology too: its version
+neither goes down nor changes while a member is behind, and a class's templates keep their kinds.
+
+Where a provider accepts an edit and then ignores it, this rule only warns. So it does where the
+provider would stop working, as over a MachineConfig that cannot be applied, but in mid-upgrade it
+refuses that.
 
 A denial offers no override, since the provider would then refuse the edit with the very status that
 this rule prevents. Where you know that it will not, name this rule in
@@ -33,12 +39,40 @@ new one and the patches that point its users to it.",
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let those = |test: fn(&FieldChange) -> bool| {
-        let fields: Vec<_> = edit.change.fields.iter().filter(|it| test(it)).collect();
+        let fields: Vec<_> = edit
+            .change
+            .fields
+            .iter()
+            .filter(|field| test(field))
+            .collect();
         (!fields.is_empty()).then_some(fields)
     };
-    let refused = those(|it| it.immutable).map(|fields| refused(edit, &fields));
-    let ignored = those(|it| it.ignored).map(|fields| ignored(edit, &fields));
-    refused.into_iter().chain(ignored).collect()
+    let refused = those(|field| field.immutable).map(|fields| refused(edit, &fields));
+    let ignored = those(|field| field.ignored && field.stops.is_none());
+    let ignored = ignored.map(|fields| self::ignored(edit, &fields));
+    let stops = those(|field| field.stops.is_some()).map(|fields| stops(edit, &fields));
+    let findings = [refused, topology::refusal(edit), stops, ignored];
+    findings.into_iter().flatten().collect()
+}
+
+fn stops(edit: &EditContext, fields: &[&FieldChange]) -> Finding {
+    let harm = fields.iter().find_map(|field| field.stops.as_deref());
+    let situation = format!(
+        "{} of {} cannot be applied: {}",
+        fields::names(fields),
+        edit.object.id,
+        harm.unwrap_or_default()
+    );
+    let mut clusters = (edit.plan.entries.iter()).filter_map(|entry| entry.cluster_state.as_ref());
+    let action = match clusters.any(|cluster| cluster.whole.activity.is_mid_upgrade()) {
+        true => Action::Deny,
+        false => Action::Warn,
+    };
+    Finding::new(&RULE, situation)
+        .action(action)
+        .caution("this edit changes no machine")
+        .changed(fields)
+        .details([how_to_change(edit, fields)])
 }
 
 fn ignored(edit: &EditContext, ignored: &[&FieldChange]) -> Finding {
@@ -68,11 +102,11 @@ fn refused(edit: &EditContext, fixed: &[&FieldChange]) -> Finding {
     let mut finding = Finding::new(&RULE, situation).changed(fixed);
     let messages: BTreeSet<_> = fixed
         .iter()
-        .filter_map(|it| it.crd_message.as_ref())
+        .filter_map(|field| field.crd_message.as_ref())
         .collect();
     let quotes = messages
         .into_iter()
-        .map(|it| shorten(it, LONGEST_QUOTE).to_string());
+        .map(|message| shorten(message, LONGEST_QUOTE).to_string());
     finding = finding.details(Detail::some_of("Its CRD says", quotes, MOST_QUOTES));
     let remedy = how_to_change(edit, fixed);
     if matches!(remedy, Detail::Remedy(Remedy::Rotate(_))) {

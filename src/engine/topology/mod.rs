@@ -8,6 +8,7 @@
 //! compared. So whatever a provider adds to a copy cancels out. Variables and rendered values may
 //! be secrets: no text that leaves this module holds one.
 
+mod admission;
 mod blame;
 mod class;
 mod cluster;

@@ -26,7 +26,7 @@
     - {<<: *cluster, spec: {topology: {version: v1.32.4}}}
     - *control-plane
   next: {Cluster/c: {spec.topology.version: v1.33.1}}
-  cure: {Cluster/c: {spec.topology.version: v1.33.2}}
+  cure: {Cluster/c: {spec.topology.version: v1.33.2, metadata.annotations: {unsafe.topology.cluster.x-k8s.io/disable-update-version-check: ""}}}
 
 - name: a MachineDeployment whose health check remakes the new machine
   objects:

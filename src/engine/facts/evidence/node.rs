@@ -83,7 +83,7 @@ impl HostedNode {
         let text = |value: &Value| {
             value
                 .as_str()
-                .filter(|it| !it.is_empty())
+                .filter(|text| !text.is_empty())
                 .map(SmolStr::from)
         };
         let mut taints = object["spec"]["taints"].as_array().into_iter().flatten();
