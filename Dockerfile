@@ -1,16 +1,17 @@
-# docker build -t upgrade-guard:0.1.0 .
+# docker build -t IMAGE:TAG .
 #
 # To package a static executable that is built already, put it in a folder as `upgrade-guard` and add
 # --build-context binary=FOLDER
 
-FROM docker.io/library/rust:1.95-alpine AS build
-RUN apk add --no-cache musl-dev
+ARG TOOLCHAIN=docker.io/library/rust:1.95-bookworm
+
+FROM $TOOLCHAIN AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked
+RUN cp "$(scripts/build)" /upgrade-guard
 
 FROM scratch AS binary
-COPY --from=build /src/target/release/upgrade-guard /
+COPY --from=build /upgrade-guard /
 
 FROM scratch
 LABEL org.opencontainers.image.title=upgrade-guard org.opencontainers.image.licenses=Apache-2.0

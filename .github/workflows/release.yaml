@@ -9,16 +9,25 @@ jobs:
     strategy:
       matrix:
         include:
-          - {arch: amd64, runner: ubuntu-24.04}
-          - {arch: arm64, runner: ubuntu-24.04-arm}
+          - {platform: linux-amd64, runner: ubuntu-24.04}
+          - {platform: linux-arm64, runner: ubuntu-24.04-arm}
+          # No test has built or run the command on macOS.
+          - {platform: darwin-arm64, runner: macos-15}
+          - {platform: darwin-amd64, runner: macos-15-intel}
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: docker buildx build --target binary --output dist .
-      - run: dist/upgrade-guard --version
+      - if: runner.os == 'Linux'
+        run: docker buildx build --target binary --output dist .
+      - if: runner.os == 'macOS'
+        run: |
+          rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+          mkdir dist && cp "$(scripts/build)" dist
+      - name: Check that the tag is the version
+        run: test "$(dist/upgrade-guard --version)" = "upgrade-guard ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.arch }}
+          name: ${{ matrix.platform }}
           path: dist/upgrade-guard
   publish:
     needs: build
@@ -35,14 +44,19 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           path: dist
-      - run: chmod +x dist/*/upgrade-guard && mkdir release
+      - name: Make the release folder
+        run: |
+          chmod +x dist/*/upgrade-guard
+          builds=()
+          for folder in dist/*; do builds+=("${folder#dist/}=$folder/upgrade-guard"); done
+          scripts/release release "ghcr.io/${GITHUB_REPOSITORY,,}" "${builds[@]}"
       - name: Push the image
         run: |
           repository=ghcr.io/${GITHUB_REPOSITORY,,}
           image=$repository:${GITHUB_REF_NAME#v}
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           for arch in amd64 arm64; do
-            docker buildx build --platform "linux/$arch" --build-context "binary=dist/$arch" --tag "$image-$arch" --push .
+            docker buildx build --platform "linux/$arch" --build-context "binary=dist/linux-$arch" --tag "$image-$arch" --push .
           done
           docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
           digest=$(docker buildx imagetools inspect "$image" --format '{{json .Manifest}}' | jq --raw-output .digest)
@@ -60,12 +74,5 @@ jobs:
         run: |
           cosign sign --yes --recursive "$IMAGE"
           cosign attest --yes --type spdxjson --predicate release/upgrade-guard.spdx.json "$IMAGE"
-      - name: Publish the binaries and the chart
-        run: |
-          for arch in amd64 arm64; do
-            tar -czf "release/upgrade-guard-linux-$arch.tar.gz" LICENSE -C "dist/$arch" upgrade-guard
-          done
-          sed -i "s|repository: upgrade-guard|repository: ghcr.io/${GITHUB_REPOSITORY,,}|" manifests/chart/values.yaml
-          helm package manifests/chart --destination release --version "${GITHUB_REF_NAME#v}" --app-version "${GITHUB_REF_NAME#v}"
-          (cd release && sha256sum -- * >../SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --generate-notes release/* SHA256SUMS
+      - name: Publish the release folder
+        run: gh release create "$GITHUB_REF_NAME" --notes-file CHANGELOG.md release/*

@@ -38,7 +38,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: upgrade-guard
-          image: upgrade-guard:0.1.0
+          image: upgrade-guard:0.2.0
           args: [serve, --shutdown-delay=10s]
           env:
             - name: POD_NAME

@@ -1,7 +1,8 @@
 apiVersion: v2
 name: upgrade-guard
 description: Refuses harmful edits to machine pools in mid-upgrade, and explains why
-version: 0.1.0
-appVersion: 0.1.0
+# scripts/generate copies both from Cargo.toml.
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"
 keywords: [admission-webhook, cluster-api, hypershift]

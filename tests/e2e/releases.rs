@@ -1,4 +1,4 @@
-//! What an earlier release printed and stored, in `tests/releases`, still holds.
+//! What earlier releases printed and stored, in `tests/releases`, still holds.
 
 use std::path::PathBuf;
 
@@ -6,16 +6,27 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn release() -> PathBuf {
-    repository("tests/releases/d0d1f03")
-}
+const RELEASES: [Release; 2] = [Release("d0d1f03"), Release("9f20f65")];
 
-fn read(name: &str) -> String {
-    std::fs::read_to_string(release().join(name)).unwrap()
-}
+/// Its commit.
+#[derive(Clone, Copy, Debug)]
+struct Release(&'static str);
 
-fn run(line: &str) -> Output {
-    binary().current_dir(release()).args(line.split(' ')).run()
+impl Release {
+    fn folder(self) -> PathBuf {
+        repository("tests/releases").join(self.0)
+    }
+
+    fn read(self, name: &str) -> String {
+        std::fs::read_to_string(self.folder().join(name)).unwrap()
+    }
+
+    fn run(self, line: &str) -> Output {
+        binary()
+            .current_dir(self.folder())
+            .args(line.split(' '))
+            .run()
+    }
 }
 
 /// The first place at which `now` lacks something of `then`. Wording may change, and keys be added.
@@ -38,68 +49,82 @@ fn lost(then: &Value, now: &Value, place: &str) -> Option<String> {
 }
 
 #[test]
-fn its_commands_give_the_same_exit_codes_and_json() {
-    for recorded in read("commands.jsonl").lines() {
-        let recorded: Value = serde_json::from_str(recorded).unwrap();
-        let line = recorded["line"].as_str().unwrap();
-        let output = run(line);
-        assert_eq!(recorded["code"], output.code.unwrap(), "{output:#?}");
-        let printed = serde_json::from_str(&output.stdout).unwrap();
-        assert_eq!(lost(&recorded["printed"], &printed, ""), None, "{line}");
+fn their_commands_give_the_same_exit_codes_and_json() {
+    for release in RELEASES {
+        for recorded in release.read("commands.jsonl").lines() {
+            let recorded: Value = serde_json::from_str(recorded).unwrap();
+            let line = recorded["line"].as_str().unwrap();
+            let output = release.run(line);
+            assert_eq!(recorded["code"], output.code.unwrap(), "{output:#?}");
+            let printed = serde_json::from_str(&output.stdout).unwrap();
+            assert_eq!(
+                lost(&recorded["printed"], &printed, ""),
+                None,
+                "{release:?} {line}"
+            );
+        }
     }
 }
 
 #[test]
-fn its_flags_are_all_there() {
-    for line in read("flags.txt").lines() {
-        let (command, flags) = line.split_once(' ').unwrap();
-        let help = run(&format!("{command} --help")).ok();
-        let words: Vec<_> = help.split([' ', ',', '\n']).collect();
-        let gone: Vec<_> = flags
-            .split(' ')
-            .filter(|flag| !words.contains(flag))
-            .collect();
-        assert!(gone.is_empty(), "{command} has lost {gone:?}");
+fn their_flags_are_all_there() {
+    for release in RELEASES {
+        for line in release.read("flags.txt").lines() {
+            let (command, flags) = line.split_once(' ').unwrap();
+            let help = release.run(&format!("{command} --help")).ok();
+            let words: Vec<_> = help.split([' ', ',', '\n']).collect();
+            let gone: Vec<_> = flags
+                .split(' ')
+                .filter(|flag| !words.contains(flag))
+                .collect();
+            assert!(gone.is_empty(), "{command} has lost {gone:?}");
+        }
     }
 }
 
-/// That release hid one value of this object that is now shown, and showed one that is now hidden.
+/// The first release hid one value of this object that is now shown, and showed one that is now hidden.
 #[test]
-fn its_snapshot_still_tells_an_edit_from_none() {
-    let scratch = Scratch::new();
-    let check = |manifest: String| {
-        let file = scratch.write("edit.yaml", manifest);
-        run(&format!(
-            "check --state snapshot.yaml -f {}",
-            file.display()
-        ))
-    };
-    let manifest = read("inputs/bootstrap.yaml");
-    assert!(check(manifest.clone()).ok().contains("1 allowed"));
-    for (old, new) in [
-        ("hunter2", "hunter3"),
-        ("/data", "/other"),
-        ("Files: 5", "Files: 6"),
-    ] {
-        let output = check(manifest.replace(old, new));
-        assert!(output.stdout.contains("[cluster-upgrading]"), "{output:#?}");
-        assert!(!output.stdout.contains("hunter"), "{output:#?}");
+fn their_snapshots_still_tell_an_edit_from_none() {
+    for release in RELEASES {
+        let scratch = Scratch::new();
+        let check = |manifest: String| {
+            let file = scratch.write("edit.yaml", manifest);
+            release.run(&format!(
+                "check --state snapshot.yaml -f {}",
+                file.display()
+            ))
+        };
+        let manifest = release.read("inputs/bootstrap.yaml");
+        assert!(check(manifest.clone()).ok().contains("1 allowed"));
+        for (old, new) in [
+            ("hunter2", "hunter3"),
+            ("/data", "/other"),
+            ("Files: 5", "Files: 6"),
+        ] {
+            let output = check(manifest.replace(old, new));
+            assert!(output.stdout.contains("[cluster-upgrading]"), "{output:#?}");
+            assert!(!output.stdout.contains("hunter"), "{output:#?}");
+        }
     }
 }
 
 #[test]
-fn its_policies_holds_record_and_metrics_still_work() {
+fn their_policies_holds_record_and_metrics_still_work() {
+    RELEASES.into_iter().for_each(assert_stored_objects_work);
+}
+
+fn assert_stored_objects_work(release: Release) {
     let cluster = Cluster::builder().start();
     cluster.install("manifests");
     // Holds lapse and the record forgets, so their times are moved to the present.
-    let refusals: Value = serde_json::from_str(&read("refusals.json")).unwrap();
+    let refusals: Value = serde_json::from_str(&release.read("refusals.json")).unwrap();
     let then = &refusals["refusals"][0]["lastTime"].as_str().unwrap()[..19];
     let now = format!("{:.0}", jiff::Timestamp::now());
     let renew = |text: &str| {
         text.replace(then, &now[..19])
             .replace(&then[..10], &now[..10])
     };
-    for object in renew(&read("stored.jsonl")).lines() {
+    for object in renew(&release.read("stored.jsonl")).lines() {
         cluster.kubectl_with("create -f -", object).ok();
     }
     let guard = cluster.guard(&[]);
@@ -130,7 +155,7 @@ fn its_policies_holds_record_and_metrics_still_work() {
             .lines()
             .map(|it| values.replace_all(it, ""))
             .collect();
-        let recorded = read("metrics.txt");
+        let recorded = release.read("metrics.txt");
         let gone = recorded
             .lines()
             .find(|name| !served.iter().any(|it| it == name));

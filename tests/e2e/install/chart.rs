@@ -300,5 +300,10 @@ fn bad_values_are_refused_by_name() {
 fn the_manifests_name_this_version() {
     let deployment = &chart("upgrade-guard", "")["Deployment/upgrade-guard"];
     let image = &deployment["spec"]["template"]["spec"]["containers"][0]["image"];
-    assert_eq!(image, concat!("upgrade-guard:", env!("CARGO_PKG_VERSION")));
+    let version = env!("CARGO_PKG_VERSION");
+    assert_eq!(
+        *image,
+        format!("upgrade-guard:{version}"),
+        "run scripts/generate"
+    );
 }

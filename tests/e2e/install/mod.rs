@@ -6,4 +6,5 @@ mod generated;
 mod lifecycle;
 mod pod;
 mod rbac;
+mod release;
 mod tool;

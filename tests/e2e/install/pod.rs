@@ -8,26 +8,23 @@ use serde_json::{Value, json};
 use crate::operations::faults::traffic::Traffic;
 use crate::support::*;
 
-const IMAGE: &str = concat!("upgrade-guard:", env!("CARGO_PKG_VERSION"));
+const DEBUG_BINARY: &str = env!("CARGO_BIN_EXE_upgrade-guard");
+pub const IMAGE: &str = concat!("upgrade-guard:", env!("CARGO_PKG_VERSION"));
 const POLICY: &str =
     "{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: ours}, spec: {}}";
 
 /// The cluster stops when the script's input is closed, so also when this process is killed.
-struct Node {
+pub struct Node {
     script: Child,
     folder: Scratch,
 }
 
 impl Node {
-    /// It has the image of the built binary, and each of `more_images`, given as `TAG=BINARY`.
-    fn start(more_images: &[String]) -> (Self, Kubectl) {
+    /// It has the image of `binary`, and each of `more_images`, given as `TAG=BINARY`.
+    pub fn start(binary: &str, more_images: &[String]) -> (Self, Kubectl) {
         let folder = Scratch::new();
         let log = File::create(folder.path("start.log")).unwrap();
-        let built = concat!(
-            env!("CARGO_PKG_VERSION"),
-            "=",
-            env!("CARGO_BIN_EXE_upgrade-guard")
-        );
+        let built = format!("{}={binary}", env!("CARGO_PKG_VERSION"));
         let mut start = Command::new(repository("tests/node/start"));
         start.arg(folder.path("")).arg(built).args(more_images);
         start
@@ -53,6 +50,12 @@ impl Node {
         (node, cluster)
     }
 
+    /// The name of its container, of its network, and of its images in Docker.
+    pub fn name(&self) -> String {
+        let name = fs::read_to_string(self.folder.path("container")).unwrap();
+        name.trim().to_owned()
+    }
+
     /// Runs a shell script on the node, in the `/proc` folder of a pod's process.
     fn inspect(&self, pod: &Value, script: &str) -> Output {
         let id = pod["status"]["containerStatuses"][0]["containerID"]
@@ -60,9 +63,8 @@ impl Node {
             .unwrap();
         let id = id.trim_start_matches("containerd://");
         let pid = format!("/run/containerd/io.containerd.runtime.v2.task/k8s.io/{id}/init.pid");
-        let container = fs::read_to_string(self.folder.path("container")).unwrap();
         let mut exec = Command::new("docker");
-        exec.args(["exec", container.trim(), "sh", "-c"]);
+        exec.args(["exec", &self.name(), "sh", "-c"]);
         exec.arg(format!("cd /proc/$(cat {pid}) && {script}")).run()
     }
 }
@@ -83,7 +85,7 @@ impl Drop for Node {
 }
 
 /// Waits until the only pods are two ready ones of this image, which have never restarted.
-fn await_pods(cluster: &Kubectl, image: &str) -> Vec<Value> {
+pub fn await_pods(cluster: &Kubectl, image: &str) -> Vec<Value> {
     let path = "/api/v1/namespaces/upgrade-guard/pods";
     eventually(&format!("two ready pods of {image}"), || {
         let pods = cluster.request("GET", path, &Value::Null).ok()["items"].take();
@@ -103,7 +105,7 @@ fn await_pods(cluster: &Kubectl, image: &str) -> Vec<Value> {
 }
 
 /// Scales a pool in mid-upgrade, as a dry run.
-fn harmful_edit(cluster: &Kubectl) -> Output {
+pub fn harmful_edit(cluster: &Kubectl) -> Output {
     let scale = json!({"spec": {"replicas": 4}});
     cluster.patch(
         "nodepool.hypershift.openshift.io/workers --dry-run=server",
@@ -111,7 +113,7 @@ fn harmful_edit(cluster: &Kubectl) -> Output {
     )
 }
 
-fn await_refusal(cluster: &Kubectl) {
+pub fn await_refusal(cluster: &Kubectl) {
     cluster.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
     eventually("a refusal", || {
         harmful_edit(cluster).when(|it| it.is_denied("pool-upgrading"))
@@ -152,12 +154,16 @@ fn assert_gone_but_for_the_policies(cluster: &Kubectl) {
 #[test]
 #[ignore = "needs Docker"]
 fn the_chart_runs_confined_bootstraps_one_certificate_and_uninstalls() {
-    let (node, cluster) = Node::start(&[]);
+    let (node, cluster) = Node::start(DEBUG_BINARY, &[]);
+    install_and_uninstall_chart(&node, &cluster, "manifests/chart", IMAGE);
+}
+
+pub fn install_and_uninstall_chart(node: &Node, cluster: &Kubectl, chart: &str, image: &str) {
     cluster
-        .helm("install guard manifests/chart --create-namespace")
+        .helm(&format!("install guard {chart} --create-namespace"))
         .ok();
-    let pods = await_pods(&cluster, IMAGE);
-    await_refusal(&cluster);
+    let pods = await_pods(cluster, image);
+    await_refusal(cluster);
 
     let mut logs = String::new();
     for pod in &pods {
@@ -198,17 +204,21 @@ fn the_chart_runs_confined_bootstraps_one_certificate_and_uninstalls() {
 
     cluster.load(POLICY);
     cluster.helm("uninstall guard").ok();
-    assert_gone_but_for_the_policies(&cluster);
+    assert_gone_but_for_the_policies(cluster);
 }
 
 #[test]
 #[ignore = "needs Docker and the git history"]
 fn a_rolling_update_from_the_previous_release_fails_no_call_and_keeps_limits() {
+    update_from_previous_release(DEBUG_BINARY);
+}
+
+pub fn update_from_previous_release(binary: &str) {
     let previous = |part: &str| {
         let mut script = Command::new(repository("tests/node/previous-release"));
         script.arg(part).run().ok().trim_end().to_owned()
     };
-    let (_node, cluster) = Node::start(&[format!("previous={}", previous("binary"))]);
+    let (_node, cluster) = Node::start(binary, &[format!("previous={}", previous("binary"))]);
     let kubectl = |line: &str| {
         let mut kubectl = cluster.command();
         kubectl
