@@ -23,6 +23,8 @@ bases:
     edits:
       version: spec.version
       cosmetic: spec
+    effects:
+      takesMachines: {cel: "metadata.?annotations[?'services.k8s.aws/deletion-policy'].orValue('') != 'retain'"}
     # Nothing says what ran before, so a downgrade may be the undoing of a version that EKS refused.
     allows: {queuedEdits: true, downgrade: any}
 

@@ -15,6 +15,8 @@ bases:
       since: status.conditions[type=Ready,status=False].lastTransitionTime
       failure: status.conditions[type=Ready,status=False,severity={Error,Warning}]
     edits: {cosmetic: spec}
+    effects:
+      takesMachines: {cel: "metadata.?annotations[?'serviceoperator.azure.com/reconcile-policy'].orValue('manage') == 'manage'"}
     # Putting back a version that Azure has refused is the fix.
     allows: {queuedEdits: true, rollback: true}
 

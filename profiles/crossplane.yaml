@@ -27,7 +27,11 @@ bases:
       paused: metadata.annotations[crossplane.io/paused=true]
     edits:
       version: spec.forProvider.version
+      repair: metadata.annotations["crossplane.io/paused"]
       cosmetic: spec
+    effects:
+      takesMachines:
+        cel: spec.?deletionPolicy.orValue('') != 'Orphan' && spec.?managementPolicies.orValue(['*']).exists(p, p in ['*', 'Delete'])
     allows: {queuedEdits: true, rollback: true, downgrade: minor}
 
 kinds:

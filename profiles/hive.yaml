@@ -21,6 +21,7 @@ kinds:
       stalledAfter: [{minutes: 180}]
       failure: status.clusterVersionStatus.conditions[type=Failing,status=True]
     edits: {cosmetic: spec}
+    effects: {takesMachines: {cel: "!spec.?preserveOnDelete.orValue(false)"}}
 
   - group: hive.openshift.io
     kind: MachinePool

@@ -79,7 +79,9 @@ kinds:
       repair: spec.{desiredUpdate.force,overrides}
       cosmetic: spec.{channel,upstream}
     # A capability installs an operator.
-    effects: {fields: [{path: spec.capabilities, reach: later}]}
+    effects:
+      takesMachines: {cel: "false"}
+      fields: [{path: spec.capabilities, reach: later}]
     allows: {retarget: true, rollback: true, downgrade: patch}
 
   # It has no version: its rollout counts as an upgrade when it began during its cluster's.
@@ -107,6 +109,7 @@ kinds:
       repair: spec.{paused,maxUnavailable}
       cosmetic: spec.{configuration,pinnedImageSets}
     effects:
+      takesMachines: {cel: "false"}
       inPlace: {cel: "true"}
       selects:
         group: machineconfiguration.openshift.io
@@ -242,6 +245,7 @@ kinds:
       repair: spec.{strategy,template.machines_v1beta1_machine_openshift_io.spec.lifecycleHooks}
       cosmetic: spec.{machineNamePrefix,template}
     effects:
+      takesMachines: {cel: "false"}
       fields:
         # An inactive set counts the machines that match it, too.
         - path: spec.state

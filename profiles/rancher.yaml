@@ -21,6 +21,13 @@ kinds:
       since: status.conditions[type=Updated,status=Unknown].lastUpdateTime
       failure: status.conditions[type=Updated,status=False]
       trouble: status.conditions[type=Updated,status=Unknown]
+    parts:
+      - each: spec.rkeConfig.machinePools[]
+        pool: MachineDeployment
+        name: name
+        replicas: [quantity, {cel: "1"}]
+        autoscaled: autoscalingMaxSize
+        roles: {etcd: etcdRole, control plane: controlPlaneRole}
     edits:
       version: spec.kubernetesVersion
       rollout:

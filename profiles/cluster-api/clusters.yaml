@@ -10,6 +10,7 @@ kinds:
     # No generatedLabels: a Cluster carries the topology's label too, yet people write it.
     links:
       controlPlane: [{ref: spec.controlPlaneRef}]
+      templates: spec.infrastructureRef
       class:
         - group: cluster.x-k8s.io
           kind: ClusterClass
@@ -36,12 +37,16 @@ kinds:
         pool: MachineDeployment
         name: name
         class: class
+        replicas: replicas
+        autoscaled: metadata.annotations["cluster.x-k8s.io/{cluster-api-autoscaler-node-group-max-size,replicas-managed-by}"]
         deferred: metadata.annotations["topology.cluster.x-k8s.io/defer-upgrade"]
         defersRest: metadata.annotations["topology.cluster.x-k8s.io/hold-upgrade-sequence"]
       - each: spec.topology.workers.machinePools[]
         pool: MachinePool
         name: name
         class: class
+        replicas: replicas
+        autoscaled: metadata.annotations["cluster.x-k8s.io/{cluster-api-autoscaler-node-group-max-size,replicas-managed-by}"]
         deferred: metadata.annotations["topology.cluster.x-k8s.io/defer-upgrade"]
         defersRest: metadata.annotations["topology.cluster.x-k8s.io/hold-upgrade-sequence"]
     edits:
@@ -62,6 +67,8 @@ kinds:
       cosmetic:
         - spec.{controlPlaneRef,infrastructureRef,controlPlaneEndpoint,availabilityGates,topology.rolloutAfter}
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.{metadata,minReadySeconds,readinessGates,taints}
+    effects:
+      fields: [{path: "spec.topology.{controlPlane,workers.machineDeployments[]}.rollout.after", reach: older}]
     immutable:
       - neverRemoved: spec.{topology,controlPlaneRef,infrastructureRef}
       - always: spec.topology.{class,classRef.name}

@@ -9,6 +9,13 @@ kinds:
   - {kind: "*Template", extends: template, group: controlplane.cluster.x-k8s.io}
   - {kind: "*ManagedControlPlane", extends: cloud-control-plane, group: infrastructure.cluster.x-k8s.io}
 
+  # A Cluster's infrastructure: its network and load balancer, without which no machine works.
+  - kind: "*Cluster"
+    extends: template
+    freeText: spec
+    edits: {rollout: null, classRollout: null, cosmetic: spec}
+    effects: {takesMachines: {cel: "true"}}
+
   # The contract names none of its settings, so most edits in mid-upgrade get only a warning.
   - kind: "*MachinePool"
     extends: pool-half

@@ -55,7 +55,7 @@ kinds:
         - spec.kubeadmConfigSpec.{clusterConfiguration.dns,clusterConfiguration.controlPlaneEndpoint,joinConfiguration.discovery}
     effects:
       fields:
-        - {path: "spec.{rolloutAfter,rollout.after}", reach: none, unless: "spec.{rolloutAfter,rollout.after}"}
+        - {path: "spec.{rolloutAfter,rollout.after}", reach: older}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}.certificatesExpiryDays"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: perhaps, reason: it depends on when the machines' certificates expire}

@@ -49,7 +49,7 @@ kinds:
         - spec.{selector,minReadySeconds,revisionHistoryLimit,machineNamingStrategy,machineNaming,providerIDList}
     effects:
       fields:
-        - {path: "spec.{rolloutAfter,rollout.after}", reach: none, unless: "spec.{rolloutAfter,rollout.after}"}
+        - {path: "spec.{rolloutAfter,rollout.after}", reach: older}
     immutable: [{always: spec.clusterName}]
     compare: {zeroCounts: {"*": spec.replicas}}
     allows: {rollback: true, stalledScale: true, patchAhead: true, downgrade: any}

@@ -135,6 +135,14 @@ pub fn touches_labels(kinds: &[&KindProfile]) -> String {
     )
 }
 
+/// Whether the request is for anything but a CRD that is of none of these kinds' groups.
+pub fn is_no_other_crd(kinds: &[&KindProfile]) -> String {
+    let groups = list(by_group(kinds).map(|(group, _)| group));
+    format!(
+        "request.resource.resource != 'customresourcedefinitions' ||\noldObject.spec.group in {groups}"
+    )
+}
+
 /// Whether the request has come only because a rule for an open-ended kind takes its whole group.
 fn is_another_kind(kinds: &[&KindProfile]) -> String {
     let open = by_group(kinds).filter(|(_, kinds)| kinds.iter().any(|kind| kind.is_open_ended()));

@@ -3,7 +3,8 @@
 //! | Entry | Called for | While the guard is down |
 //! |---|---|---|
 //! | `spec` | edits of the fields that set versions, roll machines or scale | refuses |
-//! | `other` | all else that is judged; no request matches both | allows |
+//! | `other` | all other writes that are judged; no request matches both | allows |
+//! | `deletion` | deletions of the guarded kinds, and of Namespaces and CRDs | allows |
 //! | `policy` | GuardPolicies | allows |
 //! | `immutable` | every edit of a spec, in the mutating phase, for its fixed fields | allows |
 //!
@@ -14,8 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::conditions::{
-    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, is_of, not_exempt, touches,
-    touches_annotations, touches_labels,
+    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, is_no_other_crd, is_of,
+    not_exempt, touches, touches_annotations, touches_labels,
 };
 use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
 
@@ -76,11 +77,6 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
         rules(&["UPDATE"], &judged, ""),
         rules(&["UPDATE"], &select(&|kind| kind.scale), "/scale"),
         rules(&["CREATE"], &select(&is_judged_when_new), ""),
-        rules(
-            &["DELETE"],
-            &select(&|kind| matches!(kind.role, Role::Template | Role::Class)),
-            "",
-        ),
     ];
     let other = entry(
         "other",
@@ -88,6 +84,30 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
         other_rules.concat(),
         unless_exempt(condition("changed-and-not-disruptive", &the_rest)),
     );
+
+    let deletion = {
+        let kinds = profiles.kinds().iter().map(AsRef::as_ref);
+        let deleted: Vec<_> = kinds
+            .filter(|kind| !matches!(kind.role, Role::Machine | Role::Evidence))
+            .collect();
+        let containers: Vec<_> = Profiles::containers()
+            .kinds()
+            .iter()
+            .map(AsRef::as_ref)
+            .collect();
+        let rules = [
+            rules(&["DELETE"], &deleted, ""),
+            rules(&["DELETE"], &containers, ""),
+        ];
+        let mut conditions = not_exempt(&deleted, profiles.controllers());
+        conditions.push(condition("no-other-crd", &is_no_other_crd(&deleted)));
+        let mut entry = entry("deletion", "Ignore", rules.concat(), conditions);
+        // Nothing may stand in the way of removing the guard.
+        let others =
+            json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [NAME]});
+        entry["namespaceSelector"] = json!({"matchExpressions": [others]});
+        entry
+    };
 
     // It fails open and never sees a deletion, so no policy can stand in the way of its own repair.
     let policy = entry(
@@ -113,7 +133,10 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
     );
 
     [
-        configuration("ValidatingWebhookConfiguration", &[spec, other, policy]),
+        configuration(
+            "ValidatingWebhookConfiguration",
+            &[spec, other, deletion, policy],
+        ),
         configuration("MutatingWebhookConfiguration", &[immutable]),
     ]
 }

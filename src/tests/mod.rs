@@ -15,9 +15,12 @@ mod scans;
 mod scenarios;
 mod secrets;
 mod sequences;
+mod simulator;
 mod states;
 mod templates;
 mod ways_out;
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -28,6 +31,7 @@ use crate::engine::facts::Facts;
 use crate::engine::fleet::Fleet;
 use crate::engine::model::{ObjectId, User};
 use crate::engine::policy::PolicySet;
+use crate::engine::profile::{KindProfile, Profiles};
 use loader::Request;
 
 fn now() -> Timestamp {
@@ -42,10 +46,12 @@ fn user(name: &str) -> User {
 }
 
 fn facts(object: &Value) -> Option<Facts> {
-    Some(Facts::read(
-        PolicySet::defaults().profiles().kind_of(object)?,
-        object,
-    ))
+    Some(Facts::read(kind_of(object)?, object))
+}
+
+fn kind_of(object: &Value) -> Option<&'static Arc<KindProfile>> {
+    let guarded = PolicySet::defaults().profiles().kind_of(object);
+    guarded.or(Profiles::containers().kind_of(object))
 }
 
 fn fleet<'a>(objects: impl IntoIterator<Item = &'a Value>) -> Fleet {
@@ -63,7 +69,7 @@ fn change(request: &Request, name: &str) -> Option<Change> {
     | Request::Update { old: object, .. }
     | Request::Scale { parent: object, .. }
     | Request::Delete(object)) = request;
-    let kind = PolicySet::defaults().profiles().kind_of(object)?;
+    let kind = kind_of(object)?;
     let scale;
     let write = match request {
         Request::Create(new) => Write::Create(new.clone()),

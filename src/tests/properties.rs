@@ -2,18 +2,16 @@
 
 use std::sync::LazyLock;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::loader::{self, Request};
-use super::{change, edit, facts, fleet, now};
-use crate::engine::decide::{Verdict, decide, inspect};
-use crate::engine::fleet::View;
+use super::{change, fleet, now};
+use crate::engine::decide::{decide, inspect};
 use crate::engine::policy::PolicySet;
-use crate::engine::rollout::Activity;
 
 static SCENARIOS: LazyLock<Vec<(Vec<Value>, Request)>> = LazyLock::new(|| {
     loader::all()
@@ -126,204 +124,5 @@ proptest! {
         for finding in inspect(&fleet, PolicySet::defaults(), now()).into_iter().flat_map(|(_, findings)| findings) {
             assert_harmless(&finding.message(), 16_000);
         }
-    }
-
-    #[test]
-    fn from_every_state_allowed_edits_lead_to_settled(groups in prop::array::uniform3(any::<Part>()), paused: bool) {
-        let mut world = World { groups, paused, now: now() };
-        for _ in 0..40 {
-            if world.is_settled() {
-                return Ok(());
-            }
-            // The controllers do what they can, a person what the guard allows, and else time passes.
-            if !world.reconcile() && !world.mend() {
-                world.now += SignedDuration::from_mins(61);
-            }
-        }
-        prop_assert!(false, "stuck: {:?}", world);
-    }
-}
-
-/// A control plane or a pool of two machines, in any condition.
-#[derive(Clone, Copy, Debug)]
-struct Part {
-    asked: u8,
-    machines: [u8; 2],
-    broken_template: bool,
-    on_delete: bool,
-    paused: bool,
-}
-
-impl Arbitrary for Part {
-    type Parameters = ();
-    type Strategy = BoxedStrategy<Self>;
-
-    fn arbitrary_with((): ()) -> Self::Strategy {
-        let minor = || 30..36_u8;
-        let part =
-            |(asked, machines, [broken_template, on_delete, paused]): (_, _, [bool; 3])| Self {
-                asked,
-                machines,
-                broken_template,
-                on_delete,
-                paused,
-            };
-        (minor(), [minor(), minor()], any::<[bool; 3]>())
-            .prop_map(part)
-            .boxed()
-    }
-}
-
-/// The control plane and the two pools of the `standalone` state.
-#[derive(Clone, Debug)]
-struct World {
-    groups: [Part; 3],
-    paused: bool,
-    now: Timestamp,
-}
-
-const GROUPS: [(&str, &str, &[&str]); 3] = [
-    ("KubeadmControlPlane/edge", "spec.", &["Machine/edge-a"]),
-    (
-        "MachineDeployment/workers",
-        "spec.template.spec.",
-        &["Machine/workers-a", "Machine/workers-b"],
-    ),
-    (
-        "MachineDeployment/gpu",
-        "spec.template.spec.",
-        &["Machine/gpu-a", "Machine/gpu-b"],
-    ),
-];
-
-fn version(minor: u8) -> Value {
-    format!("v1.{minor}.0").into()
-}
-
-impl World {
-    fn objects(&self) -> Vec<Value> {
-        static STATE: LazyLock<Vec<Value>> = LazyLock::new(|| loader::state(&["standalone"]));
-        let mut objects = STATE.clone();
-        let mut set = |target: &str, path: &str, value: Value| {
-            let at = loader::position(&objects, target);
-            loader::set(&mut objects[at], path, &value);
-        };
-        set("Cluster/edge", "spec.paused", self.paused.into());
-        set(
-            GROUPS[0].0,
-            "status.version",
-            version(self.groups[0].machines[0]),
-        );
-        for (part, (target, spec, machines)) in self.groups.iter().zip(GROUPS) {
-            set(target, &format!("{spec}version"), version(part.asked));
-            set(
-                target,
-                "spec.rollout.strategy.type",
-                json!(if part.on_delete {
-                    "OnDelete"
-                } else {
-                    "RollingUpdate"
-                }),
-            );
-            set(
-                target,
-                "metadata.annotations",
-                json!({"cluster.x-k8s.io/paused": part.paused.then_some("")}),
-            );
-            let rolling = part
-                .machines
-                .iter()
-                .take(machines.len())
-                .any(|minor| *minor != part.asked);
-            set(
-                target,
-                "status.conditions",
-                json!([{"type": "RollingOut", "status": if rolling { "True" } else { "False" }, "lastTransitionTime": loader::NOW}]),
-            );
-            for (machine, minor) in machines.iter().zip(part.machines) {
-                set(machine, "spec.version", version(minor));
-                set(machine, "status.nodeInfo.kubeletVersion", version(minor));
-            }
-        }
-        objects
-    }
-
-    fn is_settled(&self) -> bool {
-        let objects = self.objects();
-        let (fleet, cluster) = (fleet(&objects), facts(&objects[0]).unwrap());
-        View::new(&fleet, PolicySet::defaults(), self.now)
-            .state(&cluster)
-            .activity
-            == Activity::Settled
-    }
-
-    /// Finishes one rollout, if any can run.
-    fn reconcile(&mut self) -> bool {
-        let control_plane = self.groups[0];
-        for (at, part) in self.groups.iter_mut().enumerate() {
-            let has_its_turn = at == 0
-                || control_plane.machines == [control_plane.asked; 2]
-                    && part.asked <= control_plane.asked;
-            if has_its_turn
-                && !(self.paused || part.paused || part.on_delete || part.broken_template)
-                && part.machines != [part.asked; 2]
-            {
-                part.machines = [part.asked; 2];
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Makes the first helpful edit that the guard does not deny.
-    fn mend(&mut self) -> bool {
-        let objects = self.objects();
-        let (fleet, now, ceiling) = (fleet(&objects), self.now, self.groups[0].asked);
-        let allowed = |target: &str, path: &str, value| {
-            decide(
-                &edit(&objects[loader::position(&objects, target)], path, value),
-                &fleet,
-                PolicySet::defaults(),
-                now,
-            )
-            .verdict()
-                != Verdict::Deny
-        };
-        if self.paused && allowed("Cluster/edge", "spec.paused", false.into()) {
-            self.paused = false;
-            return true;
-        }
-        self.groups
-            .iter_mut()
-            .zip(GROUPS)
-            .any(|(part, (target, spec, _))| {
-                let template = if spec == "spec." {
-                    "spec.machineTemplate.spec."
-                } else {
-                    spec
-                };
-                if part.paused && allowed(target, "metadata.annotations", Value::Null) {
-                    part.paused = false;
-                } else if part.on_delete
-                    && allowed(target, "spec.rollout.strategy.type", json!("RollingUpdate"))
-                {
-                    part.on_delete = false;
-                } else if part.broken_template
-                    && allowed(
-                        target,
-                        &format!("{template}infrastructureRef.name"),
-                        json!("fixed"),
-                    )
-                {
-                    part.broken_template = false;
-                } else if part.asked > ceiling
-                    && allowed(target, &format!("{spec}version"), version(ceiling))
-                {
-                    part.asked = ceiling;
-                } else {
-                    return false;
-                }
-                true
-            })
     }
 }

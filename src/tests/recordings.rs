@@ -178,7 +178,7 @@ fn the_person_gets_the_verdicts_of_the_design() {
         &[
             "Update Cluster spec.topology.version: allow",
             "Update Cluster spec.topology.workers.machineDeployments[md-1].replicas: warn cluster-upgrading",
-            "Delete Cluster: allow",
+            "Delete Cluster: warn deletes-machines",
         ],
     ];
     for (name, expected) in RECORDINGS.into_iter().zip(expected) {

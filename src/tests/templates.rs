@@ -83,6 +83,8 @@ fn each_template_kind_is_refused_where_it_is_fixed_and_guarded_while_it_is_in_us
         let deletion = change(&Request::Delete(template.clone()), "operator").unwrap();
         assert_eq!(verdicts(&deletion), guarded, "{kind}");
     }
+    // The scenarios of deletions cover the kinds that hold machines.
+    untried.retain(|kind| kind.effects.takes_machines.is_none());
     let untried: Vec<_> = untried.iter().map(|it| (&it.kind, &it.group)).collect();
     assert!(
         untried.is_empty(),

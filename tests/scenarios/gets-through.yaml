@@ -47,9 +47,9 @@
   verdict: deny
   rules: [pool-upgrading]
 
-- {name: deleting the pool, state: *workers, delete: MachineDeployment/workers, verdict: allow}
+- {name: deleting the pool, state: *workers, delete: MachineDeployment/workers, verdict: warn, rules: [deletes-machines]}
 - {name: deleting a machine, state: *workers, delete: Machine/workers-b, verdict: allow}
-- {name: deleting the cluster, state: *workers, delete: Cluster/edge, verdict: allow}
+- {name: deleting the cluster, state: *workers, delete: Cluster/edge, verdict: warn, rules: [deletes-machines]}
 - {name: a new pool beside the upgrading one, state: *workers, create: {MachineDeployment/workers: {spec.replicas: 9}}, verdict: allow}
 - name: an edit in a cluster that is being deleted
   state: *workers

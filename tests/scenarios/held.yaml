@@ -2,7 +2,7 @@
 - {name: another template for a held pool, state: *pool, edit: &template {MachineDeployment/workers: {spec.template.spec.infrastructureRef.name: workers-v2}}, verdict: deny, rules: [held]}
 - {name: scaling its sibling, state: *pool, scale: {MachineDeployment/gpu: 3}, verdict: allow}
 - {name: a repair of a held pool, state: *pool, edit: {MachineDeployment/workers: {spec.paused: true}}, verdict: allow}
-- {name: deleting a held pool, state: *pool, delete: MachineDeployment/workers, verdict: allow}
+- {name: deleting a held pool, state: *pool, delete: MachineDeployment/workers, verdict: deny, rules: [held, deletes-machines]}
 - {name: a controller under a hold, state: *pool, as: "capi-system:capi-manager", edit: *template, verdict: allow}
 - name: a hold that has just lapsed
   state: *pool

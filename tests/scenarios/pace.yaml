@@ -126,8 +126,8 @@
 - {name: scaling, <<: *braked, scale: {MachineDeployment/workers: 9}, verdict: allow}
 - {name: a repair, <<: *braked, edit: {MachineDeployment/workers: {spec.paused: true}}, verdict: allow}
 - {name: a new pool, <<: *braked, create: {MachineDeployment/gpu: {}}, verdict: allow}
-- {name: deleting a pool, <<: *braked, delete: MachineDeployment/gpu, verdict: allow}
-- {name: taking a pool out of a topology, <<: *braked, state: [topology], edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: allow}
+- {name: deleting a pool, <<: *braked, delete: MachineDeployment/gpu, verdict: deny, rules: [change-freeze, outside-window, wide-rollout, deletes-machines]}
+- {name: taking a pool out of a topology, <<: *braked, state: [topology], edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: deny, rules: [change-freeze, outside-window, deletes-machines]}
 - {name: a controller, <<: *braked, as: "capi-system:capi-manager", edit: *template, verdict: allow}
 - name: mending a rollout that has begun
   <<: *braked

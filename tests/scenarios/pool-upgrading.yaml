@@ -3,7 +3,7 @@
   edit: {NodePool/workers-1: {spec.replicas: 4}}
   verdict: deny
   rules: [pool-upgrading]
-- {name: scale through the subresource, state: *upgrading, scale: {NodePool/workers-1: 0}, verdict: deny, rules: [pool-upgrading]}
+- {name: scale through the subresource, state: *upgrading, scale: {NodePool/workers-1: 0}, verdict: deny, rules: [pool-upgrading, deletes-machines]}
 - {name: scale to the same count, state: *upgrading, scale: {NodePool/workers-1: 3}, verdict: allow}
 - {name: scale a sibling, state: *upgrading, edit: {NodePool/workers-2: {spec.replicas: 4}}, verdict: allow}
 - {name: scale once settled, state: [hypershift], edit: {NodePool/workers-1: {spec.replicas: 4}}, verdict: allow}
@@ -117,4 +117,4 @@
         - {name: md-1, class: worker, replicas: 1}
         - {name: md-0, class: worker, replicas: 1}
   verdict: allow
-- {name: a pool removed from a topology, state: *topology, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.0: null}}, verdict: allow}
+- {name: a pool removed from a topology, state: *topology, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.0: null}}, verdict: warn, rules: [deletes-machines]}

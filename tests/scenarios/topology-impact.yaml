@@ -35,7 +35,7 @@
   edit: {Cluster/prod: {spec.topology.version: v1.33.5, spec.topology.workers.machineDeployments.1.metadata.annotations: {topology.cluster.x-k8s.io/defer-upgrade: ""}}}
   verdict: allow
   plan: ["replace 1 prod: the version changes", "replace 1 prod-md-0: the version changes", "may-replace 1 prod-mp-0: the version changes (the pool's provider decides)"]
-- {name: a pool that leaves the topology, state: *upgrading, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: allow, plan: [delete 1 prod-md-1]}
+- {name: a pool that leaves the topology, state: *upgrading, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: warn, rules: [deletes-machines], plan: ["delete 1 prod-md-1: pool md-1 is dropped or renamed"]}
 - name: a rebase to a class that is not there
   state: *settled
   given: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}

@@ -443,7 +443,7 @@ webhooks:
       request.kind.group == 'rke-machine-config.cattle.io' && request.kind.kind.endsWith('Config') ||
       (request.kind.group == 'config.openshift.io' && request.kind.kind in ['APIServer', 'ClusterImagePolicy', 'FeatureGate', 'Image', 'ImageDigestMirrorSet', 'ImageTagMirrorSet', 'Node', 'Proxy'] || request.kind.group == 'machineconfiguration.openshift.io' && request.kind.kind in ['ContainerRuntimeConfig', 'KubeletConfig', 'MachineConfig'] || request.kind.group == 'operator.openshift.io' && request.kind.kind in ['ImageContentSourcePolicy']) &&
         object.metadata.?labels != oldObject.metadata.?labels ||
-      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/paused', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/control-plane-operator-image', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
+      ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/paused', 'crossplane.io/paused', 'hypershift.openshift.io/aws-machine-public-ips', 'hypershift.openshift.io/control-plane-operator-image', 'hypershift.openshift.io/ec2-instance-metadata-http-tokens', 'hypershift.openshift.io/haproxy-image', 'hypershift.openshift.io/kubevirt-vm-jsonpatch']
         .exists(a, object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])) &&
       !((request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
       request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
@@ -949,6 +949,120 @@ webhooks:
     - vsphereclustertemplates
     - vspheremachinetemplates
     scope: "*"
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: |-
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('clusters') || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs')))
+    name: not-another-kind
+  - expression: |-
+      !(request.userInfo.username in [
+      'system:kube-controller-manager',
+      'system:serviceaccount:ack-system:ack-eks-controller',
+      'system:serviceaccount:azureserviceoperator-system:azureserviceoperator-default',
+      'system:serviceaccount:capa-system:capa-controller-manager',
+      'system:serviceaccount:capd-system:capd-manager',
+      'system:serviceaccount:capg-system:capg-manager',
+      'system:serviceaccount:caph-system:caph-controller-manager',
+      'system:serviceaccount:capi-k3s-bootstrap-system:default',
+      'system:serviceaccount:capi-k3s-control-plane-system:default',
+      'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+      'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+      'system:serviceaccount:capi-system:capi-manager',
+      'system:serviceaccount:capk-system:capk-manager',
+      'system:serviceaccount:capm3-system:capm3-manager',
+      'system:serviceaccount:capmox-system:capmox-controller-manager',
+      'system:serviceaccount:capo-system:capo-manager',
+      'system:serviceaccount:capt-system:capt-controller-manager',
+      'system:serviceaccount:capv-system:capv-manager',
+      'system:serviceaccount:capv-system:default',
+      'system:serviceaccount:capx-system:capx-controller-manager',
+      'system:serviceaccount:capz-system:azureserviceoperator-default',
+      'system:serviceaccount:capz-system:capz-manager',
+      'system:serviceaccount:cattle-capi-system:capi-manager',
+      'system:serviceaccount:cattle-provisioning-capi-system:capi-manager',
+      'system:serviceaccount:cattle-system:rancher',
+      'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:hive:hive-controllers',
+      'system:serviceaccount:hypershift:operator',
+      'system:serviceaccount:k0smotron:k0smotron-controller-manager',
+      'system:serviceaccount:kamaji-system:capi-kamaji-controller-manager',
+      'system:serviceaccount:kube-system:cluster-autoscaler',
+      'system:serviceaccount:kube-system:generic-garbage-collector',
+      'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:openshift-cluster-api:capi-controllers',
+      'system:serviceaccount:openshift-cluster-api:cluster-capi-operator',
+      'system:serviceaccount:openshift-cluster-node-tuning-operator:cluster-node-tuning-operator',
+      'system:serviceaccount:openshift-cluster-version:cluster-version-operator',
+      'system:serviceaccount:openshift-cluster-version:default',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler',
+      'system:serviceaccount:openshift-machine-api:cluster-autoscaler-operator',
+      'system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator',
+      'system:serviceaccount:openshift-machine-api:machine-api-controllers',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-controller',
+      'system:serviceaccount:openshift-machine-config-operator:machine-config-operator',
+      'system:serviceaccount:rancher-turtles-system:rancher-turtles-manager',
+      'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+      'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+      'system:serviceaccount:tkg-system:object-propagation-controller-manager-sa'] ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:crossplane-contrib-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
+    name: not-a-controller
+  - expression: |-
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
+    name: not-a-probe
+  - expression: |-
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
+    name: not-foreign
+  - expression: |-
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
+    name: not-generated
+  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
+    name: not-being-deleted
+  - expression: |-
+      request.resource.resource != 'customresourcedefinitions' ||
+      oldObject.spec.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'config.openshift.io', 'containerservice.azure.com', 'controlplane.cluster.x-k8s.io', 'eks.amazonaws.com', 'eks.aws.m.upbound.io', 'eks.aws.upbound.io', 'eks.services.k8s.aws', 'hive.openshift.io', 'hypershift.openshift.io', 'infrastructure.cluster.x-k8s.io', 'karpenter.azure.com', 'karpenter.k8s.aws', 'karpenter.sh', 'machine.openshift.io', 'machineconfiguration.openshift.io', 'operator.openshift.io', 'provisioning.cattle.io', 'rke-machine-config.cattle.io', 'rke.cattle.io', 'vmware.infrastructure.cluster.x-k8s.io']
+    name: no-other-crd
+  matchPolicy: Equivalent
+  name: deletion.upgrade-guard.dev
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - upgrade-guard
+  rules:
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -966,6 +1080,10 @@ webhooks:
     - DELETE
     resources:
     - clusterclasses
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machinesets
     scope: "*"
   - apiGroups:
     - config.openshift.io
@@ -976,12 +1094,23 @@ webhooks:
     resources:
     - apiservers
     - clusterimagepolicies
+    - clusterversions
     - featuregates
     - imagedigestmirrorsets
     - images
     - imagetagmirrorsets
     - nodes
     - proxies
+    scope: "*"
+  - apiGroups:
+    - containerservice.azure.com
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - managedclusters
+    - managedclustersagentpools
     scope: "*"
   - apiGroups:
     - controlplane.cluster.x-k8s.io
@@ -1000,6 +1129,56 @@ webhooks:
     - DELETE
     resources:
     - nodeclasses
+    scope: "*"
+  - apiGroups:
+    - eks.aws.m.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.aws.upbound.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - eks.services.k8s.aws
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    - nodegroups
+    scope: "*"
+  - apiGroups:
+    - hive.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusterdeployments
+    - machinepools
+    scope: "*"
+  - apiGroups:
+    - hypershift.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - hostedclusters
+    - nodepools
     scope: "*"
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -1029,6 +1208,25 @@ webhooks:
     - ec2nodeclasses
     scope: "*"
   - apiGroups:
+    - karpenter.sh
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - nodepools
+    scope: "*"
+  - apiGroups:
+    - machine.openshift.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - controlplanemachinesets
+    - machinesets
+    scope: "*"
+  - apiGroups:
     - machineconfiguration.openshift.io
     apiVersions:
     - "*"
@@ -1037,6 +1235,7 @@ webhooks:
     resources:
     - containerruntimeconfigs
     - kubeletconfigs
+    - machineconfigpools
     - machineconfigs
     scope: "*"
   - apiGroups:
@@ -1049,6 +1248,15 @@ webhooks:
     - imagecontentsourcepolicies
     scope: "*"
   - apiGroups:
+    - provisioning.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    scope: "*"
+  - apiGroups:
     - rke-machine-config.cattle.io
     apiVersions:
     - "*"
@@ -1056,6 +1264,15 @@ webhooks:
     - DELETE
     resources:
     - "*"
+    scope: "*"
+  - apiGroups:
+    - rke.cattle.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - rkecontrolplanes
     scope: "*"
   - apiGroups:
     - vmware.infrastructure.cluster.x-k8s.io
@@ -1066,6 +1283,24 @@ webhooks:
     resources:
     - vsphereclustertemplates
     - vspheremachinetemplates
+    scope: "*"
+  - apiGroups:
+    - ""
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - namespaces
+    scope: "*"
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - customresourcedefinitions
     scope: "*"
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5

@@ -43,6 +43,7 @@ labels: {{ include "upgrade-guard.labels" . }}
 {{- end }}
 {{- range $object.webhooks }}
   {{- $_ := set .clientConfig.service "namespace" $namespace }}
+  {{- range (.namespaceSelector).matchExpressions }}{{ $_ := set . "values" (list $namespace) }}{{ end }}
   {{- /* The guard puts its token there. */}}
   {{- $_ := unset .clientConfig.service "path" }}
   {{- if or (ne $values.mode "enforce") (eq $values.failurePolicy "Ignore") }}

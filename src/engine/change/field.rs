@@ -1,5 +1,6 @@
 //! What the edit of one field means.
 
+use jiff::Timestamp;
 use serde_json::Value;
 use smol_str::SmolStr;
 
@@ -54,6 +55,8 @@ pub enum Reach {
     ControlPlane,
     /// Those whose labels no longer fit. It holds the old and the new list of requirements.
     Unfit(Box<[Value; 2]>),
+    /// Those that were made before this time, once it has come.
+    Older(Timestamp),
 }
 
 #[derive(Clone, Debug)]
@@ -301,6 +304,11 @@ fn reach(kind: &KindProfile, path: &FieldPath, old: &Value, new: &Value) -> Opti
         }
         FieldReach::Perhaps => Some(Reach::Perhaps(rule.reason.clone())),
         FieldReach::ControlPlane => Some(Reach::ControlPlane),
+        FieldReach::Older => {
+            let value = path.ancestor_in(new, path.0.len())?;
+            let time = value.as_str().filter(|time| !time.is_empty())?;
+            Some(time.parse().map_or(Reach::All, Reach::Older))
+        }
         FieldReach::Unfit => Some(Reach::Unfit([old, new].map(whole).into())),
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::engine::facts::Facts;
+use crate::engine::facts::{Facts, TopologyEntry};
 use crate::engine::model::ObjectId;
 use crate::engine::model::User;
 use crate::engine::profile::{FieldPath, KindProfile, Role, Step};
@@ -180,6 +180,20 @@ impl Change {
             || self.fields.iter().any(FieldChange::is_judged)
             || self.edits_topology_input()
             || self.may_resume()
+            || self.drops_pool()
+    }
+
+    /// Whether a pool leaves the list in a cluster's spec.
+    fn drops_pool(&self) -> bool {
+        let [old, new] = [&self.before, &self.after].map(|facts| {
+            let groups = facts.iter().filter_map(Facts::machine_group);
+            BTreeSet::from_iter(
+                groups
+                    .flat_map(|group| &group.entries)
+                    .map(TopologyEntry::key),
+            )
+        });
+        !old.is_subset(&new)
     }
 
     /// Whether it changes a pause, a deferral, or anything else for which a rollout waits.

@@ -11,6 +11,7 @@ use crate::engine::findings::{Detail, Finding};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::plan::Plan;
 use crate::engine::policy::{PolicySet, Settings};
+use crate::engine::profile::Role;
 use crate::engine::rules::pace::{Reservation, Slots};
 use crate::engine::rules::{EditContext, RULES, RuleEntry, held, table};
 
@@ -54,11 +55,12 @@ pub fn decide_among(change: &Change, view: View, slots: &Slots) -> Decision {
         change,
         object,
         view,
-        view.settings_for(
-            object
-                .machine()
-                .map_or(object, |_| view.owning_group(object)),
-        ),
+        match object.role() {
+            Role::Machine => view.settings_for(view.owning_group(object)),
+            // A Namespace is judged as what it holds.
+            Role::Evidence if object.id.kind.group.is_empty() => view.settings_in(&object.id.name),
+            _ => view.settings_for(object),
+        },
         slots,
     );
     if change.operation != Operation::Create || object.labels.is_empty() {
@@ -120,6 +122,15 @@ fn judge(
     } else {
         decision.to_read = fresh_reads::dependencies(&edit);
     }
+    // A teardown deletes the Cluster a moment before its members.
+    let cluster = view
+        .cluster_of(object)
+        .filter(|_| change.operation == Operation::Delete);
+    let cluster =
+        cluster.filter(|cluster| cluster.id != object.id && decision.verdict() == Verdict::Deny);
+    decision
+        .to_read
+        .extend(cluster.map(|cluster| cluster.id.clone()));
     // With these in hand a denial may turn out to be needless.
     decision.to_read.extend(edit.plan.unread.iter().cloned());
     decision
@@ -129,16 +140,14 @@ fn judge(
 pub(super) fn findings_of(edit: &EditContext, wanted: impl Fn(&RuleEntry) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES.iter().filter(|rule| wanted(rule)) {
-        let setting = rule
-            .is_pace
-            .then_some(rule.default)
-            .or(edit.settings.action(rule));
-        if let Some((judge, setting)) = rule.judge.zip(setting) {
-            findings.extend(
-                judge(edit)
-                    .into_iter()
-                    .map(|finding| finding.tuned(setting)),
-            );
+        let setting = edit.settings.action(rule);
+        let Some(judge) = rule.judge.filter(|_| rule.is_pace || setting.is_some()) else {
+            continue;
+        };
+        for finding in judge(edit) {
+            // A rule that reads each entry's own policy has applied that already.
+            let setting = setting.filter(|_| !rule.is_pace).unwrap_or(finding.action);
+            findings.push(finding.tuned(setting));
         }
     }
     findings

@@ -19,6 +19,7 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
     let is_cluster_paused = cluster.is_some_and(|cluster| is_paused(cluster, view));
     // A provider may mark the pool in the same write as it copies the count.
     let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
+    let is_container = change.operation == Operation::Delete && object.kind.is_container();
     let by_operation = match change.operation {
         Operation::Create => {
             let is_taken_up = object.kind.effects.selected || view.fleet.is_in_class(&object.id);
@@ -38,13 +39,12 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
                 && (is_external || object.machine_group().is_some_and(|group| group.autoscaled))
         }
         Operation::Delete => {
-            !matches!(object.role(), Role::Template | Role::Class)
-                || object.marked.moved
-                || is_cluster_paused
+            // A pause does not lift a cluster's protection: only the mark of a move does.
+            object.marked.moved || is_cluster_paused && !object.takes_machines
         }
     };
     object.marked.foreign
-        || object.role() == Role::Evidence
+        || object.role() == Role::Evidence && !is_container
         || ending
         || probe
         || by_service_account && object.marked.generated

@@ -75,9 +75,18 @@ pub struct TopologyEntry {
     pub part: PartName,
     pub class: SmolStr,
     pub deferred: bool,
+    pub replicas: Option<u32>,
+    pub autoscaled: bool,
+    /// The roles that the cluster cannot do without.
+    pub roles: Box<[SmolStr]>,
 }
 
 impl TopologyEntry {
+    /// The pool's kind, and its name in the cluster's spec.
+    pub fn key(&self) -> (&str, &str) {
+        (&self.part.pool, &self.part.name)
+    }
+
     /// Whether the pool is made from this worker class, whose name may start or end in `*`.
     pub fn is_of(&self, class: &PartName) -> bool {
         let is_named = match (class.name.strip_prefix('*'), class.name.strip_suffix('*')) {
@@ -212,6 +221,12 @@ fn topology(part: &Part, reader: &Reader) -> Vec<TopologyEntry> {
             },
             class: entry.text(&part.class, "pool class").unwrap_or_default(),
             deferred: rest_deferred || entry.holds(&part.deferred),
+            replicas: entry.count(&part.replicas),
+            autoscaled: entry.holds(&part.autoscaled),
+            roles: (part.roles.iter())
+                .filter(|(_, has)| entry.holds(has))
+                .map(|(role, _)| role.clone())
+                .collect(),
         })
     };
     part.each

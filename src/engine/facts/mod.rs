@@ -34,6 +34,8 @@ pub struct Facts {
     pub labels: Labels,
     pub created: Option<Timestamp>,
     pub marked: Marked,
+    /// Deleting it deletes machines.
+    pub takes_machines: bool,
     pub override_request: Option<Box<OverrideRequest>>,
     pub links: Box<[(Relation, ObjectId)]>,
     pub body: Body,
@@ -127,6 +129,10 @@ impl Facts {
             },
             created: text(&metadata["creationTimestamp"]).parse().ok(),
             marked,
+            takes_machines: match &kind.effects.takes_machines {
+                Some(source) => reader.holds(source),
+                None => !matches!(kind.role, Role::Class | Role::Template | Role::Evidence),
+            },
             override_request,
             links: links.into(),
             body,
@@ -180,6 +186,24 @@ impl Facts {
     /// Whether its platform reports a failure.
     pub fn has_failed(&self) -> bool {
         (self.machine_group()).is_some_and(|group| group.failure.is_some())
+    }
+
+    /// For a pool of a topology: the [`TopologyEntry::key`] of its entry.
+    pub fn entry_key(&self) -> Option<(&str, &str)> {
+        Some((&self.id.kind.kind, self.machine_group()?.entry.as_ref()?))
+    }
+
+    /// For a Namespace or a CRD: whether `other` is deleted with it.
+    pub fn contains(&self, other: &Self) -> bool {
+        let GroupKind { group, kind } = &other.id.kind;
+        match self.id.name.split_once('.') {
+            None => other.id.namespace == self.id.name,
+            Some((_, of)) if of != group => false,
+            Some((plural, _)) if !other.kind.is_open_ended() => other.kind.resource == plural,
+            Some((plural, _)) => plural
+                .strip_suffix('s')
+                .is_some_and(|one| one.eq_ignore_ascii_case(kind)),
+        }
     }
 
     pub fn machine(&self) -> Option<&Machine> {

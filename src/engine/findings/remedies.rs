@@ -142,7 +142,7 @@ fn word_override(
         Operation::Create => ("Override", "add these annotations:"),
         Operation::Delete => (
             "In Git",
-            "restore the file, as this deletion fails every sync, or first commit these annotations:",
+            "restore the file, as this deletion fails every sync. To delete it, commit these annotations first, and remove it in a second commit:",
         ),
         Operation::Update | Operation::Scale => (
             "In Git",

@@ -9,6 +9,8 @@ pub const RULE_IDS: &[&str] = &[
     "change-freeze",
     "class-in-use",
     "cluster-upgrading",
+    "control-plane-lost",
+    "deletes-machines",
     "held",
     "immutable-change",
     "migration-in-progress",

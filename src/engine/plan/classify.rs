@@ -92,7 +92,7 @@ fn classify(entry: &PlanEntry, leader: Option<EditKind>, view: &View) -> EditKin
     let inherits_version = entry.version.is_some() && entry.own_version().is_none();
     match (entry.effect, leader) {
         (Some(Effect::Break), _) => Break,
-        (Some(Effect::Delete), _) => Delete,
+        (Some(Effect::Delete), _) if entry.machines != Some(0) => Delete,
         _ if entry.size == Size::Created => Harmless,
         _ if is_unchanged && is_pending => Start,
         _ if is_unchanged && entry.size != Size::Same => Scale,

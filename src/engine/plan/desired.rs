@@ -1,12 +1,13 @@
 //! How an edit changes the desired state of one pool or control plane, and what that does to its
 //! machines.
 
+use jiff::Timestamp;
 use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::requirements;
 use crate::engine::change::{FieldChange, Meaning, Reach};
-use crate::engine::facts::Facts;
+use crate::engine::facts::{Facts, TopologyEntry};
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
 use crate::engine::profile::Role;
@@ -20,6 +21,11 @@ pub struct GroupEdit<'a> {
     pub template: Template,
     pub size: Size,
     pub resume: Option<Resume>,
+    pub schedule: Option<Schedule>,
+    /// For a deletion: what a cluster that stays would be left without.
+    pub loss: Option<Loss>,
+    /// For a deletion: the pools that go and exist only in the spec of `facts`.
+    pub inline_pools: Vec<&'a TopologyEntry>,
 
     /// `None` where no existing machine is touched, as by scaling.
     pub effect: Option<Effect>,
@@ -80,6 +86,24 @@ pub enum Resume {
     Pending,
 }
 
+/// A rollout that is asked for at a time still to come.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    pub time: Timestamp,
+    /// Nothing else in the edit rolls the group before then.
+    pub is_alone: bool,
+}
+
+/// A role that a cluster cannot do without.
+#[derive(Clone, Debug)]
+pub struct Loss(pub SmolStr);
+
+impl Loss {
+    pub(super) fn control_plane() -> Self {
+        Self("control plane".into())
+    }
+}
+
 /// The later variants weigh more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,6 +128,9 @@ impl<'a> GroupEdit<'a> {
             template: Template::Same,
             size: Size::Same,
             resume: None,
+            schedule: None,
+            loss: None,
+            inline_pools: Vec::new(),
             effect: None,
             uncertain_because: None,
             spared: 0,
@@ -139,19 +166,28 @@ impl<'a> GroupEdit<'a> {
         self.template = self.template.max(other.template);
         self.size = self.size.max(other.size);
         self.resume = self.resume.max(other.resume);
+        self.loss = self.loss.take().or(other.loss);
+        self.inline_pools.append(&mut other.inline_pools);
         (other.fields).retain(|field| self.fields.iter().all(|known| known.path != field.path));
         self.fields.append(&mut other.fields);
     }
 
     /// How many of the machines that exist now the effect takes. `None` if the group does not say.
     pub(super) fn count_machines(&self, view: &View) -> Option<u32> {
+        if !self.inline_pools.is_empty() {
+            let sizes = self.inline_pools.iter().filter_map(|entry| entry.replicas);
+            return sizes.reduce(u32::saturating_add);
+        }
         let group = (self.facts.machine_group()).filter(|_| self.facts.role() != Role::Cluster)?;
         let seen = Some(self.own_machines(view).count() as u32).filter(|seen| *seen > 0);
         let known = seen.or(group.current).or(group.replicas);
         Some(known?.saturating_sub(self.spared))
     }
 
-    fn own_machines<'v>(&self, view: &View<'v>) -> impl Iterator<Item = &'v Facts> + use<'v> {
+    pub(super) fn own_machines<'v>(
+        &self,
+        view: &View<'v>,
+    ) -> impl Iterator<Item = &'v Facts> + use<'v> {
         let machines = view.machines_of(self.facts, self.cluster).into_iter();
         machines.filter(|machine| !machine.marked.deleting)
     }
@@ -217,6 +253,7 @@ impl<'a> GroupEdit<'a> {
                 Reach::All
                 | Reach::ControlPlane
                 | Reach::Pools
+                | Reach::Older(_)
                 | Reach::Replaced
                 | Reach::Outside(_) => uncertainties.push(None),
                 Reach::Perhaps(reason) => uncertainties.push(Some(reason.to_string())),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::{Effect, GroupEdit, Size, Template, VersionEdit, topology};
+use super::{GroupEdit, Size, Template, VersionEdit, topology};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation, Reach};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
@@ -85,8 +85,9 @@ fn of_cluster<'a>(
     fields: Vec<&'a FieldChange>,
     view: &View<'a>,
 ) -> Vec<GroupEdit<'a>> {
-    let (whole, of_entries): (Vec<_>, Vec<_>) =
-        fields.into_iter().partition(|field| field.parts.is_none());
+    // Outside a topology, the pools in a cluster's spec have no objects of their own.
+    let is_whole = |field: &&FieldChange| field.parts.is_none() || cluster.topology_input.is_none();
+    let (whole, of_entries): (Vec<_>, Vec<_>) = fields.into_iter().partition(is_whole);
     let mut by_entry: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for field in of_entries {
         for part in field.parts.iter().flatten() {
@@ -207,16 +208,4 @@ pub(super) fn members<'a>(facts: &'a Facts, view: &View<'a>) -> Vec<&'a Facts> {
     }
     let control_plane = view.control_plane_of(facts).unwrap_or(facts);
     [vec![control_plane], view.pools_of(facts)].concat()
-}
-
-/// What goes with a deleted cluster, control plane or pool.
-pub fn deleted<'a>(object: &'a Facts, view: &View<'a>) -> Vec<GroupEdit<'a>> {
-    if object.machine_group().is_none() || view.owning_group(object).id != object.id {
-        return Vec::new();
-    }
-    let goes = |facts| GroupEdit {
-        effect: Some(Effect::Delete),
-        ..GroupEdit::new(facts, view.cluster_of(object))
-    };
-    members(object, view).into_iter().map(goes).collect()
 }

@@ -1,16 +1,18 @@
 //! The plan of an edit: one entry for each control plane or pool whose desired state it changes.
 //!
 //! ```text
-//! change ─▶ direct, users, topology, resume ─▶ what each group is asked for ─▶ classify ─▶ entries
+//! change ─▶ direct, users, topology, deletion, resume ─▶ what each group is asked for ─▶ classify ─▶ entries
 //! ```
 //!
 //! Rules, holds, limits, fresh reads and the printed plan all read this one list.
 
 mod classify;
+mod deletion;
 mod desired;
 mod direct;
 mod requirements;
 mod resume;
+mod schedule;
 mod selection;
 mod topology;
 mod total;
@@ -24,12 +26,13 @@ use foldhash::{HashMap, HashSet};
 use super::change::{Change, FieldChange, Operation};
 use super::facts::Facts;
 use super::fleet::{Fleet, View};
+use super::model::text::list;
 use super::model::{ObjectId, Version};
 use super::profile::Role;
 use super::rollout::{ClusterRollout, Rollout};
 pub use classify::EditKind;
 use classify::InTheWay;
-pub use desired::{Effect, GroupEdit, Resume, Size, Template, VersionEdit};
+pub use desired::{Effect, GroupEdit, Loss, Resume, Schedule, Size, Template, VersionEdit};
 pub use total::{PlanLine, PlanTotal, plan_commit};
 pub use users::TemplateUser;
 
@@ -65,6 +68,14 @@ impl<'a> Deref for PlanEntry<'a> {
 impl<'a> PlanEntry<'a> {
     pub fn control_plane(&self) -> Option<&Rollout<'a>> {
         Some(&self.cluster_state.as_ref()?.control_plane)
+    }
+
+    /// The group, or the pools that exist only in its spec.
+    pub fn name(&self) -> String {
+        match list(self.inline_pools.iter().map(|entry| &entry.part.name), 3) {
+            pools if pools.is_empty() => self.facts.id.to_string(),
+            pools => format!("pool {pools} of {}", self.facts.id),
+        }
     }
 
     /// The unfinished upgrade or rollout that the edit would land on.
@@ -149,18 +160,25 @@ impl<'a> Draft<'a> {
         commit: Option<&'a Fleet>,
     ) -> Self {
         let mut draft = Self::default();
-        if object.role() == Role::Template {
+        // An infrastructure cluster is named as a template is, but its deletion does more.
+        if object.role() == Role::Template && !object.takes_machines {
             draft.template_users = users::of_template(change, object, view);
         }
         let edits = match object.role() {
             Role::Class => users::class_edits(change, object, view),
             Role::Template => users::template_edits(change, object, &draft.template_users, view),
-            _ if change.operation == Operation::Delete => direct::deleted(object, view),
+            _ if change.operation == Operation::Delete => Vec::new(),
             _ => direct::edits(change, object, view),
         };
         edits.into_iter().for_each(|edit| draft.add(edit));
+        for edit in deletion::edits(change, object, view) {
+            draft.add(edit);
+        }
         topology::render(change, object, view, commit, &mut draft);
-        (draft.edits.iter_mut()).for_each(|edit| resume::postpone(edit, change, view));
+        for edit in &mut draft.edits {
+            schedule::apply(edit, view);
+            resume::postpone(edit, change, view);
+        }
         for edit in resume::edits(change, object, view) {
             draft.add(edit);
         }

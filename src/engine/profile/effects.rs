@@ -24,6 +24,8 @@ pub struct Effects {
     pub selects: Option<TemplateSelection>,
     /// For a machine: its labels are kept, for [`FieldReach::Unfit`].
     pub by_labels: bool,
+    /// Deleting it deletes machines. By default that holds for all but classes and templates.
+    pub takes_machines: Option<Source>,
     /// The first that fits a field decides.
     pub fields: Vec<FieldEffect>,
 }
@@ -98,4 +100,6 @@ pub enum FieldReach {
     Replaced,
     /// The field is a list of requirements on labels.
     Unfit,
+    /// The field is a time, and takes the machines that were made before it.
+    Older,
 }

@@ -1,10 +1,12 @@
 //! What a profile says about one kind. `docs/profiles.md` describes each key for authors.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::compare::Compare;
-use super::{Effects, FieldPath, Immutable, Paths, Source};
+use super::{Effects, FieldPath, Immutable, Paths, Profiles, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -94,6 +96,13 @@ impl KindProfile {
     /// Whether its settings stand at the top of the object, as its profile says with the path `**`.
     pub fn has_no_spec(&self) -> bool {
         self.edits.rollout.cover(&FieldPath::default())
+    }
+
+    /// Whether its deletion is judged, as that of a Namespace or a CRD is.
+    pub fn is_container(&self) -> bool {
+        Profiles::containers()
+            .kind(&self.group, &self.kind)
+            .is_some()
     }
 
     /// The object's own annotations whose edit is judged. A repair may resume a rollout.
@@ -280,6 +289,13 @@ pub struct Part {
     /// This pool and all later ones in the list are deferred.
     #[serde(default)]
     pub defers_rest: Source,
+    #[serde(default)]
+    pub replicas: Source,
+    #[serde(default)]
+    pub autoscaled: Source,
+    /// The roles of its machines that the cluster cannot do without, such as etcd, by name.
+    #[serde(default)]
+    pub roles: BTreeMap<SmolStr, Source>,
 }
 
 /// What an edit of each field means. The longest path that fits decides.

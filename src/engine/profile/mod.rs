@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value;
+use serde_json::{Value, json};
 use smol_str::SmolStr;
 
 pub use compare::has_same_entries;
@@ -110,6 +110,18 @@ impl Profiles {
             profiles
         });
         &PROFILES
+    }
+
+    /// The kinds whose deletion takes other objects along. CRDs are large, so no cache reads these.
+    pub fn containers() -> &'static Self {
+        static CONTAINERS: LazyLock<Profiles> = LazyLock::new(|| {
+            let kinds = [("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")]
+                .map(|(group, kind)| json!({"group": group, "kind": kind, "clusterScoped": true, "role": "evidence"}));
+            let profile = json!({"name": "containers", "kinds": kinds});
+            Profiles::read_any("containers", &profile, &|| &[])
+                .expect("a built-in profile is valid")
+        });
+        &CONTAINERS
     }
 
     /// Reads a user's profile, which stands at `place` in its document. It comes with its faults.

@@ -59,7 +59,7 @@ impl<'a> ClusterRollout<'a> {
     /// The topology's entry for one of its pools.
     pub fn entry_of(&self, pool: &Facts) -> Option<&'a TopologyEntry> {
         let entries: &HashMap<EntryKey, &'a TopologyEntry> = &self.entries;
-        entries.get(&key_of(pool)?).copied()
+        entries.get(&pool.entry_key()?).copied()
     }
 
     /// What the cluster and its members say would hold up an upgrade to `to`, if that is known.
@@ -101,10 +101,6 @@ impl<'a> ClusterRollout<'a> {
     }
 }
 
-fn key_of(pool: &Facts) -> Option<EntryKey<'_>> {
-    Some((&pool.id.kind.kind, pool.machine_group()?.entry.as_ref()?))
-}
-
 impl<'a> View<'a> {
     pub fn cluster(&self, cluster: &'a Facts) -> ClusterRollout<'a> {
         self.cluster_with(cluster, self.pools_of(cluster))
@@ -141,12 +137,10 @@ impl<'a> View<'a> {
             .machine_group()
             .into_iter()
             .flat_map(|group| &group.entries);
-        let entries: HashMap<EntryKey, _> = entries
-            .map(|entry| ((&*entry.part.pool, &*entry.part.name), entry))
-            .collect();
-        let pool_state = |pool| {
+        let entries: HashMap<EntryKey, _> = entries.map(|entry| (entry.key(), entry)).collect();
+        let pool_state = |pool: &'a Facts| {
             let mut state = self.own_state(pool, Some(cluster), Some(&control_plane));
-            if let Some(entry) = key_of(pool).and_then(|key| entries.get(&key)) {
+            if let Some(entry) = pool.entry_key().and_then(|key| entries.get(&key)) {
                 enqueue(&mut state, topology.as_ref(), entry.deferred);
             }
             state

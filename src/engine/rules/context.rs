@@ -3,10 +3,10 @@
 use super::pace::{Paced, Slots};
 use crate::engine::change::{Change, FieldChange};
 use crate::engine::facts::Facts;
-use crate::engine::findings::fields;
+use crate::engine::findings::{Detail, Finding, Waiver, activity, fields};
 use crate::engine::fleet::View;
-use crate::engine::model::Version;
-use crate::engine::plan::{Plan, PlanEntry, VersionEdit};
+use crate::engine::model::{Action, Rule, Version};
+use crate::engine::plan::{Plan, PlanEntry, Resume, VersionEdit, fields_behind};
 use crate::engine::policy::Settings;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{ClusterRollout, Rollout};
@@ -77,8 +77,8 @@ impl<'a> EditContext<'a> {
 
     /// Whether the edit is of the entry's cluster as a whole, and not of that pool's place in it.
     pub fn is_through_cluster(&self, entry: &PlanEntry) -> bool {
-        self.object.role() == Role::Cluster
-            && entry.fields.iter().all(|field| field.parts.is_none())
+        let is_own = entry.is_pool() && entry.fields.iter().any(|field| field.parts.is_some());
+        self.object.role() == Role::Cluster && !is_own
     }
 
     /// Whether the edit is of the entry's class, or of a template that the class names.
@@ -86,6 +86,68 @@ impl<'a> EditContext<'a> {
         let names_it = entry.facts.templates().any(|(id, _)| *id == self.object.id);
         let is_in_class = || self.view.fleet.is_in_class(&self.object.id);
         self.object.role() == Role::Class || !names_it && is_in_class()
+    }
+
+    /// The object besides the entry's group whose policies cover the entry: a policy that picks the
+    /// edited object by its labels covers what that edit does.
+    pub fn reached_through(&self, entry: &PlanEntry<'a>) -> Option<&'a Facts> {
+        if self.is_through_class(entry) {
+            entry.cluster
+        } else {
+            Some(self.object)
+        }
+    }
+
+    /// The entry's own settings, unless they exempt the user.
+    pub fn settings_of(&self, entry: &PlanEntry<'a>) -> Option<Settings<'a>> {
+        let objects = [entry.facts].into_iter().chain(self.reached_through(entry));
+        Some(self.view.settings_over(objects))
+            .filter(|settings| !settings.exempts(&self.change.user))
+    }
+
+    /// The `wanted` entries for which `rule` is on, each with its own settings.
+    pub fn under_own_policies(
+        &self,
+        rule: &Rule,
+        wanted: impl Fn(&PlanEntry) -> bool,
+    ) -> Vec<(&PlanEntry<'a>, Settings<'a>)> {
+        let entries = self.plan.entries.iter().filter(|entry| wanted(entry));
+        entries
+            .filter_map(|entry| Some((entry, self.settings_of(entry)?)))
+            .filter(|(_, settings)| settings.action(rule).is_some())
+            .collect()
+    }
+
+    /// A finding about these entries, which is as strict as the strictest of their settings.
+    pub fn finding_for<'e>(
+        &self,
+        rule: &'static Rule,
+        situation: String,
+        entries: impl IntoIterator<Item = (&'e PlanEntry<'a>, &'e Settings<'a>)>,
+    ) -> Finding
+    where
+        'a: 'e,
+    {
+        let (entries, settings): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        let denying = settings
+            .iter()
+            .filter(|settings| settings.action(rule) == Some(Action::Deny));
+        let mode = denying.map(|settings| settings.mode).max();
+        // A class is judged in its own mode, which its clusters need not share.
+        let is_spared = mode.is_some_and(|mode| mode < self.settings.mode);
+        let resumed = entries
+            .iter()
+            .filter(|entry| entry.resume == Some(Resume::Pending));
+        let resumed = Detail::some_of(
+            "It resumes",
+            resumed.map(|entry| activity::situation(&entry.state)),
+            3,
+        );
+        Finding::new(rule, situation)
+            .details(resumed)
+            .action(mode.map_or(Action::Warn, |_| Action::Deny))
+            .waived(is_spared.then_some(Waiver::WarnMode))
+            .changed(&fields_behind(self.change, entries))
     }
 
     /// The names of `fields`, with the edited object where that is only a part of the entry's group.

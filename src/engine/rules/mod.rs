@@ -4,6 +4,8 @@ pub mod broken_topology;
 pub mod class_in_use;
 pub mod cluster_upgrading;
 mod context;
+pub mod control_plane_lost;
+pub mod deletes_machines;
 pub mod held;
 pub mod immutable_change;
 mod local;
@@ -36,6 +38,8 @@ pub use overrides::Override;
 pub static RULES: &[RuleEntry] = &[
     RuleEntry::new(&immutable_change::RULE).edits(immutable_change::judge),
     RuleEntry::new(&broken_topology::RULE).edits(broken_topology::judge),
+    RuleEntry::new(&control_plane_lost::RULE).paces(control_plane_lost::judge),
+    RuleEntry::new(&deletes_machines::RULE).paces(deletes_machines::judge),
     RuleEntry::new(&held::RULE)
         .edits(held::judge)
         .scans(held::inspect),
@@ -77,7 +81,7 @@ pub struct RuleEntry {
     pub rule: &'static Rule,
     pub judge: Option<Judge>,
     pub inspect: Option<Inspect>,
-    /// It applies the policy of each pool that an edit would roll, and not the edited object's.
+    /// It applies the policy of each pool that an edit rolls or deletes, and not the edited object's.
     pub is_pace: bool,
 }
 

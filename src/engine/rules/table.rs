@@ -29,9 +29,10 @@ pub fn treatment(entry: &PlanEntry) -> Treatment {
     use Action::{Deny, Warn};
     let in_upgrade = entry.upgrade_in_the_way().is_some();
     let sets_version = entry.version.is_some() && entry.machines != Some(0);
+    let is_write_off = entry.is_pool() && entry.state.is_stalled() || entry.state.activity == Activity::Provisioning;
     let (action, is_paced, is_held) = match entry.kind {
         EditKind::Break       => (None, false, false), // `broken-topology` judges it.
-        EditKind::Delete      => (None, false, false),
+        EditKind::Delete      => (None, !is_write_off, true), // Two rules of its own judge it.
         EditKind::Scale       => (None, false, true), // See `of_size`.
         EditKind::Unlisted    => (in_upgrade.then_some(Warn), false, false),
         EditKind::Harmless    => (None, false, false),

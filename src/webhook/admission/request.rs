@@ -10,7 +10,7 @@ use crate::engine::change::{Change, Write};
 use crate::engine::model::User;
 use crate::engine::model::text::{printable, shorten};
 use crate::engine::policy::PolicySet;
-use crate::engine::profile::{KindProfile, Role};
+use crate::engine::profile::{KindProfile, Profiles, Role};
 use crate::engine::schema::ApiType;
 use crate::webhook::cache::Cache;
 
@@ -124,7 +124,15 @@ impl<'a> Request<'a> {
             group, resource, ..
         } = &self.resource;
         let kind = policy.profiles().resource(group, resource);
-        let Some(kind) = kind.filter(|kind| kind.role != Role::Evidence) else {
+        let container = || {
+            Profiles::containers()
+                .resource(group, resource)
+                .filter(|_| self.operation == Verb::Delete)
+        };
+        let Some(kind) = kind
+            .filter(|kind| kind.role != Role::Evidence)
+            .or_else(container)
+        else {
             return Ok(None);
         };
         let (old, new);

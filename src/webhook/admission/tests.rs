@@ -149,13 +149,24 @@ async fn what_no_rule_applies_to_passes_in_silence() {
         with(resize(), json!({"userInfo": {"username": CONTROLLER}})),
         with(resize(), json!({"subResource": "status"})),
         with(resize(), json!({"resource": {"group": "example.com"}})),
-        with(
-            resize(),
-            json!({"operation": "DELETE", "object": null, "name": null}),
-        ),
     ] {
         assert_eq!(bench.validate(review.clone()).await, silence(), "{review}");
     }
+}
+
+#[tokio::test]
+async fn the_deletion_of_a_collection_is_judged_though_it_names_no_object() {
+    let deletion = json!({"operation": "DELETE", "object": null, "name": null});
+    let answer = Bench::new(Mode::Enforce)
+        .validate(with(resize(), deletion))
+        .await;
+    assert_eq!(answer["allowed"], true);
+    assert!(
+        answer["warnings"][0]
+            .to_string()
+            .contains("[deletes-machines]"),
+        "{answer}"
+    );
 }
 
 #[tokio::test]

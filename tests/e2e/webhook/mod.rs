@@ -7,7 +7,9 @@ mod edits;
 mod fixed_fields;
 mod gitops;
 mod more_kinds;
+mod resuming;
 mod stopped;
+mod teardown;
 mod traffic;
 
 use serde_json::{Value, json};

@@ -11,8 +11,8 @@ pub static RULE: Rule = Rule {
     sort: DenialSort::WillWait,
     summary: "An edit would start a rollout during a freeze.",
     page: "\
-During one of a policy's `freezes`, no version change or rollout may start, even in a maintenance
-window. What has begun may finish, and pools may still follow their control plane. Scaling, repairs,
+During one of a policy's `freezes`, no version change or rollout may start and no pool may be deleted,
+even in a maintenance window. A `rollout.after` that is still to come is judged at that time. What has begun may finish, and pools may still follow their control plane. Scaling, repairs,
 rollbacks and the fix of a stalled upgrade pass at any time.
 
 **What to do:** apply again when the freeze has ended. For an urgent fix, use the override.",
@@ -21,14 +21,16 @@ rollbacks and the fix of a stalled upgrade pass at any time.
 pub fn judge<'a>(edit: &EditContext<'a>) -> Vec<Finding> {
     let now = edit.view.now;
     let in_force = |paced: &Paced<'a>| {
-        let policies = paced.settings.pacing();
-        Vec::from_iter(
-            policies.filter_map(|policy| Some((policy.name.as_str(), policy.freeze_at(now)?))),
-        )
+        let in_force = paced.settings.pacing().filter_map(|policy| {
+            let mut times = paced.times.iter();
+            let found = times.find_map(|time| Some((*time, policy.freeze_at(*time)?)))?;
+            Some((policy.name.as_str(), found))
+        });
+        Vec::from_iter(in_force)
     };
-    let finding = |(policy, (freeze, paced)): (&str, (&Freeze, Vec<&Paced<'a>>))| {
+    let finding = |(policy, ((time, freeze), paced)): (&str, ((_, &Freeze), Vec<&Paced<'a>>))| {
         let situation = format!("GuardPolicy {policy} has a freeze {}", describe(freeze));
-        finding(&RULE, edit, &paced, situation).details(come_back(&paced, now))
+        come_back(finding(&RULE, edit, &paced, situation), &paced, time, now)
     };
     by_policy(&RULE, edit, in_force)
         .into_iter()

@@ -16,10 +16,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::EditContext;
-use crate::engine::findings::{Detail, Finding, Remedy, Waiver};
+use crate::engine::findings::{Detail, Finding, Remedy};
+use crate::engine::model::Rule;
 use crate::engine::model::text::{count, duration};
-use crate::engine::model::{Action, Rule};
-use crate::engine::plan::fields_behind;
+use crate::engine::plan::EditKind;
 pub use outlook::{PolicyOutlook, outlook};
 pub use paced::Paced;
 pub use slots::{Reservation, Slots};
@@ -50,39 +50,52 @@ fn finding<'a>(
     paced: &[&Paced<'a>],
     situation: String,
 ) -> Finding {
-    let denied =
-        || (paced.iter()).filter(|paced| paced.settings.action(rule) == Some(Action::Deny));
-    let rollouts = match clusters(paced).as_slice() {
-        [one] => format!("a rollout in {one}"),
-        many => format!("rollouts in {}", count(many.len(), "cluster")),
+    let place = match clusters(paced).as_slice() {
+        [one] => (*one).to_owned(),
+        many => count(many.len(), "cluster"),
     };
-    let entries = || paced.iter().map(|paced| paced.entry(edit));
-    let (refusal, caution) = match entries().all(|entry| entry.loses_template()) {
-        true => (
-            format!(
-                "{} cannot be deleted until {rollouts} can start",
-                edit.object.id
-            ),
-            format!("replacing {} would start {rollouts}", edit.object.id),
-        ),
-        false => (
+    let rollouts = match clusters(paced).len() {
+        1 => format!("a rollout in {place}"),
+        _ => format!("rollouts in {place}"),
+    };
+    let (id, entries) = (&edit.object.id, || {
+        paced.iter().map(|paced| paced.entry(edit))
+    });
+    let (refusal, caution) = if entries().all(|entry| entry.kind == EditKind::Delete) {
+        (
+            format!("machines in {place} cannot be deleted yet"),
+            format!("this deletes machines in {place}"),
+        )
+    } else if entries().all(|entry| entry.loses_template()) {
+        (
+            format!("{id} cannot be deleted until {rollouts} can start"),
+            format!("replacing {id} would start {rollouts}"),
+        )
+    } else {
+        (
             format!("{rollouts} cannot start yet"),
             format!("this edit starts {rollouts}"),
-        ),
+        )
     };
-    // A class is judged in its own mode, which its clusters need not share.
-    let is_denied = denied().next().is_some();
-    let is_spared = is_denied && denied().all(|paced| paced.settings.mode < edit.settings.mode);
-    Finding::new(rule, situation)
-        .action(if is_denied {
-            Action::Deny
-        } else {
-            Action::Warn
-        })
-        .waived(is_spared.then_some(Waiver::WarnMode))
+    let settings = paced.iter().map(|paced| &paced.settings);
+    edit.finding_for(rule, situation, entries().zip(settings))
         .refusal(refusal)
         .caution(caution)
-        .changed(&fields_behind(edit.change, entries()))
+}
+
+/// Says when `paced` may begin, where the calendar refuses them at `time`.
+fn come_back(finding: Finding, paced: &[&Paced], time: Timestamp, now: Timestamp) -> Finding {
+    if time == now {
+        return finding.details(next_start(paced, now));
+    }
+    let next = paced
+        .iter()
+        .map(|paced| paced.settings.next_start(time))
+        .max();
+    finding
+        .refusal(format!("no rollout can be scheduled for {time:.0}"))
+        .must_change()
+        .details(next.map(|next| Detail::new("To pass", format!("schedule it for {next:.0}"))))
 }
 
 /// Their clusters, each once.
@@ -94,7 +107,7 @@ fn clusters<'s>(paced: &[&'s Paced]) -> Vec<&'s str> {
 }
 
 /// When the calendar next lets all of `paced` begin, and how to wait for that.
-fn come_back(paced: &[&Paced], now: Timestamp) -> Vec<Detail> {
+fn next_start(paced: &[&Paced], now: Timestamp) -> Vec<Detail> {
     let latest = paced
         .iter()
         .map(|paced| paced.settings.next_start(now))

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     sort: DenialSort::WillWait,
     summary: "An edit would start a rollout while no maintenance window is open.",
     page: "\
-Where a policy has `windows`, a version change or a rollout may start only while one of them is open.
+Where a policy has `windows`, a version change, a rollout or a deletion of machines may start only while one of them is open.
 What has begun may finish after the window has closed, and pools may still follow their control
 plane. Scaling, repairs, rollbacks and the fix of a stalled upgrade pass at any time.
 
@@ -25,23 +25,33 @@ const MOST_WINDOWS: usize = 5;
 
 pub fn judge<'a>(edit: &EditContext<'a>) -> Vec<Finding> {
     let now = edit.view.now;
-    let of_policy =
-        |paced: &Paced<'a>| (paced.settings.windows()).map(|policy| (policy.name.as_str(), policy));
-    let finding = |(policy, paced): (&GuardPolicy, Vec<&Paced<'a>>)| {
-        let (name, opening) = (&policy.name, next_opening(policy, now)?);
-        let situation =
-            format!("GuardPolicy {name} has no maintenance window open until {opening}");
+    let closed = |paced: &Paced<'a>| {
+        let policy = paced.settings.windows()?;
+        let mut times = paced.times.iter();
+        let (time, opening) = times.find_map(|time| Some((*time, next_opening(policy, *time)?)))?;
+        Some((policy.name.as_str(), (policy, time, opening)))
+    };
+    let finding = |((policy, time, opening), paced): ((&GuardPolicy, _, _), Vec<&Paced<'a>>)| {
+        let from = if time == now {
+            String::new()
+        } else {
+            format!("from {time:.0} ")
+        };
+        let situation = format!(
+            "GuardPolicy {} has no maintenance window open {from}until {opening}",
+            policy.name
+        );
         let windows = policy.spec.windows.iter().flatten().map(describe);
         let finding = finding(&RULE, edit, &paced, situation).details(Detail::some_of(
             "Windows",
             windows,
             MOST_WINDOWS,
         ));
-        Some(finding.details(come_back(&paced, now)))
+        come_back(finding, &paced, time, now)
     };
-    by_policy(&RULE, edit, of_policy)
+    by_policy(&RULE, edit, closed)
         .into_values()
-        .filter_map(finding)
+        .map(finding)
         .collect()
 }
 

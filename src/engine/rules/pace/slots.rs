@@ -39,8 +39,7 @@ impl Reservation {
     /// `None` if no limit counts what the edit starts.
     pub fn of(edit: &EditContext) -> Option<Self> {
         let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
-        // A template's deletion starts nothing. The edit that replaces it takes the slot.
-        for start in (edit.paced.iter()).filter(|paced| !paced.entry(edit).loses_template()) {
+        for start in (edit.paced.iter()).filter(|paced| paced.takes_slot(edit)) {
             for (policy, _) in limits(&start.settings) {
                 let named = clusters.entry(policy.to_owned()).or_default();
                 named.insert(start.cluster.clone());

@@ -3,6 +3,7 @@ use super::{by_policy, clusters, finding, wait, wide_rollout};
 use crate::engine::findings::{Detail, Finding};
 use crate::engine::model::text::count;
 use crate::engine::model::{Action, DenialSort, Rule};
+use crate::engine::plan::EditKind;
 use crate::engine::rules::EditContext;
 
 pub static RULE: Rule = Rule {
@@ -33,6 +34,7 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             count(limit, "cluster")
         );
         let taken = slots.taken(policy, view);
+        starts.retain(|start| start.entry(edit).kind != EditKind::Delete);
         starts.retain(|start| !taken.contains_key(start.cluster.as_str()));
         let wanted = clusters(&starts).len();
         let holders = taken

@@ -1,9 +1,11 @@
 use std::num::NonZeroU32;
 
 use super::{Paced, by_policy, clusters, finding};
+use crate::engine::change::Operation;
 use crate::engine::findings::{Detail, Finding, Remedy};
-use crate::engine::model::text::{count, list};
+use crate::engine::model::text::{count, list, target};
 use crate::engine::model::{Action, DenialSort, Rule};
+use crate::engine::plan::{EditKind, PlanEntry};
 use crate::engine::policy::Limits;
 use crate::engine::rules::EditContext;
 
@@ -14,12 +16,12 @@ pub static RULE: Rule = Rule {
     summary: "One edit replaces the machines of many clusters, or more than a policy allows.",
     page: "\
 One line in a ClusterClass can replace every machine of every cluster that uses it. A policy's
-`limits.machinesPerEdit` and `limits.clustersPerEdit` bound what one edit may start. Where neither is
+`limits.machinesPerEdit` and `limits.clustersPerEdit` bound what one edit may roll or delete. Where neither is
 set, an edit that rolls more than one cluster gets a warning.
 
 **What to do:** roll it out in batches. `upgrade-guard rotate -f FILE -l SELECTOR` prints a copy of
 the class with your edit, and a patch that moves each selected cluster to the copy. Within one cluster,
-edit one pool at a time.",
+edit one pool at a time. Scale a pool down before you delete it.",
 };
 
 const MOST_CLUSTERS: usize = 5;
@@ -43,23 +45,34 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             passed(limits.machines_per_edit, machines, "machine"),
             passed(limits.clusters_per_edit, clusters.len(), "cluster"),
         ];
+        let deleted: Vec<_> = entries()
+            .filter(|entry| entry.kind == EditKind::Delete)
+            .collect();
+        let verb = match deleted.len() {
+            0 => "rolls",
+            all if all == starts.len() => "deletes",
+            _ => "rolls or deletes",
+        };
+        let subject = match edit.change.operation {
+            Operation::Delete if is_pruned => "Replacing",
+            Operation::Delete => "Deleting",
+            _ => "This edit of",
+        };
+        let (id, place) = (&edit.object.id, count(clusters.len(), "cluster"));
         let rolls = format!(
-            "{} {} rolls {} in {}",
-            if is_pruned {
-                "Replacing"
-            } else {
-                "This edit of"
-            },
-            edit.object.id,
-            count(machines, "machine"),
-            count(clusters.len(), "cluster")
+            "{subject} {id} {verb} {} in {place}",
+            count(machines, "machine")
         );
         let finding = if passed.iter().any(Option::is_some) {
             let allowed = list(passed.iter().flatten(), 2);
             let situation =
                 format!("{rolls}, where GuardPolicy {policy} allows {allowed} for each edit");
             finding(&RULE, edit, &starts, situation)
-        } else if limits == Limits::default() && clusters.len() > 1 && !is_pruned {
+        } else if limits == Limits::default()
+            && clusters.len() > 1
+            && !is_pruned
+            && deleted.is_empty()
+        {
             let finding = finding(&RULE, edit, &starts, rolls);
             finding.action(Action::Warn).waived(None)
         } else {
@@ -70,20 +83,53 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             Some(_) => "upgrade-guard rotate -f FILE -l SELECTOR does it in batches",
             None => "they all start at once",
         };
-        let advice = advice.unwrap_or_else(|| {
-            let advice =
-                "edit one pool at a time; in a topology, first defer the other pools' upgrades";
-            Detail::new("In batches", advice)
-        });
+        let excess = limits
+            .machines_per_edit
+            .and_then(|limit| machines.checked_sub(limit.get() as usize));
+        let advice = advice
+            .or_else(|| scale_down(&deleted, excess?))
+            .unwrap_or_else(|| {
+                let advice = match entries().all(|entry| entry.resume.is_some()) {
+                true => "first pause or defer some of its pools, or take the pending edit back",
+                false => "edit one pool at a time; in a topology, first defer the other pools' upgrades",
+            };
+                Detail::new("In batches", advice)
+            });
         let finding = finding
             .refusal("it must be done in batches")
             .caution(caution);
         let finding = finding
-            .detail("Rolls", list(clusters, MOST_CLUSTERS))
+            .detail("Clusters", list(clusters, MOST_CLUSTERS))
             .details([advice]);
         findings.push(finding);
     }
     findings
+}
+
+/// How to make the largest of the `deleted` pools smaller by `excess` machines, as far as it goes.
+fn scale_down(deleted: &[&PlanEntry], excess: usize) -> Option<Detail> {
+    let pools = deleted
+        .iter()
+        .filter(|entry| entry.is_pool() || !entry.inline_pools.is_empty());
+    let largest = pools
+        .filter(|pool| pool.machines > Some(1))
+        .max_by_key(|pool| pool.machines)?;
+    let size = (largest.machines? as usize).saturating_sub(excess).max(1);
+    Some(
+        match largest.is_pool() && largest.facts.kind.scale && !largest.facts.marked.generated {
+            true => Detail::Remedy(Remedy::Kubectl {
+                label: "First",
+                arguments: format!("scale {} --replicas={size}", target(&largest.facts.id)),
+            }),
+            false => Detail::new(
+                "First",
+                format!(
+                    "scale {} down to {size} in its manifest, and let that finish",
+                    largest.name()
+                ),
+            ),
+        },
+    )
 }
 
 /// The policies that bound one edit of `start`, or a nameless one with no limits if none does.

@@ -1,0 +1,35 @@
+# rollout.after, at noon on a Monday. The machines of the pool workers are from January, but for one.
+- name: a time in the past
+  state: [standalone]
+  given: &one-is-newer {Machine/workers-a: {metadata.creationTimestamp: "2026-02-20T09:00:00Z"}}
+  edit: {MachineDeployment/workers: {spec.rollout.after: "2026-02-10T00:00:00Z"}}
+  verdict: allow
+  plan: ["replace 1 workers: spec.rollout.after changes"]
+- name: a time before every machine, in a freeze
+  state: [standalone]
+  policy: &frozen-now {freezes: [{until: "2026-03-03T00:00:00Z"}]}
+  edit: {MachineDeployment/workers: {spec.rollout.after: "2026-01-01T00:00:00Z"}}
+  verdict: allow
+  plan: []
+- {name: a time in the past in a freeze, state: [standalone], policy: *frozen-now, edit: {MachineDeployment/workers: {spec.rollout.after: "2026-02-10T00:00:00Z"}}, verdict: deny, rules: [change-freeze]}
+- {name: scheduled for after the freeze, state: [standalone], given: *one-is-newer, policy: *frozen-now, now: &noon "2026-03-02T12:00:00Z", edit: &tuesday {MachineDeployment/workers: {spec.rollout.after: "2026-03-03T22:30:00Z"}}, verdict: allow, plan: ["replace 2 workers: spec.rollout.after changes"]}
+- name: the same with a template that rolls now
+  state: [standalone]
+  policy: *frozen-now
+  now: *noon
+  edit: {MachineDeployment/workers: {spec.rollout.after: "2026-03-03T22:30:00Z", spec.template.spec.infrastructureRef.name: spare}}
+  verdict: deny
+  rules: [change-freeze]
+- {name: scheduled into a freeze, state: [standalone], policy: &frozen-later {freezes: [{from: "2026-03-03T12:00:00Z", until: "2026-03-05T00:00:00Z"}]}, now: *noon, edit: *tuesday, verdict: deny, rules: [change-freeze]}
+- name: scheduled into a freeze on a pool that is rolling
+  state: [standalone]
+  given: {MachineDeployment/workers: {status.conditions: [{type: RollingOut, status: "True", lastTransitionTime: "2026-03-02T11:55:00Z"}]}}
+  policy: *frozen-later
+  now: *noon
+  edit: *tuesday
+  verdict: deny
+  rules: [change-freeze, rollout-in-progress]
+- {name: scheduled into a freeze through a topology, state: [topology], policy: *frozen-later, now: *noon, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.0.rollout.after: "2026-03-03T22:30:00Z"}}, verdict: deny, rules: [change-freeze]}
+- {name: scheduled into a window, state: [standalone], policy: &nights {windows: [{schedule: "0 22 * * *", duration: 2h}]}, now: *noon, edit: *tuesday, verdict: allow}
+- {name: scheduled between two windows, state: [standalone], policy: *nights, now: "2026-03-02T22:30:00Z", edit: {KubeadmControlPlane/edge: {spec.rollout.after: "2026-03-03T12:00:00Z"}}, verdict: deny, rules: [outside-window]}
+- {name: scheduled while every slot is taken, state: [standalone, hypershift, hypershift-pool-upgrading], policy: {limits: {clustersAtOnce: 1}}, now: *noon, edit: *tuesday, verdict: deny, rules: [too-many-rollouts]}
