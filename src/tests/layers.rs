@@ -50,7 +50,7 @@ fn sources() -> Vec<(String, String)> {
                 .next()
                 .unwrap()
                 .lines();
-            let code: Vec<_> = code.filter(|it| !it.trim().starts_with("//")).collect();
+            let code: Vec<_> = code.filter(|line| !line.trim().starts_with("//")).collect();
             sources.push((name.into_owned(), code.join("\n")));
         }
     }
@@ -92,7 +92,7 @@ fn the_engine_is_free_of_io() {
     .unwrap();
     let is_pure = |file: &str| rank(file) <= rank("adapters");
     for (file, code) in sources().iter().filter(|(file, _)| is_pure(file)) {
-        assert_eq!(io.find(code).map(|it| it.as_str()), None, "in {file}");
+        assert_eq!(io.find(code).map(|found| found.as_str()), None, "in {file}");
     }
 }
 
@@ -107,7 +107,7 @@ fn rules_know_roles_and_never_kinds() {
     let deciding = rank("engine/change")..=rank("engine/decide");
     for (file, code) in sources()
         .iter()
-        .filter(|it| deciding.contains(&rank(&it.0)))
+        .filter(|source| deciding.contains(&rank(&source.0)))
     {
         assert_eq!(
             names.iter().find(|name| code.contains(*name)),

@@ -59,7 +59,10 @@ async fn by_check(state: &Path, file: &Path) -> Vec<String> {
         file,
     ];
     let findings = check_findings(&words).await;
-    findings.iter().map(|it| gist(&it.headline())).collect()
+    findings
+        .iter()
+        .map(|finding| gist(&finding.headline()))
+        .collect()
 }
 
 async fn by_webhook(state: &Path, old: &Value, new: &Value, resource: &str) -> Vec<String> {
@@ -110,11 +113,15 @@ fn gist(headline: &str) -> String {
 
 fn leaves(value: &Value, pointer: &str, found: &mut Vec<String>) {
     match value {
-        Value::Object(fields) => (fields.iter()).for_each(|(name, it)| {
-            leaves(it, &format!("{pointer}/{}", name.replace('/', "~1")), found)
+        Value::Object(fields) => (fields.iter()).for_each(|(name, field)| {
+            leaves(
+                field,
+                &format!("{pointer}/{}", name.replace('/', "~1")),
+                found,
+            )
         }),
         Value::Array(entries) => (entries.iter().enumerate())
-            .for_each(|(index, it)| leaves(it, &format!("{pointer}/{index}"), found)),
+            .for_each(|(index, entry)| leaves(entry, &format!("{pointer}/{index}"), found)),
         _ => found.push(pointer.to_owned()),
     }
 }
@@ -158,14 +165,22 @@ async fn the_webhook_and_check_find_the_same_for_every_kind() {
     for kind in profiles
         .kinds()
         .iter()
-        .filter(|it| it.role != Role::Evidence)
+        .filter(|kind| kind.role != Role::Evidence)
     {
-        let is_one = |it: &Value| {
-            let has_spec = it["spec"].as_object().is_some_and(|spec| !spec.is_empty());
-            has_spec && profiles.kind_of(it).is_some_and(|it| Arc::ptr_eq(it, kind))
+        let is_one = |object: &Value| {
+            let has_spec = object["spec"]
+                .as_object()
+                .is_some_and(|spec| !spec.is_empty());
+            has_spec
+                && profiles
+                    .kind_of(object)
+                    .is_some_and(|object| Arc::ptr_eq(object, kind))
         };
         let alone = vec![bare(kind)];
-        let mut having: Vec<_> = worlds.iter().filter(|it| it.iter().any(is_one)).collect();
+        let mut having: Vec<_> = worlds
+            .iter()
+            .filter(|found| found.iter().any(is_one))
+            .collect();
         having.extend(having.is_empty().then_some(&alone));
         for _ in 0..EDITS_OF_EACH_KIND {
             let seeds = any::<(Index, (Index, Index))>().new_tree(&mut runner);
@@ -182,7 +197,10 @@ async fn the_webhook_and_check_find_the_same_for_every_kind() {
             with_findings += usize::from(!check.is_empty());
         }
     }
-    assert!(with_findings > 60, "only {with_findings} edits were minded");
+    assert!(
+        with_findings > 60,
+        "only {with_findings} edits had a finding"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -145,7 +145,7 @@ fn the_published_schema_has_exactly_the_keys_that_are_read() {
     fn visit(all: &Value, schema: &Value, wrap: &dyn Fn(Value) -> Value) {
         let name = schema["$ref"]
             .as_str()
-            .and_then(|it| it.strip_prefix("#/$defs/"));
+            .and_then(|reference| reference.strip_prefix("#/$defs/"));
         let schema = name.map_or(schema, |name| &all["$defs"][name]);
         if let Some(items) = schema.get("items") {
             visit(all, items, &|entry| wrap(json!([entry])));
@@ -156,7 +156,7 @@ fn the_published_schema_has_exactly_the_keys_that_are_read() {
         let refusal = read_at::<KindProfile>("kind", &wrap(json!({"?": 1}))).unwrap_err();
         let mut read: Vec<_> = refusal.cause.split('`').skip(3).step_by(2).collect();
         read.sort_unstable();
-        let described: Vec<_> = properties.keys().filter(|it| *it != "extends").collect();
+        let described: Vec<_> = properties.keys().filter(|key| *key != "extends").collect();
         assert_eq!(
             described, read,
             "profiles/schema.json, at {}",

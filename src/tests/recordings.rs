@@ -253,16 +253,16 @@ fn expectation(replay: &Replay, pool: &Value) -> Option<(Verdict, Verdict)> {
         .flatten();
     let cluster_says_so = control_plane["status"]["initialization"]["controlPlaneInitialized"]
         == true
-        && conditions.any(|it| it["reason"] == "ClusterUpgrading");
+        && conditions.any(|condition| condition["reason"] == "ClusterUpgrading");
     if differs("cluster.x-k8s.io/deployment-name", pool, version) {
         Some((Verdict::Deny, Verdict::Deny))
     } else if control_plane_upgrades || topology.is_string() && topology != version {
         Some((Verdict::Warn, Verdict::Deny))
     } else if pool["kind"] == "MachinePool"
         && (cluster_says_so
-            || replay
-                .of_kind("MachineDeployment")
-                .any(|other| expectation(replay, other).is_some_and(|(_, it)| it == Verdict::Deny)))
+            || replay.of_kind("MachineDeployment").any(|other| {
+                expectation(replay, other).is_some_and(|(_, verdict)| verdict == Verdict::Deny)
+            }))
     {
         // It has no Machines, so it is judged by its cluster.
         Some((Verdict::Warn, Verdict::Deny))
@@ -409,7 +409,7 @@ fn an_upgrade_that_began_in_a_window_finishes_after_it_has_closed() {
             if verdict.contains("outside-window") {
                 starts.push(format!("{writer} {}", change.id.kind.kind));
             } else if starts.len() == 1 {
-                let is_version = |it: &FieldChange| it.meaning == Meaning::Version;
+                let is_version = |field: &FieldChange| field.meaning == Meaning::Version;
                 passed += 1;
                 followers += usize::from(change.fields.iter().any(is_version));
             }

@@ -39,7 +39,7 @@ fn each_template_kind_is_refused_where_it_is_fixed_and_guarded_while_it_is_in_us
             loader::set(&mut template, path, &json!("old"));
         }
         let profile = policy.profiles().kind_of(&template).expect(kind);
-        untried.retain(|it| !Arc::ptr_eq(it, profile));
+        untried.retain(|kind| !Arc::ptr_eq(kind, profile));
 
         let unused = loader::state(&[
             "standalone",
@@ -85,7 +85,10 @@ fn each_template_kind_is_refused_where_it_is_fixed_and_guarded_while_it_is_in_us
     }
     // The scenarios of deletions cover the kinds that hold machines.
     untried.retain(|kind| kind.effects.takes_machines.is_none());
-    let untried: Vec<_> = untried.iter().map(|it| (&it.kind, &it.group)).collect();
+    let untried: Vec<_> = untried
+        .iter()
+        .map(|kind| (&kind.kind, &kind.group))
+        .collect();
     assert!(
         untried.is_empty(),
         "{} has no row for {untried:?}",

@@ -27,9 +27,9 @@ struct KindRow {
     /// What the platform writes before it gets stuck. `$then` stands for the time.
     #[serde(default)]
     begun: Changes,
-    /// The edit that mends it.
-    cure: Changes,
-    /// The cure's verdict while the upgrade is young, if that is not `deny`.
+    /// The edit that fixes it.
+    fix: Changes,
+    /// The fix's verdict while the upgrade is young, if that is not `deny`.
     while_moving: Option<String>,
 }
 
@@ -101,12 +101,12 @@ fn what_is_settled_accepts_the_next_upgrade() {
 }
 
 #[test]
-fn an_upgrade_accepts_its_cure_once_it_is_stuck_and_no_sooner() {
+fn an_upgrade_accepts_its_fix_once_it_is_stuck_and_no_sooner() {
     for row in rows() {
-        let (young, message) = verdict(&row.after(SignedDuration::from_mins(5)), &row.cure);
+        let (young, message) = verdict(&row.after(SignedDuration::from_mins(5)), &row.fix);
         let expected = row.while_moving.as_deref().unwrap_or("deny");
         assert_eq!(young, expected, "{}, while it moves: {message}", row.name);
-        let (stuck, message) = verdict(&row.after(SignedDuration::from_hours(24)), &row.cure);
+        let (stuck, message) = verdict(&row.after(SignedDuration::from_hours(24)), &row.fix);
         assert_eq!(stuck, "warn", "{}, when it is stuck: {message}", row.name);
     }
 }
@@ -117,12 +117,15 @@ fn every_built_in_kind_has_a_row() {
     let mut missing: Vec<_> = profiles.kinds().iter().collect();
     missing.retain(|kind| matches!(kind.role, Role::Cluster | Role::ControlPlane | Role::Pool));
     for row in rows() {
-        for changes in [&row.next, &row.cure] {
+        for changes in [&row.next, &row.fix] {
             let tried = profiles.kind_of(&row.objects[edited(&row.objects, changes)]);
             missing.retain(|kind| !std::sync::Arc::ptr_eq(kind, tried.unwrap()));
         }
     }
-    let missing: Vec<_> = missing.iter().map(|it| (&it.kind, &it.group)).collect();
+    let missing: Vec<_> = missing
+        .iter()
+        .map(|kind| (&kind.kind, &kind.group))
+        .collect();
     assert!(
         missing.is_empty(),
         "no row in tests/scenarios/kinds edits {missing:?}"

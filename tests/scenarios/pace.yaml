@@ -129,13 +129,13 @@
 - {name: deleting a pool, <<: *braked, delete: MachineDeployment/gpu, verdict: deny, rules: [change-freeze, outside-window, wide-rollout, deletes-machines]}
 - {name: taking a pool out of a topology, <<: *braked, state: [topology], edit: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}, verdict: deny, rules: [change-freeze, outside-window, deletes-machines]}
 - {name: a controller, <<: *braked, as: "capi-system:capi-manager", edit: *template, verdict: allow}
-- name: mending a rollout that has begun
+- name: fixing a rollout that has begun
   <<: *braked
   given: *rolling
   edit: {MachineDeployment/gpu: {spec.template.spec.infrastructureRef.name: workers-v2}}
   verdict: warn
   rules: [rollout-in-progress]
-- name: the cure of a stalled upgrade
+- name: the fix of a stalled upgrade
   <<: *braked
   state: [standalone, standalone-workers-behind, standalone-workers-upgrading, standalone-workers-stalled, hypershift, hypershift-pool-upgrading]
   edit: {MachineDeployment/workers: {spec.template.spec.infrastructureRef.name: spare}}

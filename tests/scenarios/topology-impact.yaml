@@ -97,7 +97,7 @@
   plan: ["may-replace 1 prod-md-1: variable builtin.machineDeployment.metadata.labels.team, through patch outside, may change VSphereMachineTemplate; variable builtin.machineDeployment.metadata.labels.team, through patch outside, may change KubeadmConfigTemplate (patch outside calls the extension patch.tools)"]
 - {name: a repair beside an extension, state: *upgrading, given: *extended, edit: {Cluster/prod: {spec.topology.workers.machineDeployments.0.deletion.nodeDrainTimeoutSeconds: 60}}, verdict: allow, plan: []}
 
-# Topologies that break, and are mended.
+# Topologies that break, and are fixed.
 - name: a patch that fails in mid-upgrade
   state: *upgrading
   edit: &failing {ClusterClass/standard: {spec.patches.1.definitions.0.jsonPatches.3: {op: replace, path: /spec/template/spec/ntp/servers, value: [time.example]}}}
@@ -105,7 +105,7 @@
   rules: [broken-topology]
   plan: ["break 0 prod: patch tier cannot replace /spec/template/spec/ntp/servers, which is not in KubeadmConfigTemplate prod/join"]
 - {name: a patch that fails at rest, state: *settled, edit: *failing, verdict: warn, rules: [broken-topology]}
-- {name: that patch is mended, state: *upgrading, given: *failing, edit: {ClusterClass/standard: {spec.patches.1.definitions.0.jsonPatches.3: null}}, verdict: allow}
+- {name: that patch is fixed, state: *upgrading, given: *failing, edit: {ClusterClass/standard: {spec.patches.1.definitions.0.jsonPatches.3: null}}, verdict: allow}
 - {name: an edit that leaves it as broken as it was, state: *upgrading, given: *failing, edit: {ClusterClass/standard: {spec.patches.2.name: coredns}}, verdict: allow, plan: []}
 - name: a variable removed while a cluster sets it
   state: *upgrading

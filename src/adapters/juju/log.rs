@@ -94,7 +94,7 @@ impl DebugLog {
         }
         let is_minion = module.contains("migrationminion");
         let starts_afresh = ["phase is now: QUIESCE", "phase VALIDATION: true"];
-        if is_minion && starts_afresh.iter().any(|it| message.contains(it)) {
+        if is_minion && starts_afresh.iter().any(|words| message.contains(words)) {
             self.complaints.remove(tag);
         }
         // An agent that has lost its controller never answers, and says so under another module.
@@ -107,7 +107,12 @@ impl DebugLog {
             return;
         };
         let is_final = is_minion && level != "WARNING";
-        if is_minion || self.complaints.get(tag).is_none_or(|it| !it.is_final) {
+        if is_minion
+            || self
+                .complaints
+                .get(tag)
+                .is_none_or(|complaint| !complaint.is_final)
+        {
             let text = format!(
                 "{} (logged at {})",
                 short(message[start..].trim_end()),
@@ -127,13 +132,19 @@ impl DebugLog {
         let named = roll_call
             .into_iter()
             .flat_map(|call| call.tags.iter().map(|tag| (tag, call.timed_out)));
-        let gave_up = self.complaints.iter().filter(|(_, it)| it.is_final);
+        let gave_up = self
+            .complaints
+            .iter()
+            .filter(|(_, complaint)| complaint.is_final);
         let failed: BTreeMap<_, _> = gave_up.map(|(tag, _)| (tag, false)).chain(named).collect();
         let agent = |(tag, timed_out): (&String, bool)| {
             Some(FailedAgent {
                 subject: subjects.get(tag)?.clone(),
                 timed_out,
-                cause: self.complaints.get(tag).map(|it| it.text.clone()),
+                cause: self
+                    .complaints
+                    .get(tag)
+                    .map(|complaint| complaint.text.clone()),
             })
         };
         failed.into_iter().filter_map(agent).collect()

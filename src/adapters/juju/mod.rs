@@ -45,7 +45,7 @@ pub fn judge(report: &ModelReport, migration: &Migration) -> Result<Vec<Finding>
         findings.extend(
             migration
                 .source
-                .and_then(|it| versions::against_source(it, target)),
+                .and_then(|source| versions::against_source(source, target)),
         );
         findings.extend(versions::against_charms(report, target));
     }
@@ -68,7 +68,7 @@ fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Blocker]) -> O
         true => String::new(),
         false => format!(
             " after {} failed",
-            list(failed.iter().map(|it| &it.subject), 3)
+            list(failed.iter().map(|blocker| &blocker.subject), 3)
         ),
     };
     let situation = match (status.current == "busy", aborted) {
@@ -89,7 +89,8 @@ fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Blocker]) -> O
     for agent in &failed {
         finding = finding.detail("Failed", with_cause(agent, faults));
     }
-    if blames_agents && (failed.is_empty() || failed.iter().any(|it| it.cause.is_none())) {
+    if blames_agents && (failed.is_empty() || failed.iter().any(|blocker| blocker.cause.is_none()))
+    {
         finding = finding.detail(
             "Next",
             "Juju's logs say which agents failed, and why; save both, and add --juju-log juju.log",
@@ -110,7 +111,9 @@ fn last_migration(report: &ModelReport, log: &DebugLog, faults: &[Blocker]) -> O
 
 /// The agent's own words, or failing those, what the status has against it.
 fn with_cause(agent: &FailedAgent, faults: &[Blocker]) -> String {
-    let is_its = |it: &&Blocker| it.subject == agent.subject && it.kind == FaultKind::Unhealthy;
+    let is_its = |blocker: &&Blocker| {
+        blocker.subject == agent.subject && blocker.kind == FaultKind::Unhealthy
+    };
     let by_status = || {
         Some(format!(
             "in the status, {}",
@@ -130,9 +133,9 @@ fn with_cause(agent: &FailedAgent, faults: &[Blocker]) -> String {
 fn agents(report: &ModelReport, faults: &[Blocker]) -> Vec<Finding> {
     let name = short(&report.model.name);
     let about = |kind, rule: &'static Rule, what: &str| {
-        let faults: Vec<&Blocker> = faults.iter().filter(|it| it.kind == kind).collect();
+        let faults: Vec<&Blocker> = faults.iter().filter(|fault| fault.kind == kind).collect();
         let verb = if faults.len() == 1 { "is" } else { "are" };
-        let culprits = list(faults.iter().map(|it| &it.subject), 3);
+        let culprits = list(faults.iter().map(|fault| &fault.subject), 3);
         let finding = Finding::new(
             rule,
             format!("In Juju model {name}, {culprits} {verb} {what}"),

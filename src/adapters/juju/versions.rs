@@ -98,7 +98,7 @@ pub fn against_source(source: &JujuVersion, target: &JujuVersion) -> Option<Find
 pub fn against_charms(report: &ModelReport, target: &JujuVersion) -> Option<Finding> {
     let applications = report.applications.iter();
     let stranded: Vec<_> = applications
-        .filter(|(_, it)| it.is_from_charm_store())
+        .filter(|(_, application)| application.is_from_charm_store())
         .collect();
     if stranded.is_empty() || target.line() < WITHOUT_CHARM_STORE {
         return None;
@@ -113,7 +113,7 @@ pub fn against_charms(report: &ModelReport, target: &JujuVersion) -> Option<Find
         stranded
             .iter()
             .fold(finding, |finding, (name, application)| {
-                let charm = Some(&application.charm_name).filter(|it| !it.is_empty());
+                let charm = Some(&application.charm_name).filter(|name| !name.is_empty());
                 let (name, charm) = (short(name), format!("ch:{}", short(charm.unwrap_or(name))));
                 let command = format!(
                     "juju refresh {} --switch {}",

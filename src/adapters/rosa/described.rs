@@ -79,7 +79,7 @@ impl DescribedPool {
     pub(super) fn standing(&self) -> (&Version, Value) {
         let mut status = json!({"version": self.runs});
         let upgrade = self.upgrade.as_ref();
-        let Some(upgrade) = upgrade.filter(|it| it.stage != UpgradeStage::Pending) else {
+        let Some(upgrade) = upgrade.filter(|upgrade| upgrade.stage != UpgradeStage::Pending) else {
             return (&self.runs, status);
         };
         let is_stuck = matches!(upgrade.stage, UpgradeStage::Delayed | UpgradeStage::Failed);
@@ -97,12 +97,12 @@ impl DescribedPool {
             let entries: Vec<_> = list.as_array()?.iter().map(entry).collect();
             Some(entries.join(","))
         };
-        let taint = |it: &Value| {
+        let taint = |entry: &Value| {
             format!(
                 "{}={}:{}",
-                text(&it["key"]),
-                text(&it["value"]),
-                text(&it["effect"])
+                text(&entry["key"]),
+                text(&entry["value"]),
+                text(&entry["effect"])
             )
         };
         let labels = pool["labels"].as_object().map(|labels| {
@@ -181,7 +181,7 @@ pub(super) fn release(id: &str) -> Option<Version> {
 fn due_time(text: &str) -> Option<Timestamp> {
     let civil = DateTime::strptime("%Y-%m-%d %H:%M UTC", text);
     civil
-        .and_then(|it| Offset::UTC.to_timestamp(it))
+        .and_then(|time| Offset::UTC.to_timestamp(time))
         .or_else(|_| text.parse())
         .ok()
 }

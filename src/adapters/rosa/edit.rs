@@ -94,8 +94,8 @@ impl PoolEdit {
         reason: Option<&str>,
     ) -> Result<Vec<Finding>, NotJudged> {
         let until = now.checked_add(OVERRIDE_LENGTH).unwrap_or(now);
-        let annotations =
-            reason.map(|it| json!({OverrideRequest::REASON: it, OverrideRequest::UNTIL: until}));
+        let annotations = reason
+            .map(|reason| json!({OverrideRequest::REASON: reason, OverrideRequest::UNTIL: until}));
         let mut change = self.change(json!(annotations));
         for field in &mut change.fields {
             field.immutable &= !is_unknown(field);
@@ -109,7 +109,7 @@ impl PoolEdit {
             finding.details = finding
                 .details
                 .drain(..)
-                .flat_map(|it| self.reworded(it))
+                .flat_map(|detail| self.reworded(detail))
                 .collect();
         }
         Ok(findings)
@@ -119,8 +119,8 @@ impl PoolEdit {
     pub fn unknown_fixed_fields(&self) -> impl Iterator<Item = FieldPath> {
         let fields = self.change(Value::Null).fields.into_iter();
         fields
-            .filter(|it| it.immutable && is_unknown(it))
-            .map(|it| it.path)
+            .filter(|field| field.immutable && is_unknown(field))
+            .map(|field| field.path)
     }
 
     fn change(&self, annotations: Value) -> Change {
@@ -206,7 +206,10 @@ impl PoolEdit {
         let flag = "--override 'say why here'";
         match &self.tool {
             Tool::Command { arguments } => {
-                let words: Vec<_> = arguments.iter().map(|it| shell_quote(it)).collect();
+                let words: Vec<_> = arguments
+                    .iter()
+                    .map(|argument| shell_quote(argument))
+                    .collect();
                 format!("upgrade-guard rosa {flag} {}", words.join(" "))
             }
             Tool::Terraform { .. } => format!("run this check again with {flag}"),

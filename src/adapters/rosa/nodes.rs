@@ -35,24 +35,25 @@ fn pool(name: &str, nodes: &[(&Node, &HostedNode)]) -> Facts {
             .next()
             .is_some_and(|first| values.any(|other| other != first))
     };
-    let outdated = nodes.iter().filter(|(_, it)| it.is_outdated).count();
+    let outdated = nodes.iter().filter(|(_, node)| node.is_outdated).count();
     // Builds of one patch have no order, so the taint says first which version is the new one.
     let mut kubelets: Vec<_> = nodes
         .iter()
         .filter_map(|(node, hosted)| Some((!hosted.is_outdated, node.kubelet.as_ref()?)))
         .collect();
     kubelets.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.rank(b.1)));
-    let [old, new] = [kubelets.first(), kubelets.last()].map(|it| it.map(|(_, version)| *version));
+    let [old, new] =
+        [kubelets.first(), kubelets.last()].map(|kubelet| kubelet.map(|(_, version)| *version));
 
     let mut object = json!({
         "apiVersion": format!("{GROUP}/v1beta1"), "kind": "NodePool", "metadata": {"name": name},
         "spec": {"version": new},
         "status": {
             "version": old, "nodes": nodes.len(),
-            "rolling": outdated > 0 || differ(|it| it.machine_set.as_deref()),
+            "rolling": outdated > 0 || differ(|node| node.machine_set.as_deref()),
         },
     });
-    if old == new && differ(|it| it.os_image.as_deref()) {
+    if old == new && differ(|node| node.os_image.as_deref()) {
         // Two releases can share a kubelet, whose version then says nothing about either.
         (object["spec"], object["status"]["version"]) = (json!({}), json!(null));
         object["status"]["upgrading"] = true.into();
@@ -64,7 +65,7 @@ fn pool(name: &str, nodes: &[(&Node, &HostedNode)]) -> Facts {
     } else if old != new {
         object["status"]["replaced"] = kubelets
             .iter()
-            .filter(|it| Some(it.1) == new)
+            .filter(|kubelet| Some(kubelet.1) == new)
             .count()
             .into();
     }

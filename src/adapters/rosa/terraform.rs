@@ -49,7 +49,7 @@ pub enum UnreadablePlan {
 /// One change of a pool.
 pub struct PlannedPool {
     pub address: String,
-    /// Nothing for a creation, a deletion or a replacement, which no rule minds.
+    /// Nothing for a creation, a deletion or a replacement, to which no rule applies.
     pub edit: Option<PoolEdit>,
     /// Whether one of the descriptions was of this pool.
     pub is_described: bool,
@@ -79,7 +79,7 @@ pub fn planned_pools(
         let before = &change["before"];
         let names = before["cluster"].as_str().zip(before["name"].as_str());
         let description =
-            names.and_then(|(cluster, name)| described.iter().find(|it| it.is(cluster, name)));
+            names.and_then(|(cluster, name)| described.iter().find(|pool| pool.is(cluster, name)));
         let edit = match change["actions"]
             .as_array()
             .ok_or(lacks("change.actions"))?
@@ -106,11 +106,11 @@ fn update(
     description: Option<&DescribedPool>,
 ) -> Result<PoolEdit, &'static str> {
     let mut before = Some(&change["before"])
-        .filter(|it| it.is_object())
+        .filter(|value| value.is_object())
         .ok_or("change.before")?
         .clone();
     let after = Some(&change["after"])
-        .filter(|it| it.is_object())
+        .filter(|value| value.is_object())
         .ok_or("change.after")?;
     let mut after = planned(&before, after, &change["after_unknown"], "");
 
@@ -190,8 +190,8 @@ fn planned(before: &Value, after: &Value, unknown: &Value, pointer: &str) -> Val
             Value::Object(keys.into_iter().map(part).collect())
         }
         Value::Array(entries) => {
-            let entry = |(at, it): (usize, _)| {
-                planned(&before[at], it, &unknown[at], &format!("{pointer}/{at}"))
+            let entry = |(at, value): (usize, _)| {
+                planned(&before[at], value, &unknown[at], &format!("{pointer}/{at}"))
             };
             entries.iter().enumerate().map(entry).collect()
         }

@@ -47,7 +47,7 @@ impl CommitRollouts {
     /// Tells each refusal for want of a slot about the others.
     pub fn explain<'f>(&self, findings: impl Iterator<Item = &'f mut Finding>) {
         let excess = self.excess().map(|text| Detail::new("In all", text));
-        for finding in findings.filter(|it| lacks_slot(it)) {
+        for finding in findings.filter(|finding| lacks_slot(finding)) {
             finding.details.splice(0..0, excess.clone());
         }
     }

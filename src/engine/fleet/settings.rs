@@ -75,7 +75,7 @@ impl<'a> View<'a> {
         let mut coverage = HashMap::<_, HashSet<_>>::default();
         let is_judged = |facts: &&Facts| {
             let own = facts.id.namespace.as_str();
-            let is_near = own.is_empty() || namespace.is_none_or(|it| it == own);
+            let is_near = own.is_empty() || namespace.is_none_or(|wanted| wanted == own);
             facts.machine_group().is_some() && !facts.marked.foreign && is_near
         };
         for facts in self.fleet.iter().filter(is_judged) {

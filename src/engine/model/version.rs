@@ -103,7 +103,7 @@ impl Version {
     pub fn is_met_by(&self, running: &Self) -> bool {
         let patch_unsaid = !(self.has_patch && running.has_patch);
         let builds_agree = || {
-            let [own, other] = [self, running].map(|it| it.build().split_terminator('.'));
+            let [own, other] = [self, running].map(|version| version.build().split_terminator('.'));
             own.zip(other).all(|(own, other)| own == other)
         };
         self.text == running.text

@@ -20,10 +20,10 @@ const MOST_MACHINES: usize = 10;
 pub fn unfinished(members: &[&Rollout], target: Option<&Version>, view: &View) -> Option<Finding> {
     // Two OpenShift releases can look the same on a Node, so there any rollout may be an upgrade.
     let may_be_upgrade =
-        |it: &Rollout| it.activity == Activity::Rolling && is_seen_in_nodes(it.facts);
+        |member: &Rollout| member.activity == Activity::Rolling && is_seen_in_nodes(member.facts);
     if let Some(busy) = members
         .iter()
-        .find(|it| it.activity.is_mid_upgrade() || may_be_upgrade(it))
+        .find(|member| member.activity.is_mid_upgrade() || may_be_upgrade(member))
     {
         let finding = Finding::new(&cluster_upgrading::RULE, activity::situation(busy))
             .refusal("another upgrade cannot start yet")
@@ -38,7 +38,7 @@ pub fn unfinished(members: &[&Rollout], target: Option<&Version>, view: &View) -
     }
     let busy = members
         .iter()
-        .find(|it| matches!(it.activity, Activity::Rolling | Activity::Waiting))?;
+        .find(|member| matches!(member.activity, Activity::Rolling | Activity::Waiting))?;
     let finding = Finding::new(&rollout_in_progress::RULE, activity::situation(busy));
     Some(
         finding
@@ -87,13 +87,13 @@ pub fn obstacles(
 pub fn unhealthy_machines(cluster: &ClusterRollout) -> Option<Finding> {
     let at_rest = cluster
         .members()
-        .filter(|it| matches!(it.activity, Activity::Settled | Activity::Scaling));
+        .filter(|member| matches!(member.activity, Activity::Settled | Activity::Scaling));
     let stuck: Vec<_> = at_rest.flat_map(Rollout::stuck_machines).collect();
     let verb = if stuck.len() == 1 { "is" } else { "are" };
     let (id, machines) = (&cluster.whole.facts.id, text::count(stuck.len(), "machine"));
     let lines = stuck
         .iter()
-        .map(|it| format!("{}: {}", it.facts.id.name, it.reason));
+        .map(|machine| format!("{}: {}", machine.facts.id.name, machine.reason));
     let finding = Finding::new(
         &unhealthy_nodes::RULE,
         format!("In {id}, {machines} {verb} not healthy"),

@@ -58,10 +58,10 @@ pub fn findings(
     let target = question.to;
     // Where the platform has numbers of its own, only its object knows the patch.
     let by_platform = cluster
-        .filter(|it| it.whole.facts.kind.local)
-        .and_then(|it| it.control_plane.runs.first());
+        .filter(|cluster| cluster.whole.facts.kind.local)
+        .and_then(|cluster| cluster.control_plane.runs.first());
     let is_comparable =
-        |runs: &&Version| target.is_none_or(|it| it.minors_ahead_of(runs).is_some());
+        |runs: &&Version| target.is_none_or(|target| target.minors_ahead_of(runs).is_some());
     let declared = question.from.or(by_platform.filter(is_comparable));
 
     let masters = view.nodes().filter(|node| node.is_control_plane);
@@ -74,14 +74,14 @@ pub fn findings(
     let mut runs: Vec<_> = servers
         .pods
         .iter()
-        .map(|it| &it.version)
+        .map(|server| &server.version)
         .chain(&servers.answered)
         .collect();
     // One answer may come from any server, so mixed nodes outweigh it.
     if runs.is_empty() || servers.pods.is_empty() && mixed.is_some() {
-        runs.extend(masters.iter().map(|it| &it.version));
+        runs.extend(masters.iter().map(|kubelet| &kubelet.version));
     }
-    let runs = declared.map_or(runs, |it| vec![it]);
+    let runs = declared.map_or(runs, |version| vec![version]);
     let Some(first) = runs.first() else {
         return target.map_or(Ok(Vec::new()), |_| Err(Unjudgeable::NoControlPlaneNode));
     };
@@ -91,7 +91,7 @@ pub fn findings(
     let renumbered = |all: &[Component]| {
         all.iter()
             .cloned()
-            .map(|it| it.numbered_like(numbering))
+            .map(|component| component.numbered_like(numbering))
             .collect::<Vec<_>>()
     };
     let nodes = renumbered(
@@ -100,7 +100,10 @@ pub fn findings(
             .filter_map(Component::kubelet_of)
             .collect::<Vec<_>>(),
     );
-    let mut runs: Vec<_> = runs.iter().map(|it| numbered_like(it, numbering)).collect();
+    let mut runs: Vec<_> = runs
+        .iter()
+        .map(|version| numbered_like(version, numbering))
+        .collect();
     runs.sort_by(Version::rank);
     runs.dedup();
     let (lowest, highest) = (&runs[0], &runs[runs.len() - 1]);
@@ -117,7 +120,7 @@ pub fn findings(
     // The way there is shown once: with the skipped minor, or else with the nodes left behind.
     let skip = findings
         .iter()
-        .position(|it| *it.rule == version_skip::RULE);
+        .position(|finding| *finding.rule == version_skip::RULE);
     let in_the_way = skip.or(behind.is_some().then_some(findings.len()));
     findings.extend(behind);
     if let Some(at) = in_the_way.filter(|_| goal.minors_ahead_of(lowest) > Some(0)) {
@@ -145,7 +148,7 @@ pub fn findings(
 
 /// Finishing a half-done upgrade is the way out of it, so that alone may go ahead.
 fn mixed_control_plane(members: &[Component], target: Option<&Version>) -> Option<Finding> {
-    let mut versions: Vec<_> = members.iter().map(|it| &it.version).collect();
+    let mut versions: Vec<_> = members.iter().map(|member| &member.version).collect();
     versions.sort_by(|a, b| a.rank(b));
     versions.dedup();
     let newest = *versions.last()?;
@@ -169,10 +172,10 @@ fn mixed_control_plane(members: &[Component], target: Option<&Version>) -> Optio
 fn trailing_kubelets(masters: &[Component], runs: &Version) -> Option<Finding> {
     let trailing = masters
         .iter()
-        .filter(|it| runs.minors_ahead_of(&it.version) > Some(0));
+        .filter(|kubelet| runs.minors_ahead_of(&kubelet.version) > Some(0));
     let oldest = trailing
         .clone()
-        .map(|it| &it.version)
+        .map(|kubelet| &kubelet.version)
         .min_by(|a, b| a.rank(b))?;
     let situation = format!("The control plane runs {runs}, and its own kubelets only {oldest}");
     let finding = Finding::new(&cluster_upgrading::RULE, situation);

@@ -25,7 +25,7 @@ rule knows only the cluster that the guard runs in, or that `preflight` is point
 client certificate in any node's name, and a kubelet can ask for a serving certificate for any address.
 A kubelet watches a request for 15 minutes and then sends another, so approve the newest. If the newest
 is older than that, the kubelet has stopped asking. A node that has just got its client certificate asks
-for its serving one next. Then mend the approver. The guard never approves a request.",
+for its serving one next. Then fix the approver. The guard never approves a request.",
 };
 
 const GRACE: SignedDuration = SignedDuration::from_mins(5);
@@ -84,7 +84,7 @@ impl Wait<'_> {
     fn is_watched(&self, now: Timestamp) -> bool {
         self.latest
             .created
-            .is_none_or(|it| now.duration_since(it) <= WATCHED_FOR)
+            .is_none_or(|created| now.duration_since(created) <= WATCHED_FOR)
     }
 
     fn line(&self, now: Timestamp) -> String {
@@ -120,8 +120,10 @@ fn approval(waits: &[Wait], now: Timestamp) -> Vec<Detail> {
         .map(|wait| wait.latest);
     // Whoever asks chooses the name, and kubectl would take one that starts with a dash for a flag.
     let names: Vec<_> = requests
-        .filter(|it| it.state == RequestState::Unapproved && !it.name.starts_with('-'))
-        .map(|it| text::shell_quote(&it.name))
+        .filter(|request| {
+            request.state == RequestState::Unapproved && !request.name.starts_with('-')
+        })
+        .map(|request| text::shell_quote(&request.name))
         .collect();
     if names.is_empty() {
         return Vec::new();

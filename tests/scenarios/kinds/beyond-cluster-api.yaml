@@ -19,12 +19,12 @@
     RKEControlPlane/c:
       spec.kubernetesVersion: v1.33.5+rke2r1
       status.conditions: [{type: Reconciled, status: Unknown, reason: Waiting, message: draining a node, lastUpdateTime: $then}]
-  cure: &rancher-cure {Cluster/c: {spec.rkeConfig.machineGlobalConfig.cni: canal}}
+  fix: &rancher-fix {Cluster/c: {spec.rkeConfig.machineGlobalConfig.cni: canal}}
 - name: a Rancher control plane that is raised by itself
   objects: *rancher
   next: {RKEControlPlane/c: {spec.kubernetesVersion: v1.33.5+rke2r1}}
   begun: {RKEControlPlane/c: {status.conditions: [{type: Reconciled, status: Unknown, lastUpdateTime: $then}]}}
-  cure: *rancher-cure
+  fix: *rancher-fix
 
 - name: a Crossplane cluster
   objects: &crossplane
@@ -41,24 +41,24 @@
       spec: {forProvider: {region: eu-west-1, clusterName: east, version: "1.31", instanceTypes: [m6i.large], scalingConfig: {minSize: 1, maxSize: 3, desiredSize: 2}}}
       status: {atProvider: {version: "1.31", instanceTypes: [m6i.large]}}
   next: &eks-next {Cluster/c: {spec.forProvider.version: "1.33"}}
-  cure: &group-cure {NodeGroup/c: {spec.forProvider.releaseVersion: 1.31.9-20260301}}
+  fix: &group-fix {NodeGroup/c: {spec.forProvider.releaseVersion: 1.31.9-20260301}}
   whileMoving: warn
 - name: a Crossplane node group
   objects: *crossplane
   next: &group-next {NodeGroup/c: {spec.forProvider.version: "1.32"}}
-  cure: *group-cure
+  fix: *group-fix
   whileMoving: warn
 - name: a namespaced Crossplane cluster
   objects: &namespaced
     - {<<: *eks, apiVersion: eks.aws.m.upbound.io/v1beta1, metadata: {<<: *c, annotations: *external}}
     - {<<: *group, apiVersion: eks.aws.m.upbound.io/v1beta1, metadata: *c}
   next: *eks-next
-  cure: *group-cure
+  fix: *group-fix
   whileMoving: warn
 - name: a namespaced Crossplane node group
   objects: *namespaced
   next: *group-next
-  cure: *group-cure
+  fix: *group-fix
   whileMoving: warn
 
 - name: an ACK cluster
@@ -75,13 +75,13 @@
       status: {status: ACTIVE}
   next: {Cluster/c: {spec.version: "1.33"}}
   begun: {Cluster/c: {status.status: UPDATING}}
-  cure: &ack-cure {Nodegroup/c: {spec.releaseVersion: 1.31.9-20260301}}
+  fix: &ack-fix {Nodegroup/c: {spec.releaseVersion: 1.31.9-20260301}}
   whileMoving: warn
 - name: an ACK node group
   objects: *ack
   next: {Nodegroup/c: {spec.version: "1.32"}}
   begun: {Nodegroup/c: {status.status: UPDATING}}
-  cure: *ack-cure
+  fix: *ack-fix
   whileMoving: warn
 
 - name: an Azure Service Operator cluster, which asks for a minor
@@ -97,12 +97,12 @@
       spec: {owner: {name: c}, orchestratorVersion: 1.32.4, osDiskSizeGB: 128}
       status: {currentOrchestratorVersion: 1.32.7, provisioningState: Succeeded, osDiskSizeGB: 128}
   next: {ManagedCluster/c: {spec.kubernetesVersion: "1.34"}}
-  cure: &aso-cure {ManagedClustersAgentPool/c: {spec.osSKU: AzureLinux}}
+  fix: &aso-fix {ManagedClustersAgentPool/c: {spec.osSKU: AzureLinux}}
   whileMoving: warn
 - name: an Azure Service Operator pool
   objects: *aso
   next: {ManagedClustersAgentPool/c: {spec.orchestratorVersion: 1.33.6}}
-  cure: *aso-cure
+  fix: *aso-fix
   whileMoving: warn
 
 - name: a ControlPlaneMachineSet
@@ -132,4 +132,4 @@
             spec: {providerSpec: {value: {instanceType: m6i.xlarge}}}
       status: {replicas: 3, updatedReplicas: 3}
   next: {ClusterVersion/version: {spec.desiredUpdate.version: 4.18.3}}
-  cure: {ControlPlaneMachineSet/cluster: {spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value.instanceType: m6i.2xlarge}}
+  fix: {ControlPlaneMachineSet/cluster: {spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value.instanceType: m6i.2xlarge}}

@@ -23,11 +23,11 @@
       metadata: *in-cluster
       spec: {}
   next: {AWSManagedControlPlane/c: {spec.version: v1.33.0}}
-  cure: {AWSManagedMachinePool/c: {spec.amiVersion: 1.31.9-20260301}}
+  fix: {AWSManagedMachinePool/c: {spec.amiVersion: 1.31.9-20260301}}
 - name: an EKS node group
   objects: *eks
   next: {MachinePool/c: {spec.template.spec.version: v1.32.0}}
-  cure: {AWSManagedMachinePool/c: {spec.amiVersion: 1.32.9-20260301}}
+  fix: {AWSManagedMachinePool/c: {spec.amiVersion: 1.32.9-20260301}}
 
 - name: AKS, which has upgraded by itself
   objects: &aks
@@ -42,11 +42,11 @@
       status: {versions: [{version: v1.31.8, replicas: 2}]}
     - {<<: *half, kind: AzureManagedMachinePool}
   next: {AzureManagedControlPlane/c: {spec.version: v1.33.1}}
-  cure: {AzureManagedControlPlane/c: {spec.version: v1.33.2}}
+  fix: {AzureManagedControlPlane/c: {spec.version: v1.33.2}}
 - name: an AKS node pool
   objects: *aks
   next: {MachinePool/c: {spec.template.spec.version: v1.32.4}}
-  cure: {AzureManagedMachinePool/c: {spec.scaling: {minSize: 3, maxSize: 5}}}
+  fix: {AzureManagedMachinePool/c: {spec.scaling: {minSize: 3, maxSize: 5}}}
 
 - name: GKE, whose status drops the build
   objects: &gke
@@ -61,8 +61,8 @@
       status: {versions: [{version: v1.31.8-gke.1100, replicas: 2}]}
     - {<<: *half, kind: GCPManagedMachinePool}
   next: {GCPManagedControlPlane/c: {spec.version: 1.33.1-gke.100}}
-  cure: {GCPManagedControlPlane/c: {spec.version: 1.33.2-gke.100}}
+  fix: {GCPManagedControlPlane/c: {spec.version: 1.33.2-gke.100}}
 - name: a GKE node pool
   objects: *gke
   next: {MachinePool/c: {spec.template.spec.version: v1.32.4}}
-  cure: {GCPManagedMachinePool/c: {spec.imageType: UBUNTU_CONTAINERD}}
+  fix: {GCPManagedMachinePool/c: {spec.imageType: UBUNTU_CONTAINERD}}

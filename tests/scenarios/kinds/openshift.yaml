@@ -15,12 +15,12 @@
       status: {version: 4.17.2}
   next: {HostedCluster/c: {spec.release.image: "registry.example/release:4.18.3-multi"}}
   begun: {HostedCluster/c: {status.version.history: &partial [{state: Partial, version: 4.18.3, startedTime: $then}, *done]}}
-  cure: {HostedCluster/c: {spec.release.image: "registry.example/release:4.18.4-multi"}}
+  fix: {HostedCluster/c: {spec.release.image: "registry.example/release:4.18.4-multi"}}
 - name: a NodePool that is updated in place
   objects: *hosted
   next: {NodePool/workers: {spec.release.image: "registry.example/release@sha256:9"}}
   begun: {NodePool/workers: {status.conditions: [{type: UpdatingVersion, status: "True", lastTransitionTime: $then}]}}
-  cure: {NodePool/workers: {spec.config: [{name: fixed}]}}
+  fix: {NodePool/workers: {spec.config: [{name: fixed}]}}
 
 - name: a ClusterVersion whose last request still stands
   objects: &local
@@ -45,7 +45,7 @@
       spec: {template: {spec: {nodeClassRef: {name: a}}}}
   next: &next {ClusterVersion/version: {spec.desiredUpdate.version: 4.18.3}}
   begun: &begun {ClusterVersion/version: {status: {desired: {version: 4.18.3}, history: *partial}}}
-  cure: {ClusterVersion/version: {spec.desiredUpdate: {version: null, image: "mirror.example/release@sha256:4"}}}
+  fix: {ClusterVersion/version: {spec.desiredUpdate: {version: null, image: "mirror.example/release@sha256:4"}}}
 - name: a MachineConfigPool
   objects: *local
   next: *next
@@ -54,17 +54,17 @@
     MachineConfigPool/worker:
       spec.configuration.name: rendered-2
       status: {updatedMachineCount: 1, conditions: [{type: Updating, status: "True", lastTransitionTime: $then}]}
-  cure: {MachineConfigPool/worker: {spec.nodeSelector.matchLabels.role: batch}}
+  fix: {MachineConfigPool/worker: {spec.nodeSelector.matchLabels.role: batch}}
 - name: an OpenShift MachineSet
   objects: *local
   next: *next
   begun: *begun
-  cure: {MachineSet/zone-a: {spec.template.spec.providerSpec.value.instanceType: large}}
+  fix: {MachineSet/zone-a: {spec.template.spec.providerSpec.value.instanceType: large}}
 - name: a Karpenter NodePool
   objects: *local
   next: *next
   begun: *begun
-  cure: {NodePool/spot: {spec.template.spec.nodeClassRef.name: b}}
+  fix: {NodePool/spot: {spec.template.spec.nodeClassRef.name: b}}
 
 # Hive only reports the upgrade, which is asked for in the cluster itself.
 - name: a Hive MachinePool
@@ -81,5 +81,5 @@
       status: {replicas: 3}
   next: {ClusterDeployment/c: {status.clusterVersionStatus.desired.version: 4.18.3}}
   begun: {ClusterDeployment/c: {status.clusterVersionStatus.history: *partial}}
-  cure: {MachinePool/workers: {spec.replicas: 4}}
+  fix: {MachinePool/workers: {spec.replicas: 4}}
   whileMoving: warn

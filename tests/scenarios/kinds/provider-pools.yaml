@@ -16,7 +16,7 @@
       status: {versions: [{version: v1.32.4, replicas: 2}]}
     - &half {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AWSMachinePool, metadata: *in-cluster, spec: {}}
   next: &next {MachinePool/c: {spec.template.spec.version: v1.33.4}}
-  cure: {AWSMachinePool/c: {spec.awsLaunchTemplate.ami.id: ami-2}}
+  fix: {AWSMachinePool/c: {spec.awsLaunchTemplate.ami.id: ami-2}}
 - name: an AzureMachinePool
   objects:
     - *cluster
@@ -25,7 +25,7 @@
       spec: {template: {spec: {version: v1.32.4, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachinePool, name: c}}}}
     - {<<: *half, kind: AzureMachinePool}
   next: *next
-  cure: {AzureMachinePool/c: {spec.template.vmSize: Standard_D4s_v5}}
+  fix: {AzureMachinePool/c: {spec.template.vmSize: Standard_D4s_v5}}
 - name: a GCPMachinePool
   objects:
     - *cluster
@@ -34,7 +34,7 @@
       spec: {template: {spec: {version: v1.32.4, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: GCPMachinePool, name: c}}}}
     - {<<: *half, kind: GCPMachinePool}
   next: *next
-  cure: {GCPMachinePool/c: {spec.instanceType: n2-standard-4}}
+  fix: {GCPMachinePool/c: {spec.instanceType: n2-standard-4}}
 - name: an AKS pool under Azure Service Operator
   objects:
     - *cluster
@@ -43,7 +43,7 @@
       spec: {template: {spec: {version: v1.32.4, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureASOManagedMachinePool, name: c}}}}
     - {<<: *half, kind: AzureASOManagedMachinePool, spec: {resources: [{spec: {osSKU: Ubuntu}}]}}
   next: *next
-  cure: {AzureASOManagedMachinePool/c: {spec.resources.0.spec.osSKU: AzureLinux}}
+  fix: {AzureASOManagedMachinePool/c: {spec.resources.0.spec.osSKU: AzureLinux}}
 - name: the pool of a provider with no entry
   objects:
     - *cluster
@@ -52,16 +52,16 @@
       spec: {template: {spec: {version: v1.32.4, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: ExampleMachinePool, name: c}}}}
     - {<<: *half, kind: ExampleMachinePool}
   next: *next
-  cure: {ExampleMachinePool/c: {spec.template.image: fixed}}
+  fix: {ExampleMachinePool/c: {spec.template.image: fixed}}
 - name: AzureASOManagedControlPlane
   objects:
     - *cluster
     - {<<: *control-plane, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedControlPlane, status: {version: v1.33.6}}
   next: {AzureASOManagedControlPlane/c: {spec.version: v1.34.1}}
-  cure: {AzureASOManagedControlPlane/c: {spec.version: v1.34.2}}
+  fix: {AzureASOManagedControlPlane/c: {spec.version: v1.34.2}}
 - name: ExampleManagedControlPlane
   objects:
     - *cluster
     - {<<: *control-plane, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: ExampleManagedControlPlane, status: {version: v1.33.6}}
   next: {ExampleManagedControlPlane/c: {spec.version: v1.34.1}}
-  cure: {ExampleManagedControlPlane/c: {spec.version: v1.34.2}}
+  fix: {ExampleManagedControlPlane/c: {spec.version: v1.34.2}}

@@ -21,9 +21,9 @@
       spec: {version: 4.17.20}
       status: {conditions: [{type: RosaMachinePoolUpgrading, status: "False", reason: upgraded}]}
   next: {ROSAControlPlane/c: {spec.version: 4.19.3}}
-  cure: {ROSAControlPlane/c: {spec.version: 4.19.4}}
+  fix: {ROSAControlPlane/c: {spec.version: 4.19.4}}
 - name: a ROSA machine pool
   objects: *rosa
   next: {ROSAMachinePool/c: {spec.version: 4.18.8}}
   begun: {ROSAMachinePool/c: {status.conditions: [{type: RosaMachinePoolUpgrading, status: "True", reason: started, lastTransitionTime: $then}]}}
-  cure: {ROSAMachinePool/c: {spec.version: 4.18.9}}
+  fix: {ROSAMachinePool/c: {spec.version: 4.18.9}}

@@ -1,4 +1,4 @@
-# On top of topology-md-0-upgrading: all is done but md-1, which is parked.
+# On top of topology-md-0-upgrading: all is done but md-1, which is waiting.
 given:
   Cluster/prod:
     spec.topology.workers.machineDeployments.1.metadata.annotations: {topology.cluster.x-k8s.io/defer-upgrade: ""}

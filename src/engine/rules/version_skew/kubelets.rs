@@ -59,7 +59,7 @@ pub fn numbered_like(version: &Version, other: &Version) -> Version {
         }
         _ => None,
     };
-    text.and_then(|it| Version::parse(&it))
+    text.and_then(|text| Version::parse(&text))
         .unwrap_or_else(|| version.clone())
 }
 
@@ -82,7 +82,7 @@ pub fn behind(kubelets: &[Component], goal: &Version, settings: &Settings) -> Op
 
 /// The kubelets that are too new for it.
 pub fn ahead(kubelets: &[Component], goal: &Version, settings: &Settings) -> Option<Finding> {
-    let is_ahead = |it: &&Component| matches!(it.skew(goal, settings), Some(Skew::Ahead));
+    let is_ahead = |kubelet: &&Component| matches!(kubelet.skew(goal, settings), Some(Skew::Ahead));
     let ahead: Vec<_> = kubelets.iter().filter(is_ahead).collect();
     ahead.first()?;
     let finding = Finding::new(&RULE, format!("{} newer than {goal}", subject(&ahead)))
