@@ -77,7 +77,8 @@ pub fn run() {
                 "s",
                 on_large.seconds,
                 ("kubectl", kubectl.seconds),
-                Some(1.0),
+                // Half of what reading YAML on one core took.
+                Some(if format == "yaml" { 0.11 } else { 1.0 }),
             );
             ratio(
                 "Its time for each cluster",

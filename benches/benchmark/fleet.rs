@@ -26,7 +26,7 @@ pub fn is_upgrading(number: usize) -> bool {
 }
 
 /// The templates that the class names.
-fn class_templates() -> [Value; 3] {
+pub fn class_templates() -> [Value; 3] {
     let file = json!({"path": "/etc/motd", "content": "x".repeat(2000)});
     let bootstrap = json!({"files": [file], "preKubeadmCommands": ["swapoff -a"]});
     [

@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench`, or `cargo bench -- reviews files growth idle dry-runs memory churn=30` for some parts.
+//! The benchmark: `cargo bench`, or `cargo bench -- reviews files git growth idle dry-runs memory churn=30` for some parts.
 //!
 //! Every figure is set beside another from the same run, and every timed answer is checked.
 //! It reads `/proc`, so it needs Linux.
@@ -8,6 +8,7 @@ mod dry_runs;
 mod files;
 mod fleet;
 mod floor;
+mod git;
 mod growth;
 mod idle;
 mod load;
@@ -41,6 +42,9 @@ fn main() {
     }
     if wanted("files") {
         files::run();
+    }
+    if wanted("git") {
+        git::run();
     }
     if wanted("growth") {
         growth::run();

@@ -181,8 +181,9 @@ impl InputFile {
         let fatal = |error| UnreadFile::fatal(&self.name, &error);
         let size = self.size();
         // A stream knows no places, so after a fault the file is read again, whole.
-        if let Some(size) = size.filter(|size| streams && *size > LARGE_BYTES)
-            && let Ok(lists) = stream::each(&self.path, size, visit)
+        if streams
+            && size.is_some_and(|size| size > LARGE_BYTES)
+            && let Ok(lists) = stream::each(&self.path, visit)
         {
             return Ok(lists);
         }

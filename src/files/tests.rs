@@ -227,7 +227,7 @@ fn a_large_state_is_streamed_to_the_same_objects_and_errors() {
             all.push(object.value);
             Ok(())
         };
-        stream::each(&path, 0, &mut keep).map(|_| all)
+        stream::each(&path, &mut keep).map(|_| all)
     };
     let (a, b) = (widget("é"), widget("b"));
     for text in [
@@ -241,6 +241,28 @@ fn a_large_state_is_streamed_to_the_same_objects_and_errors() {
         assert_eq!(streamed(&text).unwrap(), [a.clone(), b.clone()], "{text}");
     }
     assert!(streamed(&format!("{{\"items\": [{a},")).is_err());
+
+    // Each is cut into several pieces.
+    let many: Vec<_> = (0..200)
+        .map(|n| widget(&format!("{}{n}", "x".repeat(3000))))
+        .collect();
+    let each = |form: &dyn Fn(&Value) -> String| many.iter().map(form).collect::<String>();
+    let entries = each(&|object| format!("- {object}\n"));
+    let last = format!("{HEAD}name: b\nsize: 3\n");
+    for text in [
+        each(&|object| format!("{HEAD}size: 3\nname: {}\n---\n", object["name"])) + &last,
+        format!("apiVersion: v1\nitems:\n{entries}kind: List\nmetadata: {{}}\n{last}"),
+        format!("apiVersion: v1\nkind: List\nmetadata: {{}}\nitems:\n{entries}{last}"),
+        format!(
+            "kind: List\r\nitems:\r\n{}---\n{last}",
+            each(&|object| format!("  - {object}\r\n"))
+        ),
+    ] {
+        assert!(streamed(&text).unwrap() == [&many[..], std::slice::from_ref(&b)].concat());
+    }
+    let whole = streamed(&format!("{HEAD}items:\nrules:\n{entries}")).unwrap();
+    assert!(whole.len() == 1 && whole[0]["rules"] == json!(many));
+    assert!(streamed(&format!("{HEAD}text: '\nitems:\n{entries}'")).is_err());
 
     let padding = " ".repeat(5 << 20);
     fs::write(&path, format!("[{a},\n{b},\n  oops{padding}")).unwrap();
