@@ -43,19 +43,33 @@ fn cluster(number: usize) -> Value {
 /// Saves `edited`, and gives the seconds that the plan takes, which must have this many entries.
 fn plan(scratch: &Scratch, edited: impl IntoIterator<Item = Value>, entries: usize) -> f64 {
     edited.into_iter().for_each(|object| save(scratch, object));
+    seconds(scratch, "-f . --base-ref HEAD", "replace", entries)
+}
+
+fn seconds(scratch: &Scratch, flags: &str, effect: &str, entries: usize) -> f64 {
     let time = |_| {
         let mut check = binary();
-        check.args(["check", "-f", ".", "--base-ref", "HEAD", "-o", "json"]);
+        check.args(["check", "-o", "json"]).args(flags.split(' '));
         let started = Instant::now();
         let output = check.current_dir(scratch.path("")).run();
         let seconds = started.elapsed().as_secs_f64();
-        assert_eq!(
-            output.ok().matches(r#""effect": "replace""#).count(),
-            entries
-        );
+        let wanted = format!(r#""effect": "{effect}""#);
+        assert_eq!(output.ok().matches(&wanted).count(), entries);
         seconds
     };
     median((0..3).map(time).collect())
+}
+
+fn namespace_deletion(clusters: usize) -> f64 {
+    let scratch = Scratch::new();
+    let state: Value = (0..clusters)
+        .flat_map(|number| fleet::cluster("all", number))
+        .collect();
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "all"}});
+    scratch.write("state.json", state.to_string());
+    scratch.write("namespace.json", namespace.to_string());
+    let flags = "--delete namespace.json --state state.json";
+    seconds(&scratch, flags, "delete", 3 * clusters)
 }
 
 pub fn run() {
@@ -86,6 +100,10 @@ pub fn run() {
         ("100 clusters", small.1),
         Some(12.0),
     );
+
+    let [small, large] = [100, 1000].map(namespace_deletion);
+    let measure = "`check` of the deletion of a Namespace with 1,000 clusters";
+    ratio(measure, "s", large, ("100 clusters", small), Some(12.0));
 
     let [small, large] = [100, 1000].map(|count| {
         let in_zone = |zone: &str| {

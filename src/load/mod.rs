@@ -12,6 +12,7 @@ mod provenance;
 mod saved;
 mod settled;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use serde_json::Value;
 use crate::adapters::rosa;
 use crate::client::ApiClient;
 use crate::engine::fleet::{Fleet, View};
+use crate::engine::model::ObjectId;
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::{KindProfile, Profiles};
 use policies::PolicyCollector;
@@ -51,6 +53,8 @@ pub struct Loaded {
     pub narrowed_to: Option<String>,
     /// Whether it is saved state in which no cluster or pool has a status, as in a Git checkout.
     pub lacks_status: bool,
+    /// For a pool that is known only from its manifest: the bounds of its autoscaler.
+    pub size_ranges: HashMap<ObjectId, (u32, u32)>,
     /// For saved state that records it.
     pub provenance: Option<Provenance>,
 }
@@ -147,6 +151,7 @@ impl Loaded {
             is_partial: false,
             narrowed_to: None,
             lacks_status: false,
+            size_ranges: HashMap::new(),
             provenance: None,
         }
     }

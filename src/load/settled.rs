@@ -3,8 +3,7 @@
 //! Each pool runs the version and has the size that its spec asks for. The objects that controllers
 //! would have made are made up here, as far as a plan reads them.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -12,10 +11,12 @@ use serde_json::{Value, json};
 use super::Loaded;
 use crate::engine::facts::{Body, Facts, Relation};
 use crate::engine::fleet::View;
-use crate::engine::model::ObjectId;
+use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 
 const OPENSHIFT_ROLE: &str = "machineconfiguration.openshift.io/role";
+/// With a pool's name after it, the label by which configs select that pool.
+const OPENSHIFT_POOL: &str = "pools.operator.machineconfiguration.openshift.io/";
 
 impl Loaded {
     /// Adds `manifests` to the fleet, with the control planes and pools that they stand for.
@@ -25,54 +26,80 @@ impl Loaded {
         manifests: impl IntoIterator<Item = &'v Value>,
         all: &HashMap<ObjectId, Value>,
     ) {
-        let read = |object| {
-            Some((
-                settled(self.policy.profiles().kind_of(object)?, object),
-                object,
-            ))
-        };
         let mut clusters = Vec::new();
-        for (facts, object) in manifests.into_iter().filter_map(read) {
-            clusters.extend((facts.role() == Role::Cluster).then(|| (facts.clone(), object)));
-            self.fleet.insert(facts);
+        for object in manifests {
+            let cluster = self
+                .add_settled(object, None)
+                .filter(|(_, role)| *role == Role::Cluster);
+            clusters.extend(cluster.map(|(id, _)| (id, object)));
         }
-        for (cluster, object) in clusters {
-            let members = match cluster.link(&Relation::Class) {
-                Some(id) => topology_members(object, all.get(id).unwrap_or(&Value::Null)),
-                None => rancher_members(object),
-            };
-            let view = View::new(&self.fleet, &self.policy, Timestamp::MIN);
-            let mut known = view
-                .pools_of(&cluster)
-                .into_iter()
-                .chain(view.control_plane_of(&cluster));
-            let is_real = |facts: &Facts| all.contains_key(&facts.id) && facts.marked.generated;
-            if !known.any(is_real) {
-                for member in members {
-                    let kind = self.policy.profiles().kind_of(&member);
-                    kind.into_iter()
-                        .for_each(|kind| self.fleet.insert(settled(kind, &member)));
-                }
+        for (id, object) in clusters {
+            self.add_members(&id, object, all);
+        }
+    }
+
+    /// Makes up the objects that a cluster's controller generates, unless `all` has them.
+    pub fn add_members(&mut self, id: &ObjectId, object: &Value, all: &HashMap<ObjectId, Value>) {
+        let view = View::new(&self.fleet, &self.policy, Timestamp::MIN);
+        let Some(cluster) = view.get(id) else { return };
+        let is_real = |facts: &Facts| all.contains_key(&facts.id) || !facts.uid.is_empty();
+        let generated = view
+            .pools_of(cluster)
+            .into_iter()
+            .filter(|pool| pool.marked.generated);
+        if generated.chain(view.control_plane_of(cluster)).any(is_real) {
+            return;
+        }
+        if let Some(class) = cluster.link(&Relation::Class) {
+            for member in topology_members(object, all.get(class).unwrap_or(&Value::Null)) {
+                self.add_settled(&member, None);
             }
+        } else if let Some((control_plane, nodes)) = rancher_control_plane(object) {
+            self.add_settled(&control_plane, nodes);
         }
+    }
+
+    /// `size` is for a kind whose spec has none.
+    fn add_settled(&mut self, object: &Value, size: Option<u32>) -> Option<(ObjectId, Role)> {
+        let kind = self.policy.profiles().kind_of(object)?;
+        let mut facts = match object["kind"] == "MachineConfigPool" {
+            true => Facts::read(kind, &over_default_pool(object)),
+            false => Facts::read(kind, object),
+        };
+        let id = facts.id.clone();
+        if let Body::MachineGroup(group) = &mut facts.body {
+            // A cluster that leaves the running version to its control plane has none of its own.
+            if kind.role != Role::Cluster || !kind.version.running.is_empty() {
+                group.running = group.asked.clone();
+            }
+            let range = size_range(kind, object).filter(|_| kind.role == Role::Pool);
+            // A pool that may be empty may also have machines.
+            let least = range.map(|(least, most)| least.max(1).min(most));
+            (group.started, group.current) = (true, least.or(group.replicas).or(size));
+            self.size_ranges
+                .extend(range.map(|range| (id.clone(), range)));
+        }
+        let role = facts.role();
+        self.fleet.insert(facts);
+        Some((id, role))
     }
 }
 
-fn settled(kind: &Arc<KindProfile>, object: &Value) -> Facts {
-    let mut facts = Facts::read(kind, object);
-    if let Body::MachineGroup(group) = &mut facts.body {
-        // A cluster that leaves the running version to its control plane has none of its own.
-        if kind.role != Role::Cluster || !kind.version.running.is_empty() {
-            group.running = group.asked.clone();
-        }
-        group.started = true;
-        // The made-up objects have their size here, whatever their profile reads.
-        let size = object["spec"]["replicas"]
-            .as_u64()
-            .and_then(|size| size.try_into().ok());
-        group.current = group.replicas.or(size);
+/// An autoscaler's bounds, which every platform names with `min` and `max` among its sizes.
+fn size_range(kind: &KindProfile, object: &Value) -> Option<(u32, u32)> {
+    let mut sizes = Vec::new();
+    for (path, value) in kind.edits.scale.locate(object) {
+        let fields = value.as_object().into_iter().flatten();
+        sizes.extend(fields.map(|(name, value)| (name.clone(), value)));
+        sizes.extend(path.segments().pop().map(|name| (name, value)));
     }
-    facts
+    let bound = |word| {
+        let (_, value) = sizes
+            .iter()
+            .find(|(name, _)| name.to_lowercase().contains(word))?;
+        value.to_string().trim_matches('"').parse().ok()
+    };
+    Some((bound("min").unwrap_or(0), bound("max")?)).filter(|(least, most)| least <= most)
 }
 
 /// Gives the facts of a manifest what a status would say of an object that has settled as `stored`.
@@ -125,8 +152,19 @@ fn topology_members(cluster: &Value, class: &Value) -> Vec<Value> {
     let template = template.unwrap_or(&unknown);
     let kind = text(&template["kind"]).trim_end_matches("Template");
     let entry = &topology["controlPlane"];
-    let mut control_plane = member(&template["apiVersion"], kind, name, entry, &Value::Null);
+    // A manifest that was saved from a cluster has the name that Cluster API chose.
+    let own_name = cluster["spec"]["controlPlaneRef"]["name"]
+        .as_str()
+        .unwrap_or(name);
+    let kind = cluster["spec"]["controlPlaneRef"]["kind"]
+        .as_str()
+        .unwrap_or(kind);
+    let mut control_plane = member(&template["apiVersion"], kind, own_name, entry, &Value::Null);
     control_plane["spec"]["version"] = topology["version"].clone();
+    // With a machine template it has machines, even if nothing counts them.
+    let machines = &of_class["machineInfrastructure"];
+    let machines = machines.get("templateRef").unwrap_or(&machines["ref"]);
+    control_plane["spec"]["machineTemplate"] = json!({"infrastructureRef": machines});
 
     let mut members = vec![control_plane];
     for (list, kind, label) in [
@@ -148,63 +186,95 @@ fn topology_members(cluster: &Value, class: &Value) -> Vec<Value> {
     members
 }
 
-/// The control plane that Rancher makes for a cluster, which stands for all its nodes.
-fn rancher_members(cluster: &Value) -> Vec<Value> {
-    let Some(config) = cluster["spec"].get("rkeConfig") else {
-        return Vec::new();
-    };
-    let pools = each(&config["machinePools"]).iter();
+/// The control plane that Rancher makes for a cluster, and the nodes that it stands for.
+fn rancher_control_plane(cluster: &Value) -> Option<(Value, Option<u32>)> {
+    let pools = each(&cluster["spec"].get("rkeConfig")?["machinePools"]).iter();
     let sizes = pools.map(|pool| pool["quantity"].as_u64().unwrap_or(1));
-    let nodes = sizes.reduce(u64::saturating_add);
+    let nodes = sizes
+        .reduce(u64::saturating_add)
+        .and_then(|nodes| nodes.try_into().ok());
     let metadata = &cluster["metadata"];
-    vec![json!({
+    let control_plane = json!({
         "apiVersion": "rke.cattle.io/v1",
         "kind": "RKEControlPlane",
         "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
-        "spec": {"kubernetesVersion": cluster["spec"]["kubernetesVersion"], "replicas": nodes},
-    })]
+        "spec": {"kubernetesVersion": cluster["spec"]["kubernetesVersion"]},
+    });
+    Some((control_plane, nodes))
 }
 
-/// What every OpenShift cluster has, whether or not Git holds it: its version, and the pools that
-/// take up its MachineConfigs. `base` has the manifests of the earlier revision, and `later` the commit's.
+/// OpenShift's pool for the nodes of a role.
+fn default_pool(role: &str) -> Value {
+    // A custom pool takes the workers' configs too.
+    let roles = if role == "master" {
+        vec![role]
+    } else {
+        vec![role, "worker"]
+    };
+    json!({
+        "apiVersion": "machineconfiguration.openshift.io/v1",
+        "kind": "MachineConfigPool",
+        "metadata": {"name": role, "labels": {format!("{OPENSHIFT_POOL}{role}"): ""}},
+        "spec": {"machineConfigSelector": {"matchExpressions": [{"key": OPENSHIFT_ROLE, "operator": "In", "values": roles}]}},
+    })
+}
+
+/// Git often holds only a field or two of the pools that OpenShift makes.
+fn over_default_pool(manifest: &Value) -> Value {
+    let mut pool = default_pool(text(&manifest["metadata"]["name"]));
+    if manifest["spec"].get("machineConfigSelector").is_some() {
+        pool["spec"].take();
+    }
+    json_patch::merge(&mut pool, manifest);
+    pool
+}
+
+/// What an OpenShift cluster has, whether or not Git holds it: its version, and the pools that take
+/// up its configs. `base` has the guarded manifests of the earlier revision, and `later` the commit's.
 pub fn openshift_objects<'v>(
     base: &[&'v Value],
     later: impl Iterator<Item = &'v Value>,
 ) -> Vec<Value> {
-    const GROUP: &str = "machineconfiguration.openshift.io";
-    let (mut pools, mut roles, mut version) = (HashMap::new(), BTreeSet::new(), None);
-    for object in base.iter().copied().chain(later) {
-        let is_of = |group: &str| text(&object["apiVersion"]).starts_with(group);
-        match text(&object["kind"]) {
-            "ClusterVersion" if is_of("config.openshift.io") => version = Some(object),
-            "MachineConfigPool" => drop(pools.insert(text(&object["metadata"]["name"]), object)),
-            "MachineConfig" if is_of(GROUP) => {
-                roles.extend(object["metadata"]["labels"][OPENSHIFT_ROLE].as_str());
+    let is_config = |object: &&Value| {
+        let group = GroupKind::group_of(text(&object["apiVersion"]));
+        matches!(
+            group.strip_suffix(".openshift.io"),
+            Some("config" | "machineconfiguration" | "operator")
+        )
+    };
+    let identity = |object: &Value| (object["kind"].clone(), object["metadata"]["name"].clone());
+    let mut known: HashSet<_> = base
+        .iter()
+        .copied()
+        .filter(is_config)
+        .map(identity)
+        .collect();
+    let (mut implied, mut roles) = (Vec::new(), BTreeSet::new());
+    for object in base.iter().copied().chain(later).filter(is_config) {
+        roles.extend(["master", "worker"]);
+        roles.extend(object["metadata"]["labels"][OPENSHIFT_ROLE].as_str());
+        let selected = object["spec"]["machineConfigPoolSelector"]["matchLabels"].as_object();
+        roles.extend(
+            selected
+                .into_iter()
+                .flatten()
+                .filter_map(|(label, _)| label.strip_prefix(OPENSHIFT_POOL)),
+        );
+        match (text(&object["kind"]), text(&object["metadata"]["name"])) {
+            // A version that comes into Git may be an upgrade.
+            ("ClusterVersion", _) if known.insert(identity(object)) => {
+                let mut earlier = object.clone();
+                json_patch::merge(&mut earlier, &json!({"spec": {"desiredUpdate": null}}));
+                implied.push(earlier);
             }
+            ("MachineConfigPool", "master" | "worker") if known.insert(identity(object)) => {
+                implied.push(object.clone())
+            }
+            ("MachineConfigPool", _) => drop(known.insert(identity(object))),
             _ => {}
         }
     }
-    roles.extend(version.iter().flat_map(|_| ["master", "worker"]));
-    let in_base = |kind: &str, name: &str| {
-        base.iter()
-            .any(|object| object["kind"] == kind && object["metadata"]["name"] == name)
-    };
-    let pool = |role: &str| match pools.get(role) {
-        _ if in_base("MachineConfigPool", role) => None,
-        Some(&manifest) => matches!(role, "master" | "worker").then(|| manifest.clone()),
-        None => Some(json!({
-            "apiVersion": format!("{GROUP}/v1"),
-            "kind": "MachineConfigPool",
-            "metadata": {"name": role},
-            "spec": {"machineConfigSelector": {"matchLabels": {OPENSHIFT_ROLE: role}}},
-        })),
-    };
-    // A version that comes into Git may be an upgrade.
-    let version =
-        version.filter(|object| !in_base("ClusterVersion", text(&object["metadata"]["name"])));
-    let version = version.cloned().map(|mut object| {
-        json_patch::merge(&mut object, &json!({"spec": {"desiredUpdate": null}}));
-        object
-    });
-    roles.into_iter().filter_map(pool).chain(version).collect()
+    let pools = roles.into_iter().map(default_pool);
+    implied.extend(pools.filter(|pool| !known.contains(&identity(pool))));
+    implied
 }

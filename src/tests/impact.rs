@@ -61,7 +61,7 @@ fn line(entry: &PlanLine) -> String {
     format!(
         "{} {} {}{causes}{doubt}",
         effect.as_str().unwrap(),
-        entry.machines,
+        entry.machines.least,
         entry.object.name
     )
 }
@@ -254,7 +254,10 @@ fn the_plan_is_what_real_controllers_did() {
         let (broken, replaced): (Vec<_>, Vec<_>) =
             plan.iter().partition(|it| it.effect == Effect::Break);
         let name = |it: &PlanLine| it.object.to_string().replace(' ', "/");
-        let machines: BTreeMap<_, _> = replaced.iter().map(|it| (name(it), it.machines)).collect();
+        let machines: BTreeMap<_, _> = replaced
+            .iter()
+            .map(|it| (name(it), it.machines.least))
+            .collect();
         let broken: Vec<_> = broken.iter().map(|it| &it.object.name).collect();
         assert_eq!(
             json!([machines, broken]),

@@ -1,5 +1,6 @@
 //! `check`: the webhook's verdict on manifests, before they are applied.
 
+mod afterwards;
 mod places;
 mod policies;
 mod rehearsal;
@@ -15,7 +16,9 @@ use serde_json::Value;
 use super::Outcome;
 use super::edits::{BaseArgs, EditArgs, Edits, Remainder};
 use super::results::{self, Judged, PlanLength};
-use super::terminal::{self, Palette};
+use super::terminal::{self, Palette, Tone};
+use crate::engine::findings::Finding;
+use crate::engine::model::DenialSort;
 use rehearsal::{Rehearsal, Tally};
 use summary::RunSummary;
 
@@ -38,6 +41,9 @@ pub struct Args {
     /// Output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: CheckFormat,
+    /// The denials that make it exit 1
+    #[arg(long, value_name = "DENIALS", default_value = "any")]
+    fail_on: FailOn,
     /// Exit 1 on a warning too
     #[arg(long)]
     warnings_as_errors: bool,
@@ -58,11 +64,20 @@ enum CheckFormat {
     Markdown,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    /// Every denial
+    #[value(alias = "will-wait")]
+    Any,
+    /// Those that no waiting will end
+    MustChange,
+}
+
 pub async fn run(args: Args) -> Result<Outcome> {
     if let Some(path) = &args.plan.terraform_plan {
         let results = terraform::judge(path, &args.plan, &args.edits.source)?;
-        print(&results, &args, &terraform::summary(&results), |_| {})?;
-        return Ok(outcome(&results, args.warnings_as_errors, false));
+        print(&results, &args, None, &terraform::summary(&results), |_| {})?;
+        return Ok(outcome(&results, &args, false));
     }
     let (results, rehearsal, mut rest) = rehearse(&args).await?;
     let summary = RunSummary {
@@ -71,10 +86,11 @@ pub async fn run(args: Args) -> Result<Outcome> {
         rest: &rest,
     };
     let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
-    let is_incomplete = !unrendered.is_empty();
+    let is_incomplete = !unrendered.is_empty() || !rest.unread_base.is_empty();
     let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
     // "0 denied" would pass for an answer.
-    if results.is_empty() && (is_incomplete || !rest.errors.is_empty()) {
+    let is_all_unrendered = unrendered.len() > 0 && rest.unchanged.unwrap_or(0) == 0;
+    if results.is_empty() && (is_all_unrendered || !rest.errors.is_empty()) {
         rest.errors.extend(unrendered);
         return terminal::fail_with(rest.errors).map(|()| Outcome::Clear);
     }
@@ -84,9 +100,17 @@ pub async fn run(args: Args) -> Result<Outcome> {
     if matches!(args.output, CheckFormat::Markdown) {
         words += &summary.omissions();
     }
-    print(&results, &args, &words, |json| summary.add_to(json))?;
+    let total = results::total(&results);
+    let total = match (is_incomplete || !rest.errors.is_empty(), total.is_empty()) {
+        (false, _) => total.to_string(),
+        (true, false) => format!("{total}, and may do more in files that could not be judged"),
+        (true, true) => "may replace machines, through files that could not be judged".to_owned(),
+    };
+    print(&results, &args, Some(&total), &words, |json| {
+        summary.add_to(json)
+    })?;
     terminal::fail_with(rest.errors)?;
-    Ok(outcome(&results, args.warnings_as_errors, is_incomplete))
+    Ok(outcome(&results, &args, is_incomplete))
 }
 
 async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
@@ -109,19 +133,18 @@ async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
     };
     rehearsal.loaded.note_age(rehearsal.now);
     let mut results: Vec<Judged> = rest.policies.iter().map(policies::judge).collect();
-    for judged in rehearsal.commit(&manifests) {
-        match judged {
-            Ok(judged) => results.push(judged),
-            Err(error) => rest.errors.push(error),
-        }
-    }
+    let (judged, errors) = rehearsal.commit(&manifests);
+    results.extend(judged);
+    rest.errors.extend(errors);
     args.edits.source.address(&mut results);
     Ok((results, rehearsal, rest))
 }
 
+/// Terraform's own plan says what happens to its pools, so there `total` is `None`.
 fn print(
     results: &[Judged],
     args: &Args,
+    total: Option<&str>,
     summary: &str,
     sum_up: impl FnOnce(&mut Value),
 ) -> Result<()> {
@@ -130,23 +153,25 @@ fn print(
     } else {
         PlanLength::Brief
     };
-    let plans = results::plans(results, length, Palette::detect());
-    // Terraform's own plan says what happens to its pools, and an empty one here would deny that.
-    let is_planned = args.plan.terraform_plan.is_none();
+    let with_effects = results
+        .iter()
+        .filter(|judged| !judged.entries().is_empty())
+        .count();
+    let says_more = with_effects > 1 || with_effects == 0 && args.base.is_given();
+    let palette = Palette::detect();
+    let deletions = results::deletions(results).map(|line| palette.paint(Tone::Bad, line) + "\n");
+    let plans = results::plans(results, total.filter(|_| says_more), length, palette)
+        + &deletions.unwrap_or_default();
     match args.output {
-        CheckFormat::Text => {
-            terminal::print(&(results::text(results, Palette::detect()) + &plans + summary))
-        }
+        CheckFormat::Text => terminal::print(&(results::text(results, palette) + &plans + summary)),
         CheckFormat::Github => terminal::print(&(results::github(results) + &plans + summary)),
-        CheckFormat::Markdown => terminal::print(&results::markdown(
-            results,
-            summary,
-            is_planned.then_some(length),
-        )),
+        CheckFormat::Markdown => {
+            terminal::print(&results::markdown(results, total, summary, length))
+        }
         CheckFormat::Sarif => terminal::print_json(&results::sarif(results)),
         CheckFormat::Json => {
             let mut json = results::json(results);
-            if is_planned {
+            if total.is_some() {
                 results::add_impact(results, &mut json);
             }
             sum_up(&mut json);
@@ -155,11 +180,16 @@ fn print(
     }
 }
 
-fn outcome(results: &[Judged], warnings_as_errors: bool, is_incomplete: bool) -> Outcome {
-    let warned = is_incomplete || results.iter().any(|it| !it.findings.is_empty());
-    match warnings_as_errors && warned {
+fn outcome(results: &[Judged], args: &Args, is_incomplete: bool) -> Outcome {
+    let fails = |finding: &Finding| match (finding.denies(), args.fail_on) {
+        (false, _) => args.warnings_as_errors,
+        (true, FailOn::Any) => true,
+        (true, FailOn::MustChange) => finding.sort == DenialSort::MustChange,
+    };
+    let mut findings = results.iter().flat_map(|judged| &judged.findings);
+    match findings.any(fails) || is_incomplete && args.warnings_as_errors {
         true => Outcome::Refused,
-        false => results::outcome(results),
+        false => Outcome::Clear,
     }
 }
 
@@ -169,13 +199,16 @@ fn parse(words: impl IntoIterator<Item = String>) -> Args {
     clap::FromArgMatches::from_arg_matches(&command.get_matches_from(words)).unwrap()
 }
 
-/// What `upgrade-guard WORDS` finds.
+/// What `upgrade-guard WORDS` finds, without what takes a whole commit to see.
 #[cfg(test)]
-pub async fn findings(words: &[&str]) -> Vec<crate::engine::findings::Finding> {
+pub async fn findings(words: &[&str]) -> Vec<Finding> {
     let args = parse(words.iter().map(ToString::to_string));
     let (results, _, rest) = rehearse(&args).await.unwrap();
     assert!(rest.errors.is_empty(), "{:?}", rest.errors);
-    results.into_iter().flat_map(|it| it.findings).collect()
+    let findings = results.into_iter().flat_map(|judged| judged.findings);
+    findings
+        .filter(|finding| finding.rule.id != "missing-template")
+        .collect()
 }
 
 /// The results that `upgrade-guard check -o json FLAGS` prints, or its last error.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
 use crate::engine::model::text::list;
 use crate::engine::model::{ObjectId, User};
-use crate::engine::plan::{Effect, PlanLine, plan_commit};
+use crate::engine::plan::{Effect, MachineCount, PlanLine, plan_commit};
 use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
@@ -38,51 +38,87 @@ pub struct Tally {
     pub deleted: usize,
 }
 
-impl Rehearsal {
-    /// Judges the manifests as one commit. One that cannot be judged gives an error, and the
-    /// deletion of something that does not exist gives nothing.
-    pub fn commit(&mut self, manifests: &[Manifest]) -> Vec<Result<Judged>> {
-        let planned = manifests
-            .iter()
-            .enumerate()
-            .filter_map(|(at, it)| Some((at, self.change(it)?.0)));
-        let (places, changes): (Vec<_>, Vec<_>) = planned.unzip();
-        let plans = plan_commit(&changes, &self.loaded.fleet, &self.loaded.policy, self.now);
-        let breaks = plans.iter().flatten().any(|it| it.effect == Effect::Break);
-        // What names a new class or template may come before it.
-        let is_new_input = |it: &&Change| {
-            it.operation == Operation::Create
-                && matches!(it.kind.role, Role::Class | Role::Template)
-        };
-        let inputs = changes
-            .iter()
-            .filter(is_new_input)
-            .filter_map(|it| it.after.clone());
-        inputs.for_each(|facts| self.loaded.fleet.insert(facts));
+/// One manifest that has been judged.
+pub(super) struct Step<'m> {
+    pub manifest: &'m Manifest,
+    pub change: Change,
+    /// The object as it would be stored, while it is refused.
+    pub unstored: Option<Value>,
+    pub judged: Judged,
+}
 
-        let mut listed_under = listed_under(&changes, &plans);
-        let shown = changes.iter().zip(plans).map(|(change, plan)| {
-            (!plan.is_empty()
-                || change.operation == Operation::Update && change.is_judged()
-                || !change.fields.is_empty())
-            .then_some(plan)
-        });
-        let mut plans: HashMap<_, _> = places.into_iter().zip(shown).collect();
-        let mut rollouts = CommitRollouts::default();
-        let judge = |(at, manifest): (_, &Manifest)| {
-            let judged = self.judge(manifest, breaks, &mut rollouts).transpose()?;
-            Some(judged.map(|judged| Judged {
-                plan: plans.remove(&at).flatten(),
-                listed_under: listed_under.remove(&manifest.id),
-                ..judged
-            }))
-        };
-        let mut results: Vec<_> = manifests.iter().enumerate().filter_map(judge).collect();
-        rollouts.explain(results.iter_mut().flatten().flat_map(|it| &mut it.findings));
-        if let Some(excess) = rollouts.excess() {
-            terminal::warn(excess);
+#[derive(Default)]
+struct ManifestPlan {
+    /// `None` if the manifest changes nothing that a plan could show.
+    lines: Option<Vec<PlanLine>>,
+    listed_under: Option<ObjectId>,
+}
+
+impl Rehearsal {
+    /// Judges the manifests as one commit, and returns the results and why any cannot be judged.
+    /// The deletion of something that does not exist gives neither.
+    pub fn commit(&mut self, manifests: &[Manifest]) -> (Vec<Judged>, Vec<Error>) {
+        let mut plans = self.plan(manifests);
+        let mut lines = plans.values().flat_map(|plan| plan.lines.iter().flatten());
+        let breaks = lines.any(|line| line.effect == Effect::Break);
+        let (mut rollouts, mut steps, mut errors) =
+            (CommitRollouts::default(), Vec::new(), Vec::new());
+        for (at, manifest) in manifests.iter().enumerate() {
+            match self.judge(manifest, breaks, &mut rollouts) {
+                Ok(step) => steps.extend(step.map(|mut step| {
+                    let plan = plans.remove(&at).unwrap_or_default();
+                    (step.judged.plan, step.judged.listed_under) = (plan.lines, plan.listed_under);
+                    step
+                })),
+                Err(error) => errors.push(error),
+            }
         }
-        results
+        self.judge_as_whole(&mut steps);
+        let mut results: Vec<_> = steps.into_iter().map(|step| step.judged).collect();
+        rollouts.explain(results.iter_mut().flat_map(|judged| &mut judged.findings));
+        rollouts.excess().into_iter().for_each(terminal::warn);
+        (results, errors)
+    }
+
+    /// The plan of each manifest, by its position. It also adds the commit's new classes and
+    /// templates to the fleet, since what names them may come first.
+    fn plan(&mut self, manifests: &[Manifest]) -> HashMap<usize, ManifestPlan> {
+        let planned = manifests.iter().enumerate();
+        let planned = planned.filter_map(|(at, manifest)| Some((at, self.change(manifest)?.0)));
+        let (positions, changes): (Vec<_>, Vec<_>) = planned.unzip();
+        let plans = plan_commit(&changes, &self.loaded.fleet, &self.loaded.policy, self.now);
+        let mut listed_under = listed_under(&changes, &plans);
+        let mut by_position = HashMap::new();
+        for ((at, change), mut lines) in positions.into_iter().zip(changes).zip(plans) {
+            for line in &mut lines {
+                if let Some(&(least, most)) = self.loaded.size_ranges.get(&line.object) {
+                    line.machines = MachineCount::between(least, most);
+                }
+            }
+            if let Some((reason, facts)) =
+                manifests[at].uncompared.as_ref().zip(change.after.as_ref())
+                && lines.is_empty()
+            {
+                lines.push(PlanLine::unknown(facts, reason.clone()));
+            }
+            let is_shown = !lines.is_empty()
+                || change.operation == Operation::Update && change.is_judged()
+                || !change.fields.is_empty();
+            let plan = ManifestPlan {
+                lines: is_shown.then_some(lines),
+                listed_under: listed_under.remove(&change.id),
+            };
+            by_position.insert(at, plan);
+            if change.operation == Operation::Create
+                && matches!(change.kind.role, Role::Class | Role::Template)
+            {
+                change
+                    .after
+                    .into_iter()
+                    .for_each(|facts| self.loaded.fleet.insert(facts));
+            }
+        }
+        by_position
     }
 
     /// The change, and the object as it would be stored.
@@ -120,13 +156,13 @@ impl Rehearsal {
     }
 
     /// `breaks` says whether the commit as a whole breaks a topology.
-    fn judge(
+    fn judge<'m>(
         &mut self,
-        manifest: &Manifest,
+        manifest: &'m Manifest,
         breaks: bool,
         rollouts: &mut CommitRollouts,
-    ) -> Result<Option<Judged>> {
-        let (kind, id) = (&manifest.kind, &manifest.id);
+    ) -> Result<Option<Step<'m>>> {
+        let id = &manifest.id;
         let Some((change, after)) = self.change(manifest) else {
             terminal::note(format_args!(
                 "note: {id} is not stored, so there is nothing to delete"
@@ -141,25 +177,41 @@ impl Rehearsal {
             anyhow::bail!("{}: {cause}", manifest.origin.start());
         }
         let mut findings = in_mode(decision, manifest);
-        // Another manifest mends what this one breaks. A denial stands, since the webhook sees one at a time.
+        // Another manifest fixes what this one breaks. A denial stands, since the webhook sees one at a time.
         findings.retain(|it| breaks || it.denies() || *it.rule != broken_topology::RULE);
 
-        let facts = Facts::read(kind, &after);
+        let api_version = after["apiVersion"].as_str().unwrap_or_default();
         let places = findings.iter().map(|it| places::of(it, &change, manifest));
         let judged = Judged {
             places: places.collect(),
-            ..Judged::new(Subject::of(&facts), findings)
+            ..Judged::new(Subject::new(api_version, id), findings)
+        };
+        let mut step = Step {
+            manifest,
+            change,
+            unstored: Some(after),
+            judged,
         };
         // What is refused is not stored, so the manifests after it do not see it.
-        if judged.verdict() != Verdict::Deny {
-            match self.stored.are_manifests {
-                // Git shows no rollout, so the next manifest finds this one's finished.
-                true => self.loaded.settle([&after], &self.stored.objects),
-                false => self.loaded.fleet.insert(facts),
-            }
-            self.stored.objects.insert(id.clone(), after);
+        if step.judged.verdict() != Verdict::Deny {
+            self.store(&mut step);
         }
-        Ok(Some(judged))
+        Ok(Some(step))
+    }
+
+    pub(super) fn store(&mut self, step: &mut Step) {
+        let Some(after) = step.unstored.take() else {
+            return;
+        };
+        match self.stored.are_manifests {
+            // Git shows no rollout, so the next manifest finds this one's finished.
+            true => self.loaded.settle([&after], &self.stored.objects),
+            false => self
+                .loaded
+                .fleet
+                .insert(Facts::read(&step.manifest.kind, &after)),
+        }
+        self.stored.objects.insert(step.manifest.id.clone(), after);
     }
 }
 
@@ -175,7 +227,7 @@ fn listed_under(changes: &[Change], plans: &[Vec<PlanLine>]) -> HashMap<ObjectId
 }
 
 /// The findings that the webhook would answer with, under the policy's mode.
-fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
+pub(super) fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
     if decision.mode == Mode::Audit && !decision.findings.is_empty() {
         let rules = list(decision.findings.iter().map(|it| it.rule.id), 5);
         let id = &manifest.id;

@@ -8,6 +8,7 @@ use super::rehearsal::{Rehearsal, Tally};
 use crate::cli::edits::Remainder;
 use crate::cli::results::Judged;
 use crate::engine::decide::Verdict;
+use crate::engine::model::DenialSort;
 use crate::engine::model::text::{count, list, printable};
 use crate::files::UnreadFile;
 
@@ -57,8 +58,13 @@ impl RunSummary<'_> {
             (0, _) => format!(" ({deleted} deleted)"),
             _ => format!(" ({created} new, {deleted} deleted)"),
         };
+        let waits = |judged: &&Judged| judged.denial() == Some(DenialSort::WillWait);
+        let waiting = match self.results.iter().filter(waits).count() {
+            waiting @ 1.. if self.rest.unchanged.is_some() => format!(" ({waiting} will wait)"),
+            _ => String::new(),
+        };
         text += &format!(
-            "{judged} judged{of_those}: {denied} denied, {warned} with warnings, {allowed} allowed."
+            "{judged} judged{of_those}: {denied} denied{waiting}, {warned} with warnings, {allowed} allowed."
         );
         if let Some(unchanged) = self.rest.unchanged {
             text += &format!(" {unchanged} unchanged.");
@@ -124,6 +130,9 @@ impl RunSummary<'_> {
         for (key, entries) in lists.into_iter().filter(|(_, it)| !it.is_empty()) {
             json[key] = entries.into();
         }
+        if let Some(unchanged) = self.rest.unchanged {
+            json["base"] = json!({"unchanged": unchanged, "isOnlyState": self.rest.is_from_git});
+        }
         if let Some(saved) = &self.rehearsal.loaded.provenance {
             let age = self.rehearsal.now.duration_since(saved.taken_at).as_secs();
             json["state"] = json!({"takenAt": saved.taken_at, "takenFrom": saved.taken_from, "secondsOld": age});
@@ -132,7 +141,7 @@ impl RunSummary<'_> {
 
     fn gaps(&self) -> &[String] {
         match self.results {
-            [] => &[],
+            [] if self.rest.unchanged.is_none() => &[],
             _ => &self.rehearsal.loaded.gaps,
         }
     }

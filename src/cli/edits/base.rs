@@ -27,12 +27,13 @@ pub struct Base {
 }
 
 impl BaseArgs {
+    pub fn is_given(&self) -> bool {
+        !self.base.is_empty() || self.base_ref.is_some()
+    }
+
     pub fn read(&self, edits: &EditArgs) -> Result<Option<Base>> {
         let Some(first) = edits.filename.iter().chain(&edits.kustomize).next() else {
-            ensure!(
-                self.base.is_empty() && self.base_ref.is_none(),
-                "a base needs -f or -k"
-            );
+            ensure!(!self.is_given(), "a base needs -f or -k");
             return Ok(None);
         };
         if let Some(reference) = &self.base_ref {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::cli::flags;
 use crate::engine::model::ObjectId;
-use crate::engine::profile::KindProfile;
+use crate::engine::profile::{KindProfile, Role};
 use crate::files::{Object, Origin};
 
 /// A manifest of a guarded kind, with its namespace filled in.
@@ -25,6 +25,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Whether it is a Namespace or a CRD, which matters only when it is deleted with all that it holds.
+    pub(super) fn is_container(&self) -> bool {
+        self.kind.role == Role::Evidence
+    }
+
     /// `asked` is the namespace of `-n`, and `default` the one for a manifest that names none.
     pub(super) fn read(
         object: Object,

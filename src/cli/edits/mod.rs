@@ -56,7 +56,7 @@ pub struct Remainder {
     pub skipped_files: Vec<UnreadFile>,
     /// Why each file or object that should have been judged cannot be.
     pub errors: Vec<Error>,
-    /// With a base: how many objects the commit leaves as they are.
+    /// With a base: how many guarded objects the commit leaves as they are.
     pub unchanged: Option<usize>,
     /// Why each object or file of the base that a plan may need cannot be read.
     pub unread_base: Vec<Error>,

@@ -85,6 +85,17 @@ impl EditArgs {
             }
         };
         stored.field_manager.clone_from(&self.field_manager);
+        // Saved state seldom has the Namespace or the CRD itself.
+        for manifest in sorted
+            .manifests
+            .iter()
+            .filter(|manifest| manifest.is_container())
+        {
+            stored
+                .objects
+                .entry(manifest.id.clone())
+                .or_insert_with(|| manifest.value.clone());
+        }
         if let Some(cluster) = cluster {
             let errors = stored
                 .complete(cluster, &mut sorted.manifests, &loaded)
@@ -93,12 +104,21 @@ impl EditArgs {
         }
         sorted.rest.is_from_git = is_from_git;
         if is_from_git {
-            sorted.take_base_as_state(&mut stored, loaded.policy.profiles());
+            sorted.take_base_as_state(&mut stored);
         }
         if is_from_git || loaded.lacks_status {
             sorted.settle(&mut stored, &mut loaded);
         }
         sorted.pair(&mut stored, &mut loaded);
+        if cluster.is_none() && !loaded.fleet.iter().any(|facts| facts.marked.generated) {
+            let clusters = sorted
+                .manifests
+                .iter()
+                .filter(|manifest| manifest.kind.role == Role::Cluster);
+            for manifest in clusters.filter(|manifest| stored.objects.contains_key(&manifest.id)) {
+                loaded.add_members(&manifest.id, &stored.objects[&manifest.id], &stored.objects);
+            }
+        }
 
         let Sorted {
             manifests, rest, ..
@@ -108,7 +128,7 @@ impl EditArgs {
             (!unread.is_empty())
                 .then(|| format!("the plan leaves out what cannot be read in the base: {unread}")),
         );
-        if !manifests.is_empty() {
+        if !manifests.is_empty() || rest.unchanged.is_some() {
             loaded.warn_of_gaps();
         }
         if cluster.is_none() && !is_from_git {
@@ -193,12 +213,12 @@ impl Objects {
         let mut rest = Remainder {
             skipped_files,
             errors: broken.iter().map(UnreadFile::error).collect(),
-            unchanged: self.base.as_ref().map(|_| self.unchanged.len()),
             ..Remainder::default()
         };
         let (mut manifests, others) = read(self.applied, &mut rest.errors);
-        let (mut deleted, _) = read(self.deleted, &mut rest.errors);
-        let (unchanged, _) = read(self.unchanged, &mut rest.unread_base);
+        let (mut deleted, mut other_deleted) = read(self.deleted, &mut rest.errors);
+        let (unchanged, unchanged_others) = read(self.unchanged, &mut rest.unread_base);
+        rest.unchanged = self.base.is_some().then_some(unchanged.len());
         let base = self.base.unwrap_or_default();
         let matters = |file: &&UnreadFile| file.is_error(profiles) || file.is_guarded(profiles);
         rest.unread_base
@@ -218,26 +238,42 @@ impl Objects {
         // An object in a file that cannot be read has not gone.
         if rest.errors.is_empty() {
             deleted.extend(removed);
+            other_deleted.extend(earlier_others);
         }
 
-        let identity = |object: &Object| {
-            let Value::Object(metadata) = &object.value["metadata"] else {
-                return None;
-            };
-            let names = ["namespace", "name"].map(|key| metadata.get(key).cloned());
-            Some((object.value["kind"].clone(), names))
+        let identity = |Object { value, .. }: &Object| {
+            [
+                &value["kind"],
+                &value["metadata"]["namespace"],
+                &value["metadata"]["name"],
+            ]
+            .map(Value::clone)
         };
-        let present: HashSet<_> = others.iter().map(identity).collect();
-        let is_gone = |object: &Object| {
-            !present.contains(&identity(object)) && !GuardPolicy::is(&object.value)
-        };
-        for object in others
-            .into_iter()
-            .chain(earlier_others.into_iter().filter(is_gone))
-        {
+        let present: HashSet<_> = others
+            .iter()
+            .chain(&unchanged_others)
+            .map(identity)
+            .collect();
+        other_deleted.retain(|object| !present.contains(&identity(object)));
+        for object in others {
             match object.value["kind"].as_str() {
                 _ if GuardPolicy::is(&object.value) => rest.policies.push(object),
                 kind => rest.unguarded.extend(kind.map(str::to_owned)),
+            }
+        }
+        for object in other_deleted {
+            match (
+                Profiles::containers().kind_of(&object.value),
+                object.value["kind"].as_str(),
+            ) {
+                (Some(kind), _) => match Manifest::read(object, kind, None, namespace) {
+                    Ok(manifest) => deleted.push(manifest),
+                    Err(error) => rest.errors.push(error),
+                },
+                (None, kind) if rest.unchanged.is_some() => {
+                    rest.unguarded.extend(kind.map(str::to_owned))
+                }
+                (None, _) => {}
             }
         }
 
@@ -264,31 +300,21 @@ impl Objects {
 }
 
 impl Sorted {
-    fn take_base_as_state(&mut self, stored: &mut StoredObjects, profiles: &Profiles) {
-        let mut earlier: Vec<_> = self
+    fn take_base_as_state(&mut self, stored: &mut StoredObjects) {
+        let unchanged = self
             .unchanged
-            .iter()
-            .map(|manifest| &manifest.value)
-            .collect();
-        earlier.extend(
-            self.manifests
-                .iter()
-                .filter_map(|manifest| match manifest.is_deleted {
-                    true => Some(&manifest.value),
-                    false => manifest.base.as_ref(),
-                }),
-        );
-        let implied = openshift_objects(
-            &earlier,
-            self.manifests.iter().map(|manifest| &manifest.value),
-        );
-        for object in earlier.into_iter().cloned().chain(implied) {
-            let id = profiles
-                .kind_of(&object)
-                .map(|kind| ObjectId::of(kind, &object));
-            stored.objects.extend(id.map(|id| (id, object)));
+            .drain(..)
+            .map(|manifest| (manifest.id, manifest.value));
+        stored.objects.extend(unchanged);
+        for manifest in &self.manifests {
+            let earlier = manifest
+                .base
+                .as_ref()
+                .or(manifest.is_deleted.then_some(&manifest.value));
+            stored
+                .objects
+                .extend(earlier.map(|object| (manifest.id.clone(), object.clone())));
         }
-        self.unchanged.clear();
     }
 
     /// Takes the stored objects for the manifests of a settled fleet, unless an API server had them.
@@ -298,6 +324,16 @@ impl Sorted {
             return;
         }
         stored.are_manifests = true;
+        let earlier: Vec<_> = stored.objects.values().collect();
+        for object in openshift_objects(
+            &earlier,
+            self.manifests.iter().map(|manifest| &manifest.value),
+        ) {
+            let kind = loaded.policy.profiles().kind_of(&object);
+            stored
+                .objects
+                .extend(kind.map(|kind| (ObjectId::of(kind, &object), object)));
+        }
         loaded.settle(stored.objects.values(), &stored.objects);
         for manifest in self
             .manifests

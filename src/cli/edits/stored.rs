@@ -63,11 +63,20 @@ pub(super) async fn load_around(
     if manifests.is_empty() {
         return Ok((Loaded::empty(), StoredObjects::default()));
     }
-    let namespaces: BTreeSet<_> = manifests
-        .iter()
-        .map(|it| it.id.namespace.as_str())
+    let mut namespaces = BTreeSet::new();
+    for manifest in manifests {
+        let Manifest { id, .. } = manifest;
+        match manifest.is_container() {
+            // A CRD's name has dots, and its objects may be anywhere.
+            true if id.name.contains('.') => return load(loader, &[], names).await,
+            true => namespaces.insert(id.name.as_str()),
+            false => namespaces.insert(id.namespace.as_str()),
+        };
+    }
+    let namespaces: Vec<_> = namespaces
+        .into_iter()
+        .filter(|name| !name.is_empty())
         .collect();
-    let namespaces: Vec<_> = namespaces.into_iter().filter(|it| !it.is_empty()).collect();
     let (mut loaded, stored) = load(loader, &namespaces, names).await?;
     let view = loaded.view(jiff::Timestamp::UNIX_EPOCH);
     let is_of_class = |it: &Manifest| {

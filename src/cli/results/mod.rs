@@ -15,12 +15,12 @@ use super::Outcome;
 use crate::engine::decide::Verdict;
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
-use crate::engine::model::ObjectId;
+use crate::engine::model::{DenialSort, ObjectId};
 use crate::engine::plan::PlanLine;
 use crate::files::Place;
 pub use github::github;
 pub use markdown::markdown;
-pub use plan::{PlanLength, add_impact, plans};
+pub use plan::{PlanLength, add_impact, deletions, plans, total};
 pub use sarif::sarif;
 pub use text::text;
 
@@ -57,12 +57,17 @@ impl Judged {
         }
     }
 
-    fn entries(&self) -> &[PlanLine] {
+    pub fn entries(&self) -> &[PlanLine] {
         self.plan.as_deref().unwrap_or_default()
     }
 
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.findings)
+    }
+
+    /// The weightiest sort of its denials.
+    pub fn denial(&self) -> Option<DenialSort> {
+        self.findings.iter().filter_map(denial).max()
     }
 
     fn placed(&self) -> impl Iterator<Item = (&Finding, &[Place])> {
@@ -96,6 +101,10 @@ impl fmt::Display for Subject {
     }
 }
 
+fn denial(finding: &Finding) -> Option<DenialSort> {
+    finding.denies().then_some(finding.sort)
+}
+
 pub fn outcome(results: &[Judged]) -> Outcome {
     if results.iter().any(|it| it.verdict() == Verdict::Deny) {
         Outcome::Refused
@@ -112,6 +121,9 @@ pub fn json(results: &[Judged]) -> Value {
             "action": finding.action,
             "message": finding.message(),
         });
+        if let Some(sort) = denial(finding) {
+            entry["denial"] = json!(sort);
+        }
         if finding.fields().next().is_some() {
             entry["fields"] = finding.fields().map(ToString::to_string).collect();
         }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Judged, Subject};
 use crate::cli::terminal::{Palette, Tone};
-use crate::engine::model::text::{count, printable, shorten};
-use crate::engine::plan::{Effect, PlanLine, PlanTotal};
+use crate::engine::model::text::{list, printable, shorten};
+use crate::engine::plan::{Effect, MachineCount, PlanLine, PlanTotal};
 
 const LONGEST_LINE: usize = 400;
 
@@ -27,10 +27,20 @@ impl PlanLength {
             Self::Full => usize::MAX,
         }
     }
+
+    /// Those of `list` that are shown, and the others.
+    pub(super) fn split<T>(self, list: &[T], brief: usize) -> (&[T], &[T]) {
+        list.split_at(list.len().min(self.most(brief)))
+    }
 }
 
-/// Each edit's plan, then the total if several edits add to it.
-pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String {
+/// Each edit's plan, then the `total` if there is one.
+pub fn plans(
+    results: &[Judged],
+    total: Option<&str>,
+    length: PlanLength,
+    palette: Palette,
+) -> String {
     let mut text = String::new();
     let label = palette.paint(Tone::Strong, "plan:");
     for (judged, entries) in results
@@ -41,7 +51,7 @@ pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String
         let lines = lines(entries, length).into_iter().map(|(label, line)| {
             format!(
                 "  {label:<13}{}\n",
-                shorten(&printable(&line), LONGEST_LINE)
+                shorten(&printable(&line), length.most(LONGEST_LINE))
             )
         });
         text += &format!(
@@ -50,14 +60,11 @@ pub fn plans(results: &[Judged], length: PlanLength, palette: Palette) -> String
             lines.collect::<String>()
         );
     }
-    let with_effects = results.iter().filter(|it| !it.entries().is_empty());
-    if with_effects.count() > 1 {
-        text += &format!("{label} In all, this {}.\n\n", total(results));
-    }
+    text.extend(total.map(|total| format!("{label} In all, this {total}.\n\n")));
     text
 }
 
-pub(super) fn headline(judged: &Judged, entries: &[PlanLine]) -> String {
+fn headline(judged: &Judged, entries: &[PlanLine]) -> String {
     let (object, total) = (&judged.object, PlanTotal::of_entries(entries));
     match &judged.listed_under {
         None => format!("The change to {object} {total}."),
@@ -72,12 +79,14 @@ pub(super) fn headline(judged: &Judged, entries: &[PlanLine]) -> String {
     }
 }
 
-pub(super) fn total(results: &[Judged]) -> PlanTotal {
+pub fn total(results: &[Judged]) -> PlanTotal {
     PlanTotal::of_entries(results.iter().flat_map(Judged::entries))
 }
 
 /// The entries that share their effect and its causes, the heaviest first.
-pub(super) fn by_cause(entries: &[PlanLine]) -> Vec<Vec<&PlanLine>> {
+pub(super) fn by_cause<'l>(
+    entries: impl IntoIterator<Item = &'l PlanLine>,
+) -> Vec<Vec<&'l PlanLine>> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entry in entries {
         alike
@@ -92,14 +101,37 @@ pub(super) fn by_cause(entries: &[PlanLine]) -> Vec<Vec<&PlanLine>> {
 
 /// Words for the entries that a brief plan leaves out.
 pub(super) fn rest(entries: &[&PlanLine]) -> Option<String> {
-    let machines = Some(machines(entries)).filter(|it| *it > 0);
-    let machines = machines.map(|it| format!(", with {}", count(it, "machine")));
+    let machines = Some(machines(entries)).filter(|count| count.least > 0);
+    let machines = machines.map(|count| format!(", with {count}"));
     let (number, machines) = (entries.len(), machines.unwrap_or_default());
     (number > 0).then(|| format!("and {number} more{machines} (--full-plan lists them)"))
 }
 
-fn machines(entries: &[&PlanLine]) -> usize {
-    entries.iter().map(|it| it.machines as usize).sum()
+pub(super) fn machines(entries: &[&PlanLine]) -> MachineCount {
+    entries.iter().map(|entry| entry.machines).sum()
+}
+
+/// Reads as `4 machines of MachineDeployment fleet/web`.
+pub(super) fn machines_of(entry: &PlanLine) -> String {
+    match (entry.machines.least, entry.machines.most) {
+        (_, Some(0)) => entry.object.to_string(),
+        (_, None) if entry.machines != MachineCount::UNKNOWN => {
+            format!("all nodes of {}", entry.object)
+        }
+        _ => format!("{} of {}", entry.machines, entry.object),
+    }
+}
+
+/// What the edits delete, as a line for the top of a summary.
+pub fn deletions(results: &[Judged]) -> Option<String> {
+    let entries = results.iter().flat_map(Judged::entries);
+    let deleted: Vec<_> = entries
+        .filter(|entry| entry.effect == Effect::Delete)
+        .collect();
+    let objects = list(deleted.iter().map(|entry| &entry.object), 5);
+    (!deleted.is_empty()).then(|| {
+        printable(&format!("This deletes {}: {objects}.", machines(&deleted))).into_owned()
+    })
 }
 
 pub(super) fn verb(effect: Effect) -> &'static str {
@@ -115,24 +147,20 @@ pub(super) fn verb(effect: Effect) -> &'static str {
 /// Each line with its label, which is empty where it repeats.
 fn lines(entries: &[PlanLine], length: PlanLength) -> Vec<(&'static str, String)> {
     let groups = by_cause(entries);
-    let (shown, others) = groups.split_at(groups.len().min(length.most(5)));
+    let (shown, others) = length.split(&groups, 5);
     let mut lines = Vec::new();
     let mut add = |label, texts: Vec<String>| {
         lines.extend([label].into_iter().chain(std::iter::repeat("")).zip(texts));
     };
     for group in shown {
-        let (named, unnamed) = group.split_at(group.len().min(length.most(5)));
-        let line = |entry: &&PlanLine| match entry.machines {
-            0 => entry.object.to_string(),
-            machines => format!(
-                "{} of {}",
-                count(machines as usize, "machine"),
-                entry.object
-            ),
-        };
+        let (named, unnamed) = length.split(group, 5);
         add(
             verb(group[0].effect),
-            named.iter().map(line).chain(rest(unnamed)).collect(),
+            named
+                .iter()
+                .map(|entry| machines_of(entry))
+                .chain(rest(unnamed))
+                .collect(),
         );
         add("Cause", causes(group[0], length));
         add(
@@ -145,9 +173,7 @@ fn lines(entries: &[PlanLine], length: PlanLength) -> Vec<(&'static str, String)
 }
 
 pub(super) fn causes(entry: &PlanLine, length: PlanLength) -> Vec<String> {
-    let (shown, others) = entry
-        .causes
-        .split_at(entry.causes.len().min(length.most(4)));
+    let (shown, others) = length.split(&entry.causes, 4);
     let others = (!others.is_empty()).then(|| format!("and {} more", others.len()));
     shown.iter().cloned().chain(others).collect()
 }
@@ -156,7 +182,10 @@ pub(super) fn causes(entry: &PlanLine, length: PlanLength) -> Vec<String> {
 pub fn add_impact(results: &[Judged], json: &mut Value) {
     let entry = |entry: &PlanLine| {
         let object = Subject::new(&entry.api_version, &entry.object);
-        let mut json = json!({"object": object, "effect": entry.effect, "machines": entry.machines, "causes": entry.causes});
+        let mut json = json!({"object": object, "effect": entry.effect, "machines": entry.machines.least, "causes": entry.causes});
+        if entry.machines.most != Some(entry.machines.least) {
+            json["maxMachines"] = entry.machines.most.into();
+        }
         if let Some(cluster) = &entry.cluster {
             json["cluster"] = json!({"kind": cluster.kind.kind, "namespace": cluster.namespace, "name": cluster.name});
         }

@@ -33,7 +33,7 @@ use super::rollout::{ClusterRollout, Rollout};
 pub use classify::EditKind;
 use classify::InTheWay;
 pub use desired::{Effect, GroupEdit, Loss, Resume, Schedule, Size, Template, VersionEdit};
-pub use total::{PlanLine, PlanTotal, plan_commit};
+pub use total::{MachineCount, PlanLine, PlanTotal, plan_commit};
 pub use users::TemplateUser;
 
 #[derive(Default)]

@@ -36,8 +36,22 @@ pub(super) fn render<'a>(
             .flat_map(|class| clusters_of(change, class.facts, view))
             .collect(),
     };
+    let mut by_pool: HashMap<_, Vec<_>> = HashMap::default();
+    for (at, field) in change.fields.iter().enumerate() {
+        let pools = field
+            .parts
+            .as_ref()
+            .filter(|_| object.role() == Role::Cluster);
+        match pools {
+            Some(pools) => pools
+                .iter()
+                .for_each(|pool| by_pool.entry(Some(&*pool.name)).or_default().push(at)),
+            None => by_pool.entry(None).or_default().push(at),
+        }
+    }
     let edit = TopologyEdit {
         change,
+        by_pool,
         view,
         commit,
     };
@@ -118,6 +132,8 @@ pub(super) fn render<'a>(
 
 struct TopologyEdit<'a, 'v> {
     change: &'a Change,
+    /// The positions of the fields of each pool's entry in a Cluster, and under `None` of all others.
+    by_pool: HashMap<Option<&'a str>, Vec<usize>>,
     view: &'v View<'a>,
     commit: Option<&'a Fleet>,
 }
@@ -164,8 +180,14 @@ impl<'a> TopologyEdit<'a, '_> {
             (edit.effect, edit.is_sure_of_fields) = (Some(Effect::Delete), of_cluster);
             return member.stored.map(|_| edit);
         };
-        let suspects = self.change.fields.iter();
-        let suspects: Vec<_> = suspects
+        let keys = [None, member.entry.map(|entry| &*entry.part.name)];
+        let positions: BTreeSet<_> = keys
+            .iter()
+            .filter_map(|key| self.by_pool.get(key))
+            .flatten()
+            .collect();
+        let suspects: Vec<_> = (positions.into_iter())
+            .map(|at| &self.change.fields[*at])
             .filter(|field| may_reach(self.change, field, member.entry))
             .collect();
         let those = |test: &dyn Fn(&FieldChange) -> bool| {

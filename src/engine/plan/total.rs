@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::iter::Sum;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Draft, Effect, GroupEdit};
 use crate::engine::change::{Change, Meaning, Operation};
-use crate::engine::facts::Facts;
+use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::ObjectId;
 use crate::engine::model::text::{count, list};
 use crate::engine::policy::PolicySet;
+use crate::engine::profile::Role;
 
 /// What happens to one pool or control plane, or to a cluster whose topology breaks.
 #[derive(Clone, Debug)]
@@ -21,24 +23,120 @@ pub struct PlanLine {
     pub api_version: String,
     pub cluster: Option<ObjectId>,
     pub effect: Effect,
-    pub machines: u32,
+    pub machines: MachineCount,
     pub causes: Vec<String>,
     pub uncertain_because: Option<String>,
     /// The edited objects of the commit that are surely behind it. It is listed under one of them.
     pub edits: Vec<ObjectId>,
 }
 
+impl PlanLine {
+    /// For an edit of `facts` whose effect cannot be worked out at all.
+    pub fn unknown(facts: &Facts, reason: String) -> Self {
+        Self {
+            object: facts.id.clone(),
+            api_version: facts.api_version(),
+            cluster: None,
+            effect: Effect::MayReplace,
+            machines: MachineCount::UNKNOWN,
+            causes: Vec::new(),
+            uncertain_because: Some(reason),
+            edits: Vec::new(),
+        }
+    }
+}
+
+/// Reads as `4 machines`, `between 2 and 50 machines` or `all nodes of 2 pools`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MachineCount {
+    pub least: u32,
+    /// `None` if some group does not say how many it has.
+    pub most: Option<u32>,
+    /// The number of groups, if all are pools that do not say.
+    uncounted_pools: Option<u32>,
+}
+
+impl MachineCount {
+    pub const UNKNOWN: Self = Self {
+        least: 0,
+        most: None,
+        uncounted_pools: None,
+    };
+
+    pub fn between(least: u32, most: u32) -> Self {
+        Self {
+            least,
+            most: Some(most),
+            uncounted_pools: None,
+        }
+    }
+}
+
+impl Sum for MachineCount {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        let add = |one: Option<u32>, other: Option<u32>| Some(one?.saturating_add(other?));
+        let sum = counts.reduce(|sum, next| Self {
+            least: sum.least.saturating_add(next.least),
+            most: add(sum.most, next.most),
+            uncounted_pools: add(sum.uncounted_pools, next.uncounted_pools),
+        });
+        sum.unwrap_or(Self::between(0, 0))
+    }
+}
+
+impl fmt::Display for MachineCount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let machines = |number| count(number as usize, "machine");
+        match (self.least, self.most, self.uncounted_pools) {
+            (_, _, Some(pools)) => write!(f, "all nodes of {}", count(pools as usize, "pool")),
+            (0, None | Some(0), _) => f.write_str("machines"),
+            (least, None, _) => write!(f, "at least {}", machines(least)),
+            (least, Some(most), _) if least == most => f.write_str(&machines(least)),
+            (least, Some(most), _) => write!(f, "between {least} and {}", machines(most)),
+        }
+    }
+}
+
 impl GroupEdit<'_> {
     /// Its effect and the count of machines, if it is worth a line.
-    fn shown(&self, view: &View) -> Option<(Effect, u32)> {
-        let (effect, machines) = (self.effect?, self.count_machines(view));
-        // A control plane that shows no machines runs in a cloud, or as pods.
-        let is_shown = match (effect, machines) {
-            (Effect::Break, _) | (_, Some(1..)) => true,
-            (Effect::Delete, _) | (_, None) if self.is_pool() => true,
-            (_, machines) => effect == Effect::MayReplace && machines.is_none(),
-        };
-        is_shown.then_some((effect, machines.unwrap_or(0)))
+    fn shown(&self, view: &View) -> Option<(Effect, MachineCount)> {
+        let effect = self.effect?;
+        Some(match self.count_machines(view) {
+            Some(0) if effect != Effect::Delete || !self.is_pool() => return None,
+            Some(machines) => (effect, MachineCount::between(machines, machines)),
+            None if effect == Effect::Break => (effect, MachineCount::between(0, 0)),
+            None if self.is_pool() => {
+                let uncounted_pools = Some(1);
+                (
+                    effect,
+                    MachineCount {
+                        uncounted_pools,
+                        ..MachineCount::UNKNOWN
+                    },
+                )
+            }
+            None if matches!(effect, Effect::MayReplace | Effect::Delete) => {
+                (effect, MachineCount::UNKNOWN)
+            }
+            None if !self.has_unseen_machines(view) => return None,
+            None if self.facts.role() != Role::Cluster => (effect, MachineCount::UNKNOWN),
+            None => (Effect::MayReplace, MachineCount::UNKNOWN),
+        })
+    }
+
+    /// For a cluster or a control plane that counts no machines. If it has none, it runs in a
+    /// cloud or as pods.
+    fn has_unseen_machines(&self, view: &View) -> bool {
+        let facts = self.facts;
+        match facts.role() {
+            Role::Cluster if facts.kind.local => view.pools_of(facts).is_empty(),
+            Role::Cluster => {
+                let control_plane = facts.link(&Relation::ControlPlane);
+                facts.topology_input.is_some()
+                    || control_plane.is_some_and(|id| view.get(id).is_none())
+            }
+            _ => facts.templates().next().is_some(),
+        }
     }
 
     fn line(&self, view: &View) -> Option<PlanLine> {
@@ -56,7 +154,10 @@ impl GroupEdit<'_> {
             effect,
             machines,
             causes,
-            uncertain_because: self.uncertain_because.clone(),
+            uncertain_because: (self.uncertain_because.clone()).or_else(|| {
+                (Some(effect) != self.effect)
+                    .then(|| "the state lacks its control plane or pools".into())
+            }),
             edits: Vec::new(),
         })
     }
@@ -121,20 +222,20 @@ pub fn plan_commit(
 #[derive(Debug, Default)]
 pub struct PlanTotal {
     /// The machines, and the clusters that they are in.
-    by_effect: BTreeMap<Effect, (u32, usize)>,
+    by_effect: BTreeMap<Effect, (MachineCount, usize)>,
 }
 
 impl PlanTotal {
-    fn of<'a>(entries: impl Iterator<Item = (Effect, u32, Option<&'a ObjectId>)>) -> Self {
-        let mut by_effect: BTreeMap<_, (u32, BTreeSet<_>)> = BTreeMap::new();
+    fn of<'a>(entries: impl Iterator<Item = (Effect, MachineCount, Option<&'a ObjectId>)>) -> Self {
+        let mut by_effect: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
         for (effect, machines, cluster) in entries {
-            let (sum, clusters) = by_effect.entry(effect).or_default();
-            *sum = sum.saturating_add(machines);
+            let (counts, clusters) = by_effect.entry(effect).or_default();
+            counts.push(machines);
             clusters.extend(cluster);
         }
-        let counted = by_effect
-            .into_iter()
-            .map(|(effect, (sum, clusters))| (effect, (sum, clusters.len())));
+        let counted = by_effect.into_iter().map(|(effect, (counts, clusters))| {
+            (effect, (counts.into_iter().sum(), clusters.len()))
+        });
         Self {
             by_effect: counted.collect(),
         }
@@ -165,11 +266,7 @@ impl PlanTotal {
 
 impl fmt::Display for PlanTotal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let clause = |(effect, (machines, clusters)): (&Effect, &(u32, usize))| {
-            let machines = match machines {
-                0 => "machines".to_owned(),
-                some => count(*some as usize, "machine"),
-            };
+        let clause = |(effect, (machines, clusters)): (&Effect, &(MachineCount, usize))| {
             let place = if *clusters > 0 {
                 format!(" in {}", count(*clusters, "cluster"))
             } else {

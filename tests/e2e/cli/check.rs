@@ -121,7 +121,12 @@ fn each_object_sees_the_ones_before_it_that_were_allowed() {
             .arg(&state);
         results(command.run_with(&manifests))
     };
-    assert_eq!(judged(pool.clone())[0]["verdict"], "allow");
+    assert_eq!(
+        rules(&judged(pool.clone())[0]),
+        ["missing-template".to_owned()].into()
+    );
+    let template = generation.template("large", "/dc0/host/b");
+    assert_eq!(judged(format!("{pool}{template}"))[0]["verdict"], "allow");
     assert!(rules(&judged(format!("{control_plane}{pool}"))[1]).contains("cluster-upgrading"));
 }
 
@@ -180,11 +185,6 @@ fn what_cannot_be_judged_gets_one_line_and_exit_2() {
         ("-f - -n other", scale.clone(), "<stdin>:6:3: the namespace is clusters, but -n says other"),
         ("-f -", scale.replace("name: workers", "name: 7"), "<stdin>:5:3: a name is text"),
         ("-f -", scale.replace("  name: workers\n", ""), "has no metadata.name"),
-        (
-            "-f -",
-            example(TANZU).replace("v1beta1", "v1beta2"),
-            "<stdin>:2:1: this manifest is \"infrastructure.cluster.x-k8s.io/v1beta2\", but VSphereMachineTemplate",
-        ),
         (
             "-f examples/edits --policy -",
             "apiVersion: upgrade-guard.dev/v1alpha1\nkind: GuardPolicy\nspec:\n  rules: {typo: warn}".into(),

@@ -46,7 +46,9 @@ fn transcripts_on_the_examples_are_true() {
             shell(&script, &scratch.path(""), Path::new("/dev/null")).run()
         };
         let is_offline = |command: &str| {
-            command.contains("--state examples/") || command.contains("guard explain")
+            ["--state examples/", "--base examples/", "guard explain"]
+                .iter()
+                .any(|words| command.contains(words))
         };
         for block in blocks(&page, "console") {
             for transcript in format!("\n{block}").split("\n$ ").skip(1) {
@@ -82,12 +84,10 @@ fn transcripts_on_the_examples_are_true() {
 }
 
 #[test]
-fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
+fn the_commands_and_the_account_for_pull_requests_run_on_a_cluster() {
     let (cluster, scratch) = (Cluster::builder().start(), Scratch::new());
     let page = fs::read_to_string(repository("docs/check.md")).unwrap();
-    let [workflow, account] = blocks(&page, "yaml")[..] else {
-        panic!("expected a workflow and an account");
-    };
+    let account = fs::read_to_string(repository("examples/ci/account.yaml")).unwrap();
     let (ns, generation) = (cluster.namespace("edge"), cluster.generation);
     ns.load(&generation.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.33.4")));
     scratch.write(
@@ -115,29 +115,14 @@ fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
         shell.env("HOME", scratch.path("")).run().ok();
     }
 
-    cluster.namespace("ci").apply("", account).ok();
-    let kubeconfig = fs::read_to_string(cluster.kubeconfig_of("ci", "pull-requests")).unwrap();
-    let steps = objects(workflow)[0]["jobs"]["check"]["steps"].take();
-    let step = steps
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|it| it["id"] == "check");
+    cluster.namespace("ci").apply("", &account).ok();
+    let kubeconfig = cluster.kubeconfig_of("ci", "pull-requests");
     let commit =
         "git add -A clusters && git -c user.name=a -c user.email=a@example.com commit -qm a";
-    let script = format!(
-        "set -e\n{commit} --allow-empty\n{}",
-        step.unwrap()["run"].as_str().unwrap()
-    );
+    let check = format!("upgrade-guard check -f clusters --base-ref HEAD --as {FLUX} -o markdown");
     let job = || {
-        let mut shell = shell(&script, &scratch.path(""), Path::new("/dev/null"));
-        shell
-            .env("CLUSTER_ACCESS", &kubeconfig)
-            .env("HOME", scratch.path(""))
-            .env("RUNNER_TEMP", scratch.path(""));
-        let output = shell.run();
-        let stdout = fs::read_to_string(scratch.path("plan.md")).unwrap_or_default();
-        (output.code, stdout + &output.stderr)
+        let output = shell(&check, &scratch.path(""), &kubeconfig).run();
+        (output.code, output.stdout + &output.stderr)
     };
     let template = generation.template("small, namespace: edge", "/dc0/host/a/Resources");
     let template = scratch.write("clusters/template.yaml", template);
@@ -151,14 +136,18 @@ fn the_commands_and_the_pull_request_job_run_on_a_cluster() {
     // A person would be refused this. The GitOps account may be one minor ahead.
     ask_for("v1.34.1");
     let plan = eventually("the role", || match job() {
-        (Some(0), plan) if !plan.contains("warning:") => Ok(plan),
+        (Some(0), plan) if !plan.contains("cannot list") => Ok(plan),
         other => Err(other),
     });
     assert!(
-        plan.starts_with("### ") && plan.contains("edge/workers: warn"),
+        plan.starts_with("### ") && plan.contains("#### Warnings") && !plan.contains("Git alone"),
         "{plan}"
     );
-    assert!(!plan.contains("deleted"), "{plan}");
+    let rotated = "edge/workers differs in spec.template.spec.infrastructureRef.name";
+    assert!(
+        !plan.contains("deleted") && plan.contains(rotated),
+        "{plan}"
+    );
 
     ask_for("v1.35.0");
     fs::remove_file(template).unwrap();

@@ -135,7 +135,8 @@ fn a_class_edit_is_judged_against_clusters_in_other_namespaces() {
         command.args(["check", "-f", "-", "-o", "json", "-n", "check-classes"]);
         results(command.run_with(&class("new").to_string()))[0]["verdict"].clone()
     };
-    assert_eq!(verdict(), "allow");
+    // Its new template is missing.
+    assert_eq!(verdict(), "warn");
 
     let topology = "spec: {topology: {version: v1.34.1, classRef: {name: shared, namespace: check-classes}}, controlPlaneRef:";
     let upgrading = cluster

@@ -1,8 +1,10 @@
 //! The commands that give feedback before an apply.
 
 mod check;
+mod commits;
 mod docs;
 mod folders;
+mod git;
 mod live;
 mod merging;
 mod pace;

@@ -1,0 +1,14 @@
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata: {name: shop, namespace: fleet}
+spec:
+  topology:
+    classRef: {name: standard}
+    version: v1.33.4
+    variables:
+      - {name: memory, value: 16384}
+    controlPlane: {replicas: 3}
+    workers:
+      machineDeployments:
+        - {name: web, class: worker, replicas: 30}
+        - {name: database, class: worker, replicas: 3}
