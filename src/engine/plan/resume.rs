@@ -126,7 +126,9 @@ pub fn postpone(edit: &mut GroupEdit, change: &Change, view: &View) {
 /// has no such set, or they are mixed.
 fn sets_differ(pool: &Facts, view: &View) -> Option<bool> {
     let has_machines = |set: &&Facts| {
-        let group = set.machine_group().filter(|_| set.role() == Role::Pool);
+        // HyperShift's NodePool names no template, so its sets prove nothing.
+        let is_own = set.role() == Role::Pool && !set.marked.foreign;
+        let group = set.machine_group().filter(|_| is_own);
         group.is_some_and(|group| group.replicas.max(group.current) > Some(0))
     };
     let sets = view

@@ -297,6 +297,8 @@ fn define_kinds(cluster: &Cluster, cases: &mut [Case]) {
         );
         let plural = if kind.ends_with('s') {
             kind + "es"
+        } else if let Some(stem) = kind.strip_suffix('y') {
+            format!("{stem}ies")
         } else {
             kind + "s"
         };

@@ -43,7 +43,7 @@ fn a_stall_shows_its_machine_and_the_platforms_reason() {
     let text = at_noon("status -n edge").ok();
     for part in [
         "└─ MachineDeployment general   stalled",
-        "Machine general-new: InfrastructureReady: no such \\u001b[31mimage",
+        "Machine general-new: InfrastructureReady is False: no such \\u001b[31mimage",
         "Hold on everything in namespace edge, by operator, for another 1h: firmware",
     ] {
         assert!(text.contains(part), "{text}");

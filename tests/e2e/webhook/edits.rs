@@ -162,8 +162,8 @@ fn the_override_lets_a_scale_through_until_it_expires() {
 fn an_annotation_that_rolls_nodes_is_judged() {
     let ns = Cluster::shared().namespace("edits-annotation");
     ns.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
-    let annotate = |key: &str| ns.kubectl(&format!("annotate {NODE_POOL} {key}=true"));
-    annotate("hypershift.openshift.io/enable-spot").denied("pool-upgrading");
+    let annotate = |key: &str| ns.kubectl(&format!("annotate {NODE_POOL} {key}=required"));
+    annotate("hypershift.openshift.io/ec2-instance-metadata-http-tokens").denied("pool-upgrading");
     annotate("example.com/reviewed").allowed();
 }
 
