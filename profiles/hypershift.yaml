@@ -97,6 +97,13 @@ kinds:
           unless: metadata.annotations[hypershift.openshift.io/aws-machine-public-ips=true]
         - path: metadata.annotations["hypershift.openshift.io/{kubevirt-vm-jsonpatch,aws-machine-public-ips}"]
           reach: replaced
+        # Nodes are made from none of these. Any other field that is not listed may roll them.
+        - path:
+            - spec.{kubeAPIServerDNSName,infrastructureAvailabilityPolicy,autoNode,etcd,serviceAccountSigningKey,operatorConfiguration}
+            - spec.{auditWebhook,secretEncryption,nodeSelector,tolerations,dns,infraID,clusterID,networking.apiServer.allowedCIDRBlocks}
+            - spec.configuration.{apiServer,authentication,featureGate,ingress,network,oauth,operatorhub,scheduler}
+            - spec.platform.aws.{cloudProviderConfig,serviceEndpoints,resourceTags,additionalAllowedPrincipals,multiArch,sharedVPC}
+          reach: controlPlane
     immutable:
       - always:
           - spec.{platform.type,fips,issuerURL,capabilities,controllerAvailabilityPolicy,olmCatalogPlacement,dns.baseDomainPrefix}

@@ -81,7 +81,9 @@ kinds:
     # A capability installs an operator.
     effects:
       takesMachines: {cel: "false"}
-      fields: [{path: spec.capabilities, reach: later}]
+      fields:
+        - {path: spec.capabilities, reach: later}
+        - {path: "spec.{clusterID,signatureStores,desiredUpdate.acceptRisks}", reach: controlPlane}
     allows: {retarget: true, rollback: true, downgrade: patch}
 
   # It has no version: its rollout counts as an upgrade when it began during its cluster's.

@@ -66,7 +66,7 @@ kinds:
     kind: "*Config"
     role: template
     edits: {rollout: "**", cosmetic: "**.common"}
-    effects: {followed: true, doubt: Rancher replaces the machines of the pools that name this config}
+    effects: {followed: true}
     compare: {defaults: [{path: "**", value: ""}]}
     freeText: "**"
     harmless: [apiVersion, kind, "**.{instanceType,size,flavorName,ami,image,imageName,cloneFrom,region,zone,cpuCount,memorySize,diskSize,rootSize}"]

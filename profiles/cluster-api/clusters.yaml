@@ -68,7 +68,9 @@ kinds:
         - spec.{controlPlaneRef,infrastructureRef,controlPlaneEndpoint,availabilityGates,topology.rolloutAfter}
         - spec.topology.{controlPlane,workers.machineDeployments[],workers.machinePools[]}.{metadata,minReadySeconds,readinessGates,taints}
     effects:
-      fields: [{path: "spec.topology.{controlPlane,workers.machineDeployments[]}.rollout.after", reach: older}]
+      fields:
+        - {path: "spec.topology.{controlPlane,workers.machineDeployments[]}.rollout.after", reach: older}
+        - {path: spec.clusterNetwork, reach: controlPlane}
     immutable:
       - neverRemoved: spec.{topology,controlPlaneRef,infrastructureRef}
       - always: spec.topology.{class,classRef.name}

@@ -54,7 +54,12 @@ kinds:
         - spec.{machineTemplate,infrastructureTemplate,infrastructureRef,machineNamingStrategy,machineNaming,controlPlaneEndpoint}
         - spec.kubeadmConfigSpec.{clusterConfiguration.dns,clusterConfiguration.controlPlaneEndpoint,joinConfiguration.discovery}
     effects:
+      inPlace: &k0s-in-place spec[updateStrategy=InPlace]
       fields:
+        - path: spec.{k0sConfigSpec,machineTemplate}
+          reach: perhaps
+          when: *k0s-in-place
+          reason: k0smotron takes only a new version in place, and may replace machines for this
         - {path: "spec.{rolloutAfter,rollout.after}", reach: older}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}.certificatesExpiryDays"}
         - {path: "spec.{rolloutBefore,rollout.before}", reach: none, unless: "spec.{rolloutBefore,rollout.before}"}

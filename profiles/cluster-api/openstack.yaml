@@ -14,3 +14,17 @@ kinds:
         "*":
           - spec.template.spec.{providerID,flavor,flavorID,configDrive,schedulerHintAdditionalProperties[].value}
           - spec.template.spec.ports[].{description,nameSuffix,trunk,adminStateUp,profile,disablePortSecurity,enablePortSecurity,propagateUplinkStatus}
+
+  # Its provider refuses these as "spec: cannot be modified", and names no field.
+  - kind: OpenStackCluster
+    extends: "*Cluster"
+    immutable:
+      - always:
+          - spec.{managedSubnets,router,externalRouterIPs,externalNetwork,disableExternalNetwork,networkMTU,disablePortSecurity,tags}
+          - spec.{disableAPIServerFloatingIP,apiServer.enableFloatingIP}
+          - spec.{apiServerLoadBalancer,apiServer.managedLoadBalancer}.{enabled,additionalPorts,provider,network,subnets,availabilityZone,flavor}
+        onceSet: spec.{controlPlaneEndpoint.host,apiServerFixedIP,apiServerPort,apiServer.fixedIP,apiServer.port}
+        except: spec.managedSubnets[].dnsNameservers
+    harmless: [inherited, "spec.managedSubnets[].cidr"]
+    compare:
+      zeroCounts: {"*": "spec.{disableExternalNetwork,disablePortSecurity,disableAPIServerFloatingIP,apiServer.enableFloatingIP}"}

@@ -72,3 +72,13 @@
 # Rancher's version goes back only with a snapshot of etcd.
 - {name: Rancher's old version in mid-upgrade, state: [rancher], given: &raised {Cluster/lab: {spec.kubernetesVersion: v1.33.1+rke2r1}, RKEControlPlane/lab: {spec.kubernetesVersion: v1.33.1+rke2r1}}, edit: {Cluster/lab: {spec.kubernetesVersion: v1.32.9+rke2r1}}, verdict: deny, rules: [cluster-upgrading]}
 - {name: the same with a restore, state: [rancher], given: *raised, edit: {Cluster/lab: {spec.kubernetesVersion: v1.32.9+rke2r1, spec.rkeConfig.etcdSnapshotRestore: {name: before, generation: 1}}}, verdict: allow}
+- name: a machine config replaces the pools that name it
+  state: [rancher, rancher-config]
+  edit: {Amazonec2Config/a: {instanceType: large}}
+  verdict: allow
+  plan: ["replace 3 lab: instanceType changes"]
+- {name: a machine config's key in mid-upgrade, state: [rancher, rancher-config], given: *raised, edit: {Amazonec2Config/a: {sshKeyContents: second-secret}}, verdict: deny, rules: [template-in-use]}
+
+# Unknown is not "no machine".
+- {name: a cluster's field that no profile knows, state: *hosted, given: {NodePool/workers-2: null}, edit: {HostedCluster/prod: {spec.nodeRuntime: new}}, verdict: allow, plan: ["may-replace 3 workers-1: spec.nodeRuntime changes (no profile says whether that replaces machines)"]}
+- {name: a cluster's field that no node reads, state: *hosted, edit: {HostedCluster/prod: {spec.configuration.scheduler.profile: NoScoring}}, verdict: allow, plan: []}

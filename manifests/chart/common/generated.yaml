@@ -21,7 +21,7 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'rke-machine-config.cattle.io' &&
         !(request.resource.resource.endsWith('configs')))
     name: not-another-kind
@@ -142,6 +142,8 @@ webhooks:
       request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
       request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
+      request.kind.kind in ['OpenStackCluster'] &&
+        [].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind.endsWith('ManagedControlPlane') &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
@@ -348,7 +350,7 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'rke-machine-config.cattle.io' &&
         !(request.resource.resource.endsWith('configs')))
     name: not-another-kind
@@ -479,6 +481,8 @@ webhooks:
       request.kind.group == 'infrastructure.cluster.x-k8s.io' && (
       request.kind.kind in ['AWSClusterTemplate', 'AWSMachineTemplate', 'AzureClusterTemplate', 'AzureMachineTemplate', 'AzureManagedControlPlaneTemplate', 'AzureManagedMachinePoolTemplate', 'DevClusterTemplate', 'DevMachineTemplate', 'DockerClusterTemplate', 'DockerMachinePoolTemplate', 'DockerMachineTemplate', 'GCPClusterTemplate', 'GCPMachinePool', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'GCPManagedControlPlaneTemplate', 'GCPManagedMachinePoolTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'Metal3ClusterTemplate', 'Metal3DataTemplate', 'Metal3MachineTemplate', 'OpenStackClusterTemplate', 'OpenStackMachineTemplate', 'ProxmoxClusterTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate', 'VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec ||
+      request.kind.kind in ['OpenStackCluster'] &&
+        [].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind.endsWith('ManagedControlPlane') &&
         ['agentConfig', 'controlPlaneConfig', 'controlPlaneVersion', 'files', 'gzipUserData', 'infrastructureRef', 'infrastructureTemplate', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'machineTemplate', 'postRKE2Commands', 'preRKE2Commands', 'privateRegistriesConfig', 'replicas', 'rollout', 'rolloutAfter', 'rolloutBefore', 'serverConfig', 'version'].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
       request.kind.kind in ['AWSManagedMachinePool', 'AzureManagedMachinePool', 'GCPManagedMachinePool'] &&
@@ -1353,7 +1357,7 @@ webhooks:
       request.resource.group == 'controlplane.cluster.x-k8s.io' &&
         !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
       request.resource.group == 'rke-machine-config.cattle.io' &&
         !(request.resource.resource.endsWith('configs')))
     name: not-another-kind

@@ -24,7 +24,7 @@ pub struct GroupEdit<'a> {
     pub schedule: Option<Schedule>,
     /// For a deletion: what a cluster that stays would be left without.
     pub loss: Option<Loss>,
-    /// For a deletion: the pools that go and exist only in the spec of `facts`.
+    /// The pools that the effect is on, where those exist only in the spec of `facts`.
     pub inline_pools: Vec<&'a TopologyEntry>,
 
     /// `None` where no existing machine is touched, as by scaling.

@@ -105,7 +105,7 @@ fn of_cluster<'a>(
             true => edit.fields = versions,
             false => others.extend(versions),
         }
-        // A cluster's other fields configure its control plane's services, not its machines.
+        // A cluster's other fields configure its control plane's services, but may reach its pools.
         let is_listed =
             (others.iter()).any(|field| field.meaning != Meaning::Unknown && field.rolls());
         let mut edit = edit.with_fields(others, view);
@@ -127,7 +127,9 @@ fn of_cluster<'a>(
         let key = name.map(|name| (&pool.id.kind.kind, name));
         let takes_version = follows_version(pool) && !stays && !is_deferred(pool);
         let reaches = |field: &&FieldChange| match field.meaning {
-            Meaning::Rollout => !matches!(field.reach, Reach::ControlPlane | Reach::Later),
+            Meaning::Rollout | Meaning::Unknown => {
+                !matches!(field.reach, Reach::ControlPlane | Reach::Later)
+            }
             meaning => meaning == Meaning::Version && takes_version,
         };
         let own = key.and_then(|key| by_entry.remove(&key));

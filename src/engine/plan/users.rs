@@ -80,6 +80,13 @@ pub fn template_edits<'a>(
             fields.retain(|field| !field.picks_pools());
         }
         let mut edit = GroupEdit::new(facts, view.cluster_of(facts));
+        let entries = facts
+            .machine_group()
+            .into_iter()
+            .flat_map(|group| &group.entries);
+        edit.inline_pools = entries
+            .filter(|entry| parts.contains(&Some(&entry.part)))
+            .collect();
         let is_followed = template.kind.effects.followed;
         match change.operation {
             Operation::Delete if !parts.is_empty() && is_followed => {

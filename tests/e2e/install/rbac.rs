@@ -187,7 +187,9 @@ fn drive_reports(cluster: &Cluster, mut meanwhile: impl FnMut()) {
 #[test]
 fn every_grant_is_used_and_none_reads_another_secret() {
     let cluster = Cluster::builder().no_crds().audit_log().start();
-    let kinds = profile_kinds();
+    let mut kinds = profile_kinds();
+    // One of the kinds that are watched only once a cluster names them.
+    kinds.push(json!({"group": "rke-machine-config.cattle.io", "kind": "Amazonec2Config"}));
     cluster.install("manifests");
     install_crds(&cluster, &kinds);
     let pools = load_fleet(&cluster, &kinds);
@@ -196,6 +198,12 @@ fn every_grant_is_used_and_none_reads_another_secret() {
         &json!({"group": "infrastructure.cluster.x-k8s.io", "kind": "GCPMachineTemplate"}),
         "a",
     ));
+    let mut rancher = object(
+        &json!({"group": "provisioning.cattle.io", "kind": "Cluster"}),
+        "a",
+    );
+    rancher["spec"]["rkeConfig"] = json!({"machinePools": [{"name": "a", "machineConfigRef": {"kind": "Amazonec2Config", "name": "a"}}]});
+    cluster.store(rancher);
     let _guard = cluster.guard(&[]);
 
     let secret = "/api/v1/namespaces/upgrade-guard/secrets/upgrade-guard-tls";
