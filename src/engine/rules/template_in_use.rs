@@ -127,6 +127,7 @@ pub(super) fn used_by(users: &[TemplateUser]) -> Vec<Detail> {
         MOST_NAMED,
     ) {
         classes if classes.is_empty() => user.facts.id.to_string(),
+        pools if user.facts.role() == Role::Cluster => format!("{} (pool {pools})", user.facts.id),
         classes => format!("{} (worker class {classes})", user.facts.id),
     };
     Detail::some_of("Used by", users.iter().map(line), MOST_NAMED)
