@@ -30,6 +30,9 @@ kinds:
       since:
         - status.{conditions,v1beta2.conditions}[type=RollingOut,status=True].lastTransitionTime
         - status.conditions[type=MachinesSpecUpToDate,status=False].lastTransitionTime
+      idle:
+        - status.{conditions,v1beta2.conditions}[type=RollingOut,status=False]
+        - status.conditions[type=MachinesSpecUpToDate,status=True]
       unready: status.{conditions,v1beta2.conditions}[type={Available,Ready,ControlPlaneReady},status=False].lastTransitionTime
       parked:
         - when: spec.{rolloutStrategy,rollout.strategy}[type=OnDelete]

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Outcome;
 use super::flags::{NamespaceArgs, SourceArgs};
 use super::results::{self, Judged, Subject};
+use super::status::{FleetStatus, page, read_queue};
 use super::table::table;
 use super::terminal::{self, Palette};
 use super::unguarded::PoolLikeKinds;
@@ -12,7 +13,7 @@ use crate::engine::decide::inspect;
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
 use crate::engine::model::text::count;
-use crate::webhook::scan::page;
+use crate::records::Queue;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,12 +40,15 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let namespace = args.namespace.resolve(source.cluster());
     let namespace = namespace.as_deref();
     let mut pool_like = PoolLikeKinds::default();
+    let mut saved_queue = None;
     let loaded = match source.cluster() {
         Some(cluster) => tokio::join!(source.load(namespace), pool_like.discover(cluster)).0?,
         None => {
-            source
-                .load_each(&[], |_, object| pool_like.offer(object))
-                .await?
+            let each = |_: Option<&_>, object: &_| {
+                pool_like.offer(object);
+                saved_queue = Queue::saved_in(object).or(saved_queue.take());
+            };
+            source.load_each(&[], each).await?
         }
     };
     let unguarded = pool_like.unguarded(loaded.policy.profiles());
@@ -81,7 +85,12 @@ pub async fn run(args: Args) -> Result<Outcome> {
             terminal::print_json(&json)
         }
         AuditFormat::Sarif => terminal::print_json(&results::sarif(&judged)),
-        AuditFormat::Html => terminal::print(&page(loaded.view(now), &found)),
+        AuditFormat::Html => {
+            let queue = read_queue(&source, &loaded, saved_queue).await;
+            let status = FleetStatus::of(loaded.view(now), &queue, namespace, None);
+            let findings = judged.iter().flat_map(|judged| &judged.findings);
+            terminal::print(&page(&status, findings, now))
+        }
     }?;
     Ok(results::outcome(&judged))
 }

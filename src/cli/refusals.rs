@@ -14,7 +14,7 @@ use crate::client::{ApiClient, ConnectArgs, Selection};
 use crate::engine::model::User;
 use crate::engine::model::text::{duration, list};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
-use crate::records::{RETENTION_DAYS, RefusalCounts, RefusalRow, read_ledger};
+use crate::records::{self, Ledger, RETENTION_DAYS, RefusalCounts, RefusalRow};
 
 /// Endings of the accounts that GitOps tools run as. They carry people's edits, so exempting one
 /// would switch the guard off.
@@ -50,7 +50,7 @@ enum RefusalsFormat {
 pub async fn run(args: Args) -> Result<Outcome> {
     let cluster = args.connect.connect().await?;
     let now = Timestamp::now();
-    let mut ledger = read_ledger(&cluster, &args.namespace).await?;
+    let mut ledger: Ledger = records::read(&cluster, &args.namespace).await?;
     ledger.keep_last(args.days, now);
     let mut rows: Vec<_> = ledger.rows().iter().collect();
     rows.sort_by_key(|row| (Reverse(row.total().all()), &row.rule, &row.user));
@@ -180,7 +180,7 @@ async fn policy(cluster: &ApiClient) -> Result<PolicySet> {
         .discover(GuardPolicy::GROUP, GuardPolicy::KIND)
         .await?
     {
-        let read = |object: Value| policies.extend(GuardPolicy::read(&object).map(Arc::new));
+        let read = |object: Value| policies.extend(GuardPolicy::read_stored(&object).map(Arc::new));
         match cluster.list(&resource, &Selection::default(), read).await {
             Err(error) if !error.is_forbidden() => return Err(error.into()),
             _ => {}

@@ -13,15 +13,20 @@ use super::status::{StatusRow, seconds_text};
 use super::target::KindAndName;
 use super::{Outcome, terminal};
 use crate::engine::decide::Start;
-use crate::engine::facts::Facts;
+use crate::engine::facts::{Facts, Relation};
 use crate::engine::findings::{Detail, Finding};
-use crate::engine::model::ObjectId;
+use crate::engine::fleet::View;
 use crate::engine::model::text::{count, duration, list, printable};
+use crate::engine::model::{ObjectId, Version};
 use crate::engine::rollout::Activity;
 use crate::engine::rules::pace::Slots;
 use crate::load::{Loaded, Loader};
 
 const MOST_MACHINES: usize = 5;
+
+fn version(text: &str) -> Result<Version, &'static str> {
+    Version::parse(text).ok_or("expected a version such as v1.33.4 or 4.19.3")
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,9 +36,15 @@ pub struct Args {
     /// Wait for all with these labels, such as env=prod
     #[arg(short = 'l', long, value_name = "SELECTOR", conflicts_with = "names")]
     selector: Option<LabelQuery>,
-    /// Wait until the policy's freezes, windows and slots let a rollout of them start
+    /// Wait until the policy's freezes, windows, slots and stages let a rollout of them start
     #[arg(long)]
     to_start: bool,
+    /// Wait until they have settled on this version or a later one; with --to-start, until it is proven
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    version: Option<Version>,
+    /// The same, for the class of this name
+    #[arg(long, value_name = "NAME")]
+    class: Option<String>,
     /// Give up after this long, such as 90s or 2h; 0 looks once [default: never]
     #[arg(long, value_name = "DURATION", value_parser = flags::timeout)]
     timeout: Option<Duration>,
@@ -64,7 +75,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     let limit = args.timeout.unwrap_or(Duration::MAX);
     tokio::select! {
-        outcome = waiter.follow(&loader, began) => return outcome,
+        outcome = waiter.poll(&loader, began) => return outcome,
         () = sleep(limit.saturating_sub(began.elapsed())) => {}
     }
     let (unsettled, waited) = (waiter.unsettled, duration(limit.try_into()?));
@@ -82,7 +93,7 @@ struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    async fn follow(&mut self, loader: &Loader, mut began: Instant) -> Result<Outcome> {
+    async fn poll(&mut self, loader: &Loader, mut began: Instant) -> Result<Outcome> {
         loop {
             pause_after(began).await;
             began = Instant::now();
@@ -103,16 +114,18 @@ impl Waiter<'_> {
         let namespace = self.namespace.as_deref();
         let Some(selector) = &self.args.selector else {
             let names = self.args.names.iter();
-            return names.map(|it| it.find(&loaded.fleet, namespace)).collect();
+            return names
+                .map(|name| name.find(&loaded.fleet, namespace))
+                .collect();
         };
         let view = loaded.view(self.args.source.now());
-        let found = view.sorted(|it| {
-            let own = it.id.namespace.as_str();
-            it.machine_group().is_some()
-                && !it.marked.foreign
-                && selector.matches(&it.labels)
-                && (own.is_empty() || namespace.is_none_or(|it| it == own))
-                && view.owning_group(it).id == it.id
+        let found = view.sorted(|facts| {
+            let own = facts.id.namespace.as_str();
+            facts.machine_group().is_some()
+                && !facts.marked.foreign
+                && selector.matches(&facts.labels)
+                && (own.is_empty() || namespace.is_none_or(|name| name == own))
+                && view.owning_group(facts).id == facts.id
         });
         if found.is_empty() {
             let place = namespace.map(|name| format!(" in namespace {name}; -A looks in all"));
@@ -130,7 +143,8 @@ impl Waiter<'_> {
             let start = Start {
                 of: facts,
                 from: None,
-                to: None,
+                to: self.args.version.as_ref(),
+                class: self.args.class.as_deref(),
                 by: None,
                 slots: &slots,
             };
@@ -138,15 +152,23 @@ impl Waiter<'_> {
             let headlines: Vec<_> = findings.iter().map(Finding::headline).collect();
             if self.shown.insert(facts.id.clone(), headlines.clone()) != Some(headlines) {
                 if findings.is_empty() {
-                    terminal::print(&format!(
-                        "{} may start a rollout.\n",
-                        printable(&facts.id.to_string())
-                    ))?;
+                    let stages = view.policy.stages_of(&view.settings_for(facts));
+                    let is_unchecked = self.args.version.is_none()
+                        && self.args.class.is_none()
+                        && stages.iter().any(|stage| stage.spec.after.is_some());
+                    let but = match is_unchecked {
+                        true => {
+                            ", but for its earlier stage: give --version or --class to wait for that"
+                        }
+                        false => "",
+                    };
+                    let name = facts.id.to_string();
+                    terminal::print(&format!("{} may start a rollout{but}.\n", printable(&name)))?;
                 }
                 for finding in &mut findings {
                     finding
                         .details
-                        .retain(|it| !matches!(it, Detail::Remedy(_)));
+                        .retain(|detail| !matches!(detail, Detail::Remedy(_)));
                     terminal::print(&(finding.message() + "\n"))?;
                 }
             }
@@ -156,6 +178,37 @@ impl Waiter<'_> {
         Ok(stopped.is_empty().then_some(Outcome::Clear))
     }
 
+    /// What `--version` or `--class` names and `facts` lacks. In a cluster, the control plane and
+    /// every pool with a version have to ask for it, or for a later one.
+    fn not_asked_for(&self, view: View, facts: &Facts) -> Result<Option<String>> {
+        let (facts, cluster) = (view.owning_group(facts), view.cluster_of(facts));
+        if let Some(wanted) = &self.args.class {
+            let Some(class) = cluster.and_then(|cluster| cluster.link(&Relation::Class)) else {
+                bail!("{} has no class", facts.id);
+            };
+            if class.name != *wanted {
+                return Ok(Some(format!("class {wanted}")));
+            }
+        }
+        let Some(wanted) = &self.args.version else {
+            return Ok(None);
+        };
+        let members = view
+            .control_plane_of(facts)
+            .into_iter()
+            .chain(view.pools_of(facts));
+        let asked = members
+            .chain([facts])
+            .filter_map(|member| view.asked(member, cluster));
+        match asked
+            .map(|asked| wanted.is_met_by(&asked) || asked > *wanted)
+            .min()
+        {
+            None => bail!("{} has no known version to wait for", facts.id),
+            Some(all_ask) => Ok((!all_ask).then(|| wanted.to_string())),
+        }
+    }
+
     /// Prints the progress that has changed, and gives the outcome once there is one.
     fn report(&mut self, loaded: &Loaded) -> Result<Option<Outcome>> {
         if self.args.to_start {
@@ -163,33 +216,47 @@ impl Waiter<'_> {
         }
         let mut unsettled = Vec::new();
         let awaited = self.awaited(loaded)?;
-        let rows = StatusRow::of_each(loaded.view(self.args.source.now()), &awaited);
+        let view = loaded.view(self.args.source.now());
+        let rows = StatusRow::of_each(view, &awaited);
         for (facts, row) in awaited.into_iter().zip(rows) {
             let mut lines = progress(&row);
+            let lacking = self.not_asked_for(view, facts)?;
+            lines[0].extend(
+                lacking
+                    .iter()
+                    .map(|wanted| format!(", and has not been asked for {wanted} yet")),
+            );
             if self.shown.insert(facts.id.clone(), lines.clone()).as_ref() != Some(&lines) {
                 let (spent, left) = (row.seconds_spent, row.seconds_left);
-                lines[0].extend(spent.map(|it| format!(", started {} ago", seconds_text(it))));
-                lines[0].extend(left.map(|it| format!(", about {} left", seconds_text(it))));
+                lines[0].extend(spent.map(|time| format!(", started {} ago", seconds_text(time))));
+                lines[0].extend(left.map(|time| format!(", about {} left", seconds_text(time))));
                 let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
                 terminal::print(&(lines.join("\n  ") + "\n"))?;
             }
-            if row.activity != Activity::Settled {
+            if row.activity != Activity::Settled || lacking.is_some() {
                 unsettled.push(row);
             }
         }
-        let names = list(unsettled.iter().map(|it| &it.object), 3);
+        let names = list(unsettled.iter().map(|row| &row.object), 3);
         let verb = if unsettled.len() == 1 { "has" } else { "have" };
-        self.unsettled = format!("{} {verb} not settled", printable(&names));
+        let there = (self.args.version.is_some() || self.args.class.is_some()).then_some(" there");
+        self.unsettled = format!(
+            "{} {verb} not settled{}",
+            printable(&names),
+            there.unwrap_or("")
+        );
 
-        let activities = || unsettled.iter().map(|it| it.activity);
+        let activities = || unsettled.iter().map(|row| row.activity);
         Ok(if unsettled.is_empty() {
             Some(Outcome::Clear)
-        } else if activities().any(|it| it == Activity::Stalled) {
+        } else if activities().any(|activity| activity == Activity::Stalled) {
             Some(Outcome::Refused)
-        } else if self.args.timeout.is_none() && activities().all(|it| it == Activity::Waiting) {
+        } else if self.args.timeout.is_none()
+            && activities().all(|activity| activity == Activity::Waiting)
+        {
             // It has no end date, so only somebody who has set a limit can mean to sit it out.
             terminal::note(
-                "The rest is parked until somebody resumes it, and blocks no edit. To wait for that too, pass --timeout.",
+                "The rest waits until somebody resumes it, and blocks no edit. To wait for that too, pass --timeout.",
             );
             Some(Outcome::Refused)
         } else {
@@ -198,7 +265,7 @@ impl Waiter<'_> {
     }
 }
 
-/// A headline, then whatever holds it up.
+/// A headline, then whatever delays it.
 fn progress(row: &StatusRow) -> Vec<String> {
     let nodes =
         |(done, total): (u32, u32)| format!("{done} of {} done", count(total as usize, "node"));
@@ -225,11 +292,11 @@ fn progress(row: &StatusRow) -> Vec<String> {
         .members
         .iter()
         .chain([row])
-        .flat_map(|it| &it.stuck_machines);
+        .flat_map(|row| &row.stuck_machines);
     lines.extend(
         stuck
             .take(MOST_MACHINES)
-            .map(|it| format!("Machine {}: {}", it.name, it.reason)),
+            .map(|machine| format!("Machine {}: {}", machine.name, machine.reason)),
     );
     lines
 }

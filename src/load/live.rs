@@ -39,7 +39,8 @@ pub async fn read(
     let reading = LiveReading {
         cluster,
         namespaces,
-        counts_slots: limits.any(|it| it.clusters_at_once.is_some()),
+        needs_whole_fleet: limits.any(|limits| limits.clusters_at_once.is_some())
+            || !policy.stages.is_empty(),
         each: RefCell::new(each),
         progress: RefCell::default(),
     };
@@ -66,8 +67,8 @@ pub async fn read(
             list(resources, 8)
         ));
     }
-    loaded.gaps.extend(found.misses_slots.then(|| {
-        "cannot list clusters in all namespaces, so those elsewhere are not counted against clustersAtOnce".to_owned()
+    loaded.gaps.extend(found.misses_part_of_fleet.then(|| {
+        "cannot list clusters in all namespaces, so those elsewhere count for neither clustersAtOnce nor a stage".to_owned()
     }));
     loaded.is_partial = is_partial;
     loaded.narrowed_to = found.fell_back.then(|| cluster.default_namespace().into());
@@ -114,8 +115,8 @@ struct LiveReading<'a, 'e> {
     cluster: &'a ApiClient,
     /// Empty for all.
     namespaces: &'a [&'a str],
-    /// A policy limits the clusters that roll at once, so those in other namespaces matter too.
-    counts_slots: bool,
+    /// A policy has slots or an earlier stage, so the clusters in other namespaces matter too.
+    needs_whole_fleet: bool,
     each: RefCell<Each<'e>>,
     progress: RefCell<ReadSoFar>,
 }
@@ -132,7 +133,7 @@ struct ReadSoFar {
     /// Whether all namespaces were asked for, and only the context's could be read.
     fell_back: bool,
     /// Whether clusters that may have a slot are out of reach.
-    misses_slots: bool,
+    misses_part_of_fleet: bool,
 }
 
 impl LiveReading<'_, '_> {
@@ -141,7 +142,7 @@ impl LiveReading<'_, '_> {
         let is_evidence = kind.role == Role::Evidence;
         let asks_for_few = (1..=FEW_NAMESPACES).contains(&self.namespaces.len());
         let mut refusal = None;
-        if !resource.namespaced || is_evidence || !asks_for_few || self.counts_slots {
+        if !resource.namespaced || is_evidence || !asks_for_few || self.needs_whole_fleet {
             let Some(refused) = self.list(served, None).await? else {
                 self.note_listed(served);
                 return Ok(());
@@ -171,7 +172,7 @@ impl LiveReading<'_, '_> {
         } else if falls_back || !resource.namespaced {
             String::new()
         } else if refused_in.is_empty() {
-            progress.misses_slots |= self.counts_slots && runs_machines(kind);
+            progress.misses_part_of_fleet |= self.needs_whole_fleet && runs_machines(kind);
             return Ok(());
         } else {
             format!(" in namespace {}", list(refused_in, 3))
@@ -247,7 +248,7 @@ impl LiveReading<'_, '_> {
     /// HyperShift keeps a pool's Cluster API objects in another namespace, which a tenant may not
     /// read. They only add to what the pool itself says.
     async fn read_parts_elsewhere(&self, served: &[Served]) -> Result<(), Error> {
-        if !(1..=FEW_NAMESPACES).contains(&self.namespaces.len()) || self.counts_slots {
+        if !(1..=FEW_NAMESPACES).contains(&self.namespaces.len()) || self.needs_whole_fleet {
             return Ok(());
         }
         let is_new_part = |facts: Facts| {

@@ -22,7 +22,12 @@ pub fn read_policies(path: &Path) -> Result<Vec<Arc<GuardPolicy>>> {
         GuardPolicy::read(value).map(Arc::new).map_err(placed)
     };
     let objects = files::read_all(&[path.to_owned()])?;
-    objects.iter().map(read).collect()
+    let policies = objects.iter().map(read).collect::<Result<Vec<_>>>()?;
+    for (policy, Object { origin, .. }) in policies.iter().zip(&objects) {
+        let placed = |invalid: Invalid| anyhow!("{}: {invalid}", origin.find(&invalid.field));
+        policy.check_order(&policies).map_err(placed)?;
+    }
+    Ok(policies)
 }
 
 /// A GuardPolicy in a cluster or in saved state, and what was made of it.
@@ -34,6 +39,10 @@ pub struct StoredPolicy {
 }
 
 impl StoredPolicy {
+    pub fn is_faulty(&self) -> bool {
+        self.invalid.is_some() || self.in_force.iter().any(|policy| !policy.faults.is_empty())
+    }
+
     /// An invalid spec leaves the last good one in force: `last_good`, or the one in its status.
     pub fn read(object: &Value, last_good: Option<Arc<GuardPolicy>>) -> Self {
         let (in_force, invalid) = match GuardPolicy::read_stored(object) {
@@ -80,9 +89,12 @@ impl<'a> PolicyCollector<'a> {
 
     /// The policies in force, and what is wrong with each that could not be used as it stands.
     pub fn finish(self) -> (Vec<Arc<GuardPolicy>>, Vec<String>) {
+        let in_force = self.in_force();
         let gap = |(name, policy): (&String, &StoredPolicy)| {
             let Some(invalid) = &policy.invalid else {
-                let fault = policy.in_force.as_ref()?.faults.first()?;
+                let policy = policy.in_force.as_ref()?;
+                let circle = policy.check_order(&in_force).err();
+                let fault = policy.faults.first().or(circle.as_ref())?;
                 return Some(format!(
                     "GuardPolicy {name} is in force with a fault: {fault}"
                 ));
@@ -95,10 +107,8 @@ impl<'a> PolicyCollector<'a> {
                 "GuardPolicy {name} is invalid, so {outcome}: {invalid}"
             ))
         };
-        (
-            self.in_force(),
-            self.stored.iter().filter_map(gap).collect(),
-        )
+        let gaps = self.stored.iter().filter_map(gap).collect();
+        (in_force, gaps)
     }
 
     fn in_force(&self) -> Vec<Arc<GuardPolicy>> {

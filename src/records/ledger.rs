@@ -1,6 +1,4 @@
 //! The record of refusals: daily counts for each rule and asker, bounded in size and in age.
-//!
-//! Merging two ledgers adds their counts, so each replica keeps only what it has not stored yet.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,9 +7,9 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::store::{Record, Unreadable, parse_rows, rows_to_json};
 use super::{Entry, Fate, clip};
 
-const FORMAT: u32 = 1;
 pub const RETENTION_DAYS: u16 = 14;
 /// Stands for the askers that came when the ledger was full.
 const OTHERS: &str = "(others)";
@@ -46,38 +44,29 @@ pub struct RefusalCounts {
     pub would_refuse: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredLedger<Rows> {
-    format: u32,
-    rows: Rows,
-}
+impl Record for Ledger {
+    const NAME: &str = "upgrade-guard-refusals";
+    const KEY: &str = "refusals.json";
 
-#[derive(Debug, thiserror::Error)]
-pub enum UnreadableLedger {
-    #[error("it is in format {0}, which a newer upgrade-guard wrote")]
-    Newer(u32),
-    #[error("it is damaged: {0}")]
-    Damaged(#[from] serde_json::Error),
+    fn parse(json: &str) -> Result<Self, Unreadable> {
+        parse_rows(json).map(|rows| Self { rows })
+    }
+
+    fn to_json(&self) -> String {
+        rows_to_json(&self.rows)
+    }
+
+    /// Adds their counts.
+    fn merge(&mut self, other: Self) {
+        other.rows.into_iter().for_each(|row| self.add_row(row));
+    }
+
+    fn expire(&mut self, now: Timestamp) {
+        self.keep_last(RETENTION_DAYS, now);
+    }
 }
 
 impl Ledger {
-    pub fn parse(json: &str) -> Result<Self, UnreadableLedger> {
-        let stored: StoredLedger<Option<serde::de::IgnoredAny>> = serde_json::from_str(json)?;
-        if stored.format > FORMAT {
-            return Err(UnreadableLedger::Newer(stored.format));
-        }
-        let StoredLedger { rows, .. } = serde_json::from_str(json)?;
-        Ok(Self { rows })
-    }
-
-    pub fn to_json(&self) -> String {
-        let stored = StoredLedger {
-            format: FORMAT,
-            rows: &self.rows,
-        };
-        serde_json::json!(stored).to_string()
-    }
-
     pub fn rows(&self) -> &[RefusalRow] {
         &self.rows
     }
@@ -100,15 +89,11 @@ impl Ledger {
                 .object
                 .namespace
                 .iter()
-                .map(|it| clip(it, 63).to_owned())
+                .map(|namespace| clip(namespace, 63).to_owned())
                 .collect(),
             last_time: entry.time,
             last_message: text(entry.headline),
         });
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        other.rows.into_iter().for_each(|row| self.add_row(row));
     }
 
     /// Keeps today and the `days` whole days before it.
@@ -258,11 +243,11 @@ mod tests {
     fn a_newer_format_is_told_from_damage() {
         assert!(matches!(
             Ledger::parse(r#"{"format": 2}"#),
-            Err(UnreadableLedger::Newer(2))
+            Err(Unreadable::Newer(2))
         ));
         assert!(matches!(
             Ledger::parse(r#"{"format": 1}"#),
-            Err(UnreadableLedger::Damaged(_))
+            Err(Unreadable::Damaged(_))
         ));
     }
 }

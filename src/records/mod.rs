@@ -1,4 +1,4 @@
-//! What a decision leaves behind: metrics, Events and the record of refusals.
+//! What a decision leaves behind: metrics, Events, the record of refusals and the queue.
 //!
 //! A review only adds to bounded memory here. Background tasks do the writing, so a slow API
 //! server costs records, never answers.
@@ -6,17 +6,23 @@
 mod events;
 mod ledger;
 mod metrics;
+mod queue;
 mod store;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::core::v1::ObjectReference;
+use kube::Api;
 
 use crate::client::ApiClient;
-pub use ledger::{RETENTION_DAYS, RefusalCounts, RefusalRow};
+use crate::engine::model::ObjectId;
+pub use ledger::{Ledger, RETENTION_DAYS, RefusalCounts, RefusalRow};
 pub use metrics::{DecisionLabels, Metrics, register};
-pub use store::read_ledger;
+pub use queue::{Queue, Queued};
+use store::Store;
+pub use store::read;
 
 /// What came of one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,29 +48,52 @@ pub struct Entry<'a> {
 
 pub struct Recorder {
     events: events::Events,
-    store: Arc<store::Store>,
+    refusals: Arc<Store<Ledger>>,
+    queue: Arc<Store<Queue>>,
 }
 
 impl Recorder {
     /// Starts the writers. `namespace` is the guard's own.
     pub fn start(cluster: &ApiClient, namespace: &str, metrics: &Metrics) -> Self {
-        let store = Arc::new(store::Store::new(cluster.clone(), namespace));
-        tokio::spawn(store.clone().run());
+        let refusals = Arc::new(Store::new(cluster.clone(), namespace));
+        let queue = Arc::new(Store::new(cluster.clone(), namespace));
+        tokio::spawn(refusals.clone().run());
+        tokio::spawn(queue.clone().run());
         Self {
             events: events::Events::start(cluster.clone(), metrics.events_dropped.clone()),
-            store,
+            refusals,
+            queue,
         }
     }
 
     pub fn record(&self, entry: &Entry) {
         self.events.offer(entry);
-        self.store.add(entry);
+        self.refusals.add(|ledger| ledger.add(entry));
+    }
+
+    /// Puts `cluster` in the queue, or with `None` takes it out.
+    pub fn queue(&self, cluster: &ObjectId, queued: Option<Queued>, time: Timestamp) {
+        self.queue.add(|queue| queue.note(cluster, queued, time));
     }
 
     /// Writes what is still in memory, before the process ends.
     pub async fn flush(&self) {
-        tokio::join!(self.store.flush(), self.events.flush());
+        tokio::join!(
+            self.refusals.flush(),
+            self.queue.flush(),
+            self.events.flush()
+        );
     }
+}
+
+/// The namespace of the Service that the guard's webhooks call, or else the usual one.
+pub async fn guard_namespace(cluster: &ApiClient) -> String {
+    const NAME: &str = "upgrade-guard";
+    let api = Api::<ValidatingWebhookConfiguration>::all(cluster.client());
+    let action = "get validatingwebhookconfigurations.admissionregistration.k8s.io";
+    let stored = cluster.call(action, api.get(NAME)).await.ok();
+    let service = stored.and_then(|stored| stored.webhooks?.pop()?.client_config.service);
+    service.map_or(NAME.to_owned(), |service| service.namespace)
 }
 
 /// The longest start of `text` that fits in `bytes`.

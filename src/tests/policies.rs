@@ -1,5 +1,7 @@
 //! Reading policies, and combining them.
 
+mod stages;
+
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -49,6 +51,42 @@ fn a_bad_policy_is_refused_by_its_field() {
             json!({"scope": {"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}}),
             "spec.scope.namespaceSelector.matchExpressions[0].values",
             "need values",
+        ),
+        (
+            json!({"scope": {"namespaces": ["prod-*", "Fleet"]}}),
+            "spec.scope.namespaces[1]",
+            "match nothing",
+        ),
+        (
+            json!({"scope": {"namespaces": ["fleet, prod"]}}),
+            "spec.scope.namespaces[0]",
+            "entry of its own",
+        ),
+        (
+            json!({"scope": {"namespaces": []}}),
+            "spec.scope.namespaces",
+            "matches nothing",
+        ),
+        (
+            json!({"scope": {"clusterLabels": {"tier": "gold*"}}}),
+            "spec.scope.clusterLabels",
+            "no wildcard",
+        ),
+        (
+            json!({"scope": {"matchLabels": {"tier=gold": ""}}}),
+            "spec.scope.matchLabels",
+            "key",
+        ),
+        (
+            json!({"scope": {"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["Prod"]}]}}}),
+            "spec.scope.namespaceSelector.matchExpressions[0].values",
+            "lower-case",
+        ),
+        (json!({"after": {"soak": "1h"}}), "spec.after", "policy"),
+        (
+            json!({"after": {"policy": "dev", "soak": "a day"}}),
+            "spec.after.soak",
+            "length of time",
         ),
         (
             json!({"limits": {"clustersAtOnce": 0}}),
@@ -121,6 +159,50 @@ fn a_bad_policy_is_refused_by_its_field() {
             error.field == field && error.cause.contains(cause),
             "{spec}: {error}"
         );
+    }
+}
+
+#[test]
+fn a_stored_scope_with_a_name_that_matches_nothing_keeps_its_freeze_and_reports_the_fault() {
+    let spec = json!({"scope": {"namespaces": ["Fleet", "prod"]}, "freezes": [{"until": "2031-01-01T00:00:00Z"}]});
+    let object = json!({"apiVersion": GuardPolicy::API_VERSION, "spec": spec});
+    let policy = GuardPolicy::read_stored(&object).unwrap();
+    assert_eq!(policy.faults, [read("", &spec).unwrap_err()]);
+    let policies = PolicySet::new(Mode::Enforce, vec![Arc::new(policy)]);
+    assert!(policies.settings_in("prod").next_start(now()) > now());
+}
+
+#[test]
+fn stages_may_chain_and_branch_but_not_form_a_circle() {
+    let after = |name, earlier: &str| {
+        Arc::new(read(name, &json!({"after": {"policy": earlier, "soak": "0s"}})).unwrap())
+    };
+    let stored = [
+        after("b", "a"),
+        after("c", "b"),
+        after("x", "y"),
+        after("y", "x"),
+    ];
+    let circle = |name, earlier| {
+        after(name, earlier)
+            .check_order(&stored)
+            .err()
+            .map(|error| error.cause)
+    };
+    assert!(
+        circle("a", "c")
+            .unwrap()
+            .contains("(a after c after b after a)")
+    );
+    assert!(circle("d", "d").unwrap().contains("(d after d)"));
+    for (name, earlier) in [
+        ("d", "b"),
+        ("a", "missing"),
+        ("c", "a"),
+        ("d", "x"),
+        ("x", "c"),
+    ] {
+        assert_eq!(circle(name, earlier), None, "{name} after {earlier}");
     }
 }
 

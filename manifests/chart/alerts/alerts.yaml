@@ -69,7 +69,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: A stored GuardPolicy is invalid and not in force.
+            summary: A stored GuardPolicy is invalid or has a fault. Its status names the field.
 
         - alert: UpgradeGuardUnreadableObjects
           expr: sum(increase(upgrade_guard_unreadable_objects_total[30m])) > 0
@@ -78,11 +78,18 @@ spec:
             summary: A profile cannot read some objects, so edits to them pass unjudged.
 
         - alert: UpgradeGuardUpgradeStalled
-          expr: max(upgrade_guard_upgrades{activity="stalled"}) > 0
+          expr: max by (cluster_namespace, cluster_name) (upgrade_guard_cluster_stalled) > 0
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: An upgrade has stalled. Run upgrade-guard status -A.
+            summary: The rollout of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has stalled. upgrade-guard status -A says why.
+
+        # A freeze or a window has an end date, and a chain of soaks may take days.
+        - alert: UpgradeGuardClusterQueued
+          expr: max by (cluster_namespace, cluster_name, asks, rule) (upgrade_guard_cluster_queued_seconds{rule!~"change-freeze|outside-window|not-proven"} > 86400 or upgrade_guard_cluster_queued_seconds{rule="not-proven"} > 14 * 86400)
+          labels: {severity: info}
+          annotations:
+            summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has long been refused {{ $labels.asks }} by {{ $labels.rule }}."
 
         - alert: UpgradeGuardOverrideUsed
           expr: sum by (rule) (increase(upgrade_guard_overrides_total[15m])) > 0

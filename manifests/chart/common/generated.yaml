@@ -1940,6 +1940,25 @@ spec:
               Tunes upgrade-guard. A field that is left out keeps the value it has without
               this policy.
             properties:
+              after:
+                description: >-
+                  The stage that must have proven a version or a class before a cluster here may
+                  start on it.
+                nullable: true
+                properties:
+                  policy:
+                    description: The name of the GuardPolicy whose clusters go first.
+                    type: string
+                  soak:
+                    description: >-
+                      How long they must have run it, such as 24h. Keep it above the GitOps tool's
+                      longest retry interval.
+                    nullable: true
+                    type: string
+                required:
+                - policy
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               exempt:
                 description: Who is never judged.
                 properties:

@@ -44,7 +44,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [upgrade-guard-refusals]
+    resourceNames: [upgrade-guard-refusals, upgrade-guard-queue]
     verbs: [get, update]
 ---
 # For `caBundle` and the token in the path. confinement.yaml limits the patch to those two.

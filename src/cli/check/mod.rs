@@ -132,7 +132,7 @@ async fn rehearse(args: &Args) -> Result<(Vec<Judged>, Rehearsal, Remainder)> {
         tally: Tally::default(),
     };
     rehearsal.loaded.note_age(rehearsal.now);
-    let mut results: Vec<Judged> = rest.policies.iter().map(policies::judge).collect();
+    let mut results = policies::judge(&rest.policies, &rehearsal.loaded.policy);
     let (judged, errors) = rehearsal.commit(&manifests);
     results.extend(judged);
     rest.errors.extend(errors);

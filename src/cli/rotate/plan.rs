@@ -1,12 +1,12 @@
 //! Which templates and classes to make, and whom to point at them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::successor::successor;
+use super::successor::{short_hash, successor};
 use crate::cli::edits::{Edits, Manifest};
 use crate::cli::results::Subject;
 use crate::cli::status::selector::LabelQuery;
@@ -17,6 +17,7 @@ use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::{ObjectId, User};
 use crate::engine::profile::Role;
+use crate::engine::rules::pace::CLASS_EDIT_LABEL;
 
 #[derive(Default)]
 pub struct Plan {
@@ -42,6 +43,7 @@ impl Plan {
     /// With a `batch`, only the clusters and pools that it selects are moved.
     pub fn of(edits: &Edits, batch: Option<&LabelQuery>, now: Timestamp) -> Result<Self> {
         let view = edits.loaded.view(now);
+        let mut differences = BTreeMap::new();
         let (mut plan, mut new_names, mut classes) =
             (Self::default(), NewNames::new(), BTreeMap::new());
         for manifest in &edits.manifests {
@@ -55,6 +57,16 @@ impl Plan {
             }
             let mut edited = manifest.value.clone();
             edited["spec"] = edits.stored.after_unredacted(manifest)["spec"].take();
+            let stored = edits
+                .stored
+                .objects
+                .get(&manifest.id)
+                .unwrap_or(&Value::Null);
+            let difference = json_patch::diff(&stored["spec"], &edited["spec"]);
+            differences.insert(
+                &manifest.id,
+                json!([manifest.id.kind.kind, difference]).to_string(),
+            );
             if role == Role::Class {
                 classes.insert(&manifest.id, edited);
             } else {
@@ -70,7 +82,14 @@ impl Plan {
                 classes.entry(&user.id).or_insert_with(|| stored.clone());
             }
         }
-        for (id, edited) in classes {
+        for (id, mut edited) in classes {
+            // Stages count the copies of different classes as one if they have the same edit.
+            let templates = view.get(id).into_iter().flat_map(Facts::templates);
+            let parts = templates.map(|(template, _)| template).chain([id]);
+            let edit: BTreeSet<_> = parts.filter_map(|id| differences.get(id)).collect();
+            let label =
+                json!({"metadata": {"labels": {CLASS_EDIT_LABEL: short_hash(&json!(edit))}}});
+            json_patch::merge(&mut edited, &label);
             plan.copy_class(edits, view, id, edited, &mut new_names)?;
         }
 

@@ -41,17 +41,12 @@ fn hashed_name(old: &str, spec: &Value) -> String {
         .filter(|(_, end)| is_hash(end))
         .map_or(old, |(stem, _)| stem);
     let stem: String = stem.chars().take(LONGEST_NAME - HASH_DIGITS - 1).collect();
-    let hash = digest(&SHA256, spec.to_string().as_bytes());
-    let digits = hash
-        .as_ref()
-        .iter()
-        .take(HASH_DIGITS / 2)
-        .map(|byte| format!("{byte:02x}"));
-    format!(
-        "{}-{}",
-        stem.trim_end_matches(['-', '.']),
-        digits.collect::<String>()
-    )
+    format!("{}-{}", stem.trim_end_matches(['-', '.']), short_hash(spec))
+}
+
+pub fn short_hash(value: &Value) -> String {
+    let hash = digest(&SHA256, value.to_string().as_bytes());
+    data_encoding::HEXLOWER.encode(&hash.as_ref()[..HASH_DIGITS / 2])
 }
 
 #[cfg(test)]

@@ -1,19 +1,21 @@
 //! What `status` says, which is also its JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::tree::urgency;
+use super::tree::{QUEUED, urgency};
 use crate::cli::results::Subject;
 use crate::engine::facts::evidence::{Hold, Scope};
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::Version;
+use crate::engine::policy::GuardPolicy;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, Rollout};
 use crate::engine::rules::pace::{PolicyOutlook, outlook};
+use crate::records::{Queue, Queued};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +26,16 @@ pub struct FleetStatus {
     pub holds: Vec<HoldRow>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pace: Vec<PolicyOutlook>,
+    /// Each comes after the stage that it waits for.
+    pub stages: Vec<StageRow>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StageRow {
+    pub policy: String,
+    pub after: Option<String>,
+    pub soak_seconds: Option<i64>,
 }
 
 /// A cluster, a control plane or a pool.
@@ -48,6 +60,11 @@ pub struct StatusRow {
     pub stuck_machines: Vec<StuckMachineRow>,
     /// A cluster's control plane, if that is an object of its own, and its pools.
     pub members: Vec<StatusRow>,
+    /// For a cluster: the policy that is its stage, and the Start that it has been refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued: Option<Queued>,
 }
 
 #[derive(Serialize)]
@@ -67,31 +84,69 @@ pub struct HoldRow {
 }
 
 impl FleetStatus {
-    /// A cluster that is not chosen itself is shown with those of its members that are.
-    pub fn of(view: View, namespace: Option<&str>, is_chosen: impl Fn(&Facts) -> bool) -> Self {
-        let is_near = |own: &str| own.is_empty() || namespace.is_none_or(|it| it == own);
-        let rows = |all: Vec<&Facts>| {
-            let near = all.into_iter().filter(|facts| is_near(&facts.id.namespace));
-            let row = |facts| {
-                let whole = is_chosen(facts);
-                let row = StatusRow::with_members(view, facts, |it| whole || is_chosen(it));
-                (whole || !row.members.is_empty()).then_some(row)
-            };
-            near.filter_map(row).collect()
+    /// With a `choice`, a cluster that is not chosen itself is shown with those of its members that
+    /// are, and only the holds and policies that reach these are listed.
+    pub fn of(
+        view: View,
+        queue: &Queue,
+        namespace: Option<&str>,
+        choice: Option<&dyn Fn(&Facts) -> bool>,
+    ) -> Self {
+        let is_near = |own: &str| own.is_empty() || namespace.is_none_or(|name| name == own);
+        let is_chosen = |facts: &Facts| choice.is_none_or(|is_chosen| is_chosen(facts));
+        let (mut shown, mut policies) = (HashSet::new(), HashSet::new());
+        let [clusters, without_cluster] = [view.clusters(), view.strays()].map(|all| {
+            let mut rows = Vec::new();
+            for facts in all.into_iter().filter(|facts| is_near(&facts.id.namespace)) {
+                let is_shown = |member: &Facts| is_chosen(facts) || is_chosen(member);
+                let members = view
+                    .control_plane_of(facts)
+                    .into_iter()
+                    .chain(view.pools_of(facts));
+                let mut objects: Vec<_> = members.filter(|member| is_shown(member)).collect();
+                if objects.is_empty() && !is_chosen(facts) {
+                    continue;
+                }
+                objects.push(facts);
+                let settings = view.settings_over(objects.iter().copied());
+                let stage = view.policy.stages_of(&settings).pop();
+                shown.extend(objects.iter().map(|facts| &facts.id));
+                policies.extend(settings.policies().map(|policy| &policy.name));
+                rows.push(StatusRow {
+                    stage: stage.map(|policy| policy.name.clone()),
+                    queued: queue.of(&facts.id, view.now).cloned(),
+                    ..StatusRow::with_members(view, facts, is_shown)
+                });
+            }
+            rows
+        });
+        let reaches_shown = |hold: &&Hold| match (&hold.scope, choice) {
+            (Scope::Everything, _) => true,
+            (Scope::Namespace(name), None) => is_near(name),
+            (Scope::Namespace(name), _) => shown.iter().any(|id| id.namespace == *name),
+            (Scope::Object(id), None) => is_near(&id.namespace),
+            (Scope::Object(id), _) => shown.contains(id),
         };
-        let reaches_here = |hold: &&Hold| match &hold.scope {
-            Scope::Everything => true,
-            Scope::Namespace(name) => is_near(name),
-            Scope::Object(id) => is_near(&id.namespace),
-        };
+        let holds = view.holds().filter(reaches_shown);
+        let mut pace = outlook(&view, namespace);
+        pace.retain(|outlook| policies.contains(&outlook.policy));
+
+        let all = view.policy.policies();
+        let is_whole_fleet = choice.is_none() && namespace.is_none();
+        let mut stages: Vec<_> = all.iter().collect();
+        stages.retain(|policy| {
+            view.policy.stages.contains(&policy.name)
+                && (is_whole_fleet || policies.contains(&policy.name))
+        });
+        stages.sort_by_cached_key(|policy| policy.earlier_stages(all).count());
         Self {
-            pace: outlook(&view, namespace),
-            clusters: rows(view.clusters()),
-            without_cluster: rows(view.strays()),
-            holds: view
-                .holds()
-                .filter(reaches_here)
-                .map(|it| HoldRow::of(it, view.now))
+            clusters,
+            without_cluster,
+            holds: holds.map(|hold| HoldRow::of(hold, view.now)).collect(),
+            pace,
+            stages: stages
+                .into_iter()
+                .map(|policy| StageRow::of(policy))
                 .collect(),
         }
     }
@@ -111,8 +166,11 @@ impl StatusRow {
                 return Self::with_members(view, facts, |_| true);
             }
             let facts = view.owning_group(facts);
-            let cluster = (view.cluster_of(facts))
-                .map(|it| &*clusters.entry(&it.id).or_insert_with(|| view.cluster(it)));
+            let cluster = (view.cluster_of(facts)).map(|cluster| {
+                &*clusters
+                    .entry(&cluster.id)
+                    .or_insert_with(|| view.cluster(cluster))
+            });
             Self::alone(&view.state_in(facts, cluster), view.now)
         };
         all.iter().map(row).collect()
@@ -129,11 +187,14 @@ impl StatusRow {
         let cluster = view.cluster(facts);
         let others = cluster
             .members()
-            .filter(|it| it.facts.id != facts.id && is_chosen(it.facts));
-        let members: Vec<_> = others.map(|it| Self::alone(it, view.now)).collect();
+            .filter(|member| member.facts.id != facts.id && is_chosen(member.facts));
+        let members: Vec<_> = others.map(|member| Self::alone(member, view.now)).collect();
         let mut row = Self::alone(&cluster.whole, view.now);
-        row.reasons
-            .retain(|reason| members.iter().all(|it| !it.reasons.contains(reason)));
+        row.reasons.retain(|reason| {
+            members
+                .iter()
+                .all(|member| !member.reasons.contains(reason))
+        });
         if cluster.control_plane.facts.id == facts.id {
             row.stuck_machines = Self::alone(&cluster.control_plane, view.now).stuck_machines;
         }
@@ -179,24 +240,34 @@ impl StatusRow {
             total: counted.map(|(_, total)| total),
             seconds_spent: spent.filter(|_| timed).map(seconds),
             seconds_left: state.time_left(now).map(seconds),
-            replicas: state.facts.machine_group().and_then(|it| it.replicas),
-            current_replicas: state.facts.machine_group().and_then(|it| it.current),
-            class: (state.facts.link(&Relation::Class)).map(|it| it.name.to_string()),
-            seconds_old: (state.facts.created).map(|it| seconds(now.duration_since(it))),
+            replicas: state.facts.machine_group().and_then(|group| group.replicas),
+            current_replicas: state.facts.machine_group().and_then(|group| group.current),
+            class: (state.facts.link(&Relation::Class)).map(|class| class.name.to_string()),
+            seconds_old: (state.facts.created).map(|time| seconds(now.duration_since(time))),
             reasons,
             stuck_machines: stuck.collect(),
             members: Vec::new(),
+            stage: None,
+            queued: None,
         }
     }
 
-    /// Its own activity, or a member's if that is more pressing.
-    pub fn worst_activity(&self) -> Activity {
-        let all = self.members.iter().chain([self]).map(|it| it.activity);
-        all.min_by_key(|it| urgency(*it)).unwrap_or(self.activity)
+    /// Whether it is queued, and is doing nothing that matters more.
+    pub fn is_only_queued(&self) -> bool {
+        self.queued.is_some() && self.standing() == QUEUED
+    }
+
+    /// Its own state or a member's, whichever is more pressing, with its rank.
+    pub fn standing(&self) -> (u8, &'static str) {
+        let rows = self.members.iter().chain([self]);
+        let activities = rows.map(|row| (urgency(row.activity), row.activity.as_str()));
+        let queued = self.queued.as_ref().map(|_| QUEUED);
+        activities.chain(queued).min().unwrap_or(QUEUED)
     }
 
     pub fn needs_attention(&self) -> bool {
         self.activity != Activity::Settled
+            || self.queued.is_some()
             || !self.reasons.is_empty()
             || !self.stuck_machines.is_empty()
             || self.members.iter().any(Self::needs_attention)
@@ -211,6 +282,17 @@ impl StatusRow {
             .flatten()
             .collect::<Vec<_>>()
             .join(" -> ")
+    }
+}
+
+impl StageRow {
+    fn of(policy: &GuardPolicy) -> Self {
+        let after = policy.spec.after.as_ref();
+        Self {
+            policy: policy.name.clone(),
+            after: after.map(|after| after.policy.clone()),
+            soak_seconds: after.map(|after| after.soak.as_secs()),
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::iter::once;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
-use super::report::{FleetStatus, HoldRow, StatusRow};
+use super::report::{FleetStatus, HoldRow, StageRow, StatusRow};
 use crate::cli::table::table;
 use crate::cli::terminal::{Palette, Tone};
 use crate::engine::model::text::{count, duration, list, printable};
@@ -24,6 +24,7 @@ pub struct Layout {
     pub shows_all: bool,
     pub is_wide: bool,
     pub palette: Palette,
+    pub now: Timestamp,
 }
 
 struct TreeLine<'a> {
@@ -42,12 +43,16 @@ impl Layout {
         };
         if !status.holds.is_empty() {
             text.push('\n');
-            text.extend(status.holds.iter().map(|it| self.hold(it)));
+            text.extend(status.holds.iter().map(|hold| self.hold(hold)));
         }
-        for (at, it) in status.pace.iter().enumerate() {
+        if !status.stages.is_empty() {
+            text.push('\n');
+            text.extend(status.stages.iter().map(|stage| self.stage(stage, status)));
+        }
+        for (at, outlook) in status.pace.iter().enumerate() {
             let title = self.palette.paint(Tone::Caution, "Pace");
-            let lines: Vec<_> = it.lines.iter().map(|line| printable(line)).collect();
-            let (gap, policy) = (if at == 0 { "\n" } else { "" }, printable(&it.policy));
+            let lines: Vec<_> = outlook.lines.iter().map(|line| printable(line)).collect();
+            let (gap, policy) = (if at == 0 { "\n" } else { "" }, printable(&outlook.policy));
             text += &format!(
                 "{gap}{title} of GuardPolicy {policy}: {}\n",
                 lines.join("\n  ")
@@ -57,11 +62,11 @@ impl Layout {
     }
 
     fn tree(&self, status: &FleetStatus) -> String {
-        let rows: usize = status.roots().map(|it| 1 + it.members.len()).sum();
+        let rows: usize = status.roots().map(|row| 1 + row.members.len()).sum();
         let folds = !self.shows_all && rows > MOST_UNFOLDED_ROWS;
         let is_shown = |row: &&StatusRow| !folds || row.needs_attention();
         let mut roots: Vec<_> = status.roots().filter(is_shown).collect();
-        roots.sort_by_cached_key(|it| (urgency(it.worst_activity()), !it.needs_attention()));
+        roots.sort_by_cached_key(|row| (row.standing(), !row.needs_attention()));
 
         let (mut lines, mut folded_members) = (Vec::new(), 0);
         for root in roots {
@@ -82,7 +87,7 @@ impl Layout {
             }
         }
 
-        let folded = |rows: &[StatusRow]| rows.iter().filter(|it| !is_shown(it)).count();
+        let folded = |rows: &[StatusRow]| rows.iter().filter(|row| !is_shown(row)).count();
         let folded = [
             (folded(&status.clusters), "settled cluster"),
             (
@@ -107,20 +112,45 @@ impl Layout {
         } else {
             NARROW_COLUMNS
         };
-        let cells = lines.iter().map(|it| it.cells().into_iter().take(columns));
+        let cells = lines
+            .iter()
+            .map(|line| line.cells().into_iter().take(columns));
         let table = table(HEADINGS.into_iter().take(columns), cells);
         let mut printed = table.split_inclusive('\n');
         let mut text = printed.next().unwrap_or_default().to_owned();
         for (printed, line) in printed.zip(lines) {
             // Colour comes last, since it takes no room.
-            let activity = line.row.activity;
-            let painted = self.palette.paint(tone(activity), activity);
+            let (activity, tone) = activity_of(line.row);
+            let painted = self.palette.paint(tone, activity);
             text += &printed.replacen(&format!("  {activity}"), &format!("  {painted}"), 1);
-            for remark in remarks(line.row) {
+            for remark in remarks(line.row, self.now) {
                 text.extend([line.trunk, &printable(&remark), "\n"]);
             }
         }
         text
+    }
+
+    /// `Stage production, 1d after staging: 2 upgrading, 4 queued.`
+    fn stage(&self, stage: &StageRow, status: &FleetStatus) -> String {
+        let order = match (&stage.after, stage.soak_seconds.filter(|soak| *soak > 0)) {
+            (Some(earlier), Some(soak)) => format!(", {} after {earlier}", seconds_text(soak)),
+            (Some(earlier), None) => format!(", after {earlier}"),
+            (None, _) => String::new(),
+        };
+        let rows = status
+            .roots()
+            .filter(|row| row.stage.as_ref() == Some(&stage.policy));
+        let tally = Some(tally(rows)).filter(|tally| !tally.is_empty());
+        let words = format!(
+            "{}{order}: {}.",
+            stage.policy,
+            tally.as_deref().unwrap_or("no clusters")
+        );
+        format!(
+            "{} {}\n",
+            self.palette.paint(Tone::Caution, "Stage"),
+            printable(&words)
+        )
     }
 
     fn hold(&self, hold: &HoldRow) -> String {
@@ -134,16 +164,19 @@ impl Layout {
     }
 }
 
-/// `207 clusters: 1 stalled, 3 upgrading, 203 settled.`
+/// `1 stalled, 3 upgrading, 203 settled`
+fn tally<'a>(rows: impl Iterator<Item = &'a StatusRow>) -> String {
+    let mut tally = BTreeMap::<_, usize>::new();
+    rows.for_each(|row| *tally.entry(row.standing()).or_default() += 1);
+    let parts = tally
+        .iter()
+        .map(|((_, state), number)| format!("{number} {state}"));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
 fn summary(status: &FleetStatus) -> String {
     let sentence = |rows: &[StatusRow], subject: String| {
-        let mut tally = BTreeMap::new();
-        for activity in rows.iter().map(StatusRow::worst_activity) {
-            tally.entry(urgency(activity)).or_insert((activity, 0)).1 += 1;
-        }
-        let parts = tally.values().map(|(it, number)| format!("{number} {it}"));
-        let parts = parts.collect::<Vec<_>>().join(", ");
-        (!rows.is_empty()).then(|| format!("{subject}: {parts}.\n"))
+        (!rows.is_empty()).then(|| format!("{subject}: {}.\n", tally(rows.iter())))
     };
     let (clusters, others) = (&status.clusters, &status.without_cluster);
     let without_cluster = count(others.len(), "object") + " with no cluster";
@@ -154,6 +187,8 @@ fn summary(status: &FleetStatus) -> String {
         .collect()
 }
 
+pub(super) const QUEUED: (u8, &str) = (4, "queued");
+
 /// The lowest comes first.
 pub(super) fn urgency(activity: Activity) -> u8 {
     match activity {
@@ -161,19 +196,21 @@ pub(super) fn urgency(activity: Activity) -> u8 {
         Activity::Upgrading => 1,
         Activity::Waiting => 2,
         Activity::Rolling => 3,
-        Activity::Provisioning => 4,
-        Activity::Scaling => 5,
-        Activity::Settled => 6,
+        Activity::Provisioning => 5,
+        Activity::Scaling => 6,
+        Activity::Settled => 7,
     }
 }
 
-fn tone(activity: Activity) -> Tone {
-    match activity {
+fn activity_of(row: &StatusRow) -> (&'static str, Tone) {
+    let tone = match row.activity {
+        _ if row.is_only_queued() => return (QUEUED.1, Tone::Caution),
         Activity::Stalled => Tone::Bad,
         Activity::Waiting => Tone::Caution,
         Activity::Settled => Tone::Good,
         _ => Tone::Busy,
-    }
+    };
+    (row.activity.as_str(), tone)
 }
 
 impl TreeLine<'_> {
@@ -183,13 +220,13 @@ impl TreeLine<'_> {
         let replicas = [row.current_replicas, row.replicas].into_iter().flatten();
         [
             self.name.clone(),
-            row.activity.to_string(),
+            activity_of(row).0.to_owned(),
             row.versions(),
             row.done.zip(row.total).map(bar).unwrap_or_default(),
             time(row.seconds_spent),
             time(row.seconds_left),
             replicas
-                .map(|it| it.to_string())
+                .map(|count| count.to_string())
                 .collect::<Vec<_>>()
                 .join("/"),
             row.class.clone().unwrap_or_default(),
@@ -198,12 +235,19 @@ impl TreeLine<'_> {
     }
 }
 
-fn remarks(row: &StatusRow) -> impl Iterator<Item = String> {
+fn remarks(row: &StatusRow, now: Timestamp) -> impl Iterator<Item = String> {
+    let queued = row.queued.iter().map(move |queued| {
+        let (asks, age) = (&queued.asks, duration(now.duration_since(queued.since)));
+        format!("has asked for {asks} for {age}, but {}", queued.waits_for)
+    });
     let machines = row.stuck_machines.iter().take(MOST_MACHINES);
-    let machines = machines.map(|it| format!("Machine {}: {}", it.name, it.reason));
+    let machines = machines.map(|machine| format!("Machine {}: {}", machine.name, machine.reason));
     let unnamed = row.stuck_machines.len().saturating_sub(MOST_MACHINES);
     let rest = (unnamed > 0).then(|| format!("and {unnamed} more: -o json names them all"));
-    row.reasons.iter().cloned().chain(machines).chain(rest)
+    queued
+        .chain(row.reasons.iter().cloned())
+        .chain(machines)
+        .chain(rest)
 }
 
 fn bar((done, total): (u32, u32)) -> String {

@@ -1,5 +1,7 @@
 //! What comes of judging an edit, and how the asker hears it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::engine::findings::{Detail, Finding, Waiver, message};
@@ -53,6 +55,8 @@ pub struct Decision {
     pub to_read: Vec<ObjectId>,
     /// The slots that the edit takes if it is let through.
     pub reservation: Option<Reservation>,
+    /// Each cluster in which it starts a rollout, with what that is of, in words.
+    pub starts: BTreeMap<ObjectId, String>,
 }
 
 impl Decision {

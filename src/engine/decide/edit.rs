@@ -1,6 +1,7 @@
 //! Judging one edit.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
@@ -9,10 +10,12 @@ use crate::engine::change::{Change, Operation};
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding};
 use crate::engine::fleet::{Fleet, View};
-use crate::engine::plan::Plan;
+use crate::engine::model::ObjectId;
+use crate::engine::model::text::list;
+use crate::engine::plan::{EditKind, Plan, PlanEntry};
 use crate::engine::policy::{PolicySet, Settings};
 use crate::engine::profile::Role;
-use crate::engine::rules::pace::{Reservation, Slots};
+use crate::engine::rules::pace::{Reservation, Slots, Target};
 use crate::engine::rules::{EditContext, RULES, RuleEntry, held, table};
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
@@ -96,6 +99,7 @@ fn judge(
     let plan = Plan::of(change, object, &view);
     let edit = EditContext::new(change, object, plan, view, settings, slots);
     decision.reservation = Reservation::of(&edit);
+    decision.starts = starts(&edit);
     decision.findings = findings_of(&edit, |_| true);
     let ahead = control_plane_denials(&edit);
     if decision.verdict() == Verdict::Deny || ahead.is_some() {
@@ -136,6 +140,21 @@ fn judge(
     decision
 }
 
+fn starts(edit: &EditContext) -> BTreeMap<ObjectId, String> {
+    let mut starts = BTreeMap::new();
+    let is_start =
+        |entry: &&PlanEntry| table::treatment(entry).is_paced && entry.kind != EditKind::Delete;
+    for entry in edit.plan.entries.iter().filter(is_start) {
+        let asks = || match Target::of(edit, entry).as_slice() {
+            [] => "new machines".to_owned(),
+            targets => list(targets, 2),
+        };
+        let cluster = entry.cluster.unwrap_or(entry.facts);
+        starts.entry(cluster.id.clone()).or_insert_with(asks);
+    }
+    starts
+}
+
 /// What the `wanted` rules find, as the policy tunes it.
 pub(super) fn findings_of(edit: &EditContext, wanted: impl Fn(&RuleEntry) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -168,6 +187,7 @@ fn control_plane_denials<'a>(edit: &EditContext<'a>) -> Option<(&'a Facts, Vec<F
         of: control_plane.facts,
         from: None,
         to: Some(new),
+        class: None,
         by: Some(&edit.change.user),
         slots: edit.slots,
     };

@@ -111,6 +111,7 @@ fn way_out(
         details.push(Detail::Remedy(Remedy::Override {
             object: subject.id.clone(),
             operation: edit.change.operation,
+            is_in_git: subject.marked.in_git,
             rules: rule_ids(findings.iter().filter(needs_it)),
             until: suggested_end(edit.view.now, edit.settings.longest_override),
         }));

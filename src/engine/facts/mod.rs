@@ -22,6 +22,14 @@ pub use machines::{Machine, MachineGroup, TopologyEntry};
 pub use overrides::OverrideRequest;
 use reader::Reader;
 
+/// The labels and annotations by which GitOps tools track their objects.
+static GITOPS_KEYS: [SmolStr; 4] = [
+    SmolStr::new_static("argocd.argoproj.io/tracking-id"),
+    SmolStr::new_static("argocd.argoproj.io/instance"),
+    SmolStr::new_static("kustomize.toolkit.fluxcd.io/name"),
+    SmolStr::new_static("helm.toolkit.fluxcd.io/name"),
+];
+
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub id: ObjectId,
@@ -34,6 +42,7 @@ pub struct Facts {
     pub labels: Labels,
     pub created: Option<Timestamp>,
     pub marked: Marked,
+    pub generation: Generation,
     /// Deleting it deletes machines.
     pub takes_machines: bool,
     pub override_request: Option<Box<OverrideRequest>>,
@@ -57,6 +66,35 @@ pub struct Marked {
     pub moved: bool,
     pub restored: bool,
     pub scaled_externally: bool,
+    /// Argo CD or Flux applies it, and so undoes what is changed by hand.
+    pub in_git: bool,
+}
+
+/// The generation of an object's spec, and the one that its controller has last seen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Generation {
+    pub current: Option<u32>,
+    pub observed: Option<u32>,
+}
+
+impl Generation {
+    fn read(object: &Value) -> Self {
+        let number = |value: &Value| u32::try_from(value.as_u64()?).ok();
+        let observed_by = |status: &Value| number(&status["observedGeneration"]);
+        let conditions = object["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        Self {
+            current: number(&object["metadata"]["generation"]),
+            observed: observed_by(&object["status"])
+                .or_else(|| conditions.filter_map(observed_by).max()),
+        }
+    }
+
+    pub fn is_unseen(self) -> bool {
+        self.observed.is_some() && self.observed < self.current
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +137,7 @@ impl Facts {
             scaled_externally: reader.holds(&kind.replicas.external),
             moved: has(annotations, marks.move_annotation.as_slice()),
             restored: has(labels, marks.restore_label.as_slice()),
+            in_git: has(labels, &GITOPS_KEYS) || has(annotations, &GITOPS_KEYS),
         };
         let body = match kind.role {
             Role::Cluster | Role::ControlPlane | Role::Pool => {
@@ -129,6 +168,7 @@ impl Facts {
             },
             created: text(&metadata["creationTimestamp"]).parse().ok(),
             marked,
+            generation: Generation::read(object),
             takes_machines: match &kind.effects.takes_machines {
                 Some(source) => reader.holds(source),
                 None => !matches!(kind.role, Role::Class | Role::Template | Role::Evidence),

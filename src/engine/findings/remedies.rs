@@ -17,8 +17,8 @@ const FIELD_MANAGER: &str = "upgrade-guard-override";
 pub enum Remedy {
     /// Wait until this has finished its upgrade.
     Wait(ObjectId),
-    /// Wait until a rollout of this may start.
-    WaitToStart(ObjectId),
+    /// Wait until a rollout of this may start. The text is more flags, each after a space.
+    WaitToStart(ObjectId, String),
     /// Take this edit of a class or its template to a few clusters at a time.
     Batches(ObjectId),
     /// Wait until an upgrade of the cluster may start.
@@ -33,6 +33,8 @@ pub enum Remedy {
     Override {
         object: ObjectId,
         operation: Operation,
+        /// A GitOps tool would undo the command, so the annotations for Git come first.
+        is_in_git: bool,
         rules: Vec<&'static str>,
         until: Timestamp,
     },
@@ -63,7 +65,10 @@ impl Remedy {
         };
         let (label, text) = match self {
             Self::Wait(id) => ("Wait", guard(&format!("wait {}", target(id)))),
-            Self::WaitToStart(id) => ("Wait", guard(&format!("wait --to-start {}", target(id)))),
+            Self::WaitToStart(id, flags) => (
+                "Wait",
+                guard(&format!("wait --to-start {}{flags}", target(id))),
+            ),
             Self::Batches(id) => ("In batches", guard(&(rotate(id) + " -l SELECTOR"))),
             Self::WaitForPreflight => ("Wait", guard("preflight --wait")),
             Self::Fix(id, back_to) => ("To fix it", fix(id, back_to.as_ref())),
@@ -80,11 +85,17 @@ impl Remedy {
             Self::Override {
                 object,
                 operation,
+                is_in_git,
                 rules,
                 until,
             } => {
                 let (rules, until) = (rules.join(","), until.to_string());
-                return word_override(object, *operation, [&rules, &until], connection, lines);
+                let first = lines.len();
+                word_override(object, *operation, [&rules, &until], connection, lines);
+                if *is_in_git && *operation != Operation::Create {
+                    lines[first..].rotate_left(1);
+                }
+                return;
             }
             Self::EndOverride(id) => {
                 let keys = [

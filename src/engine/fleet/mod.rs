@@ -15,6 +15,7 @@ mod by_id;
 mod local;
 mod nodes;
 mod settings;
+mod summaries;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,8 @@ use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use by_id::ById;
 use nodes::NodeIndex;
+use summaries::KeptSummaries;
+pub use summaries::{ClassSummary, ClusterSummary, GroupSummary, Phase, Summaries};
 pub use view::View;
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +47,7 @@ pub struct Fleet {
     nodes: NodeIndex,
     kinds: BTreeSet<GroupKind>,
     linked_kinds: BTreeSet<GroupKind>,
+    summaries: KeptSummaries,
 }
 
 impl Fleet {
@@ -54,6 +58,7 @@ impl Fleet {
         self.remove(&facts.id);
         self.mark_listed(&facts.id.kind);
         let facts = Arc::new(facts);
+        self.summaries.note_change(&facts);
         // Namespaces are many, and only ever looked up by name.
         let is_namespace = matches!(facts.evidence(), Some(Evidence::Namespace(_)));
         if facts.role() == Role::Evidence && !is_namespace {
@@ -83,11 +88,13 @@ impl Fleet {
 
     pub fn remove(&mut self, id: &ObjectId) {
         if let Some(facts) = self.evidence.remove(id) {
+            self.summaries.note_change(&facts);
             self.forget_node(&facts);
         }
         let Some(ById(facts)) = self.objects.take(id) else {
             return;
         };
+        self.summaries.note_change(&facts);
         for (_, target) in &facts.links {
             let Some(referrers) = self.referrers.get_mut(target) else {
                 continue;

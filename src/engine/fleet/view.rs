@@ -78,10 +78,12 @@ impl<'a> View<'a> {
 
     /// The pools and control planes whose cluster is not known, in order of identity.
     pub fn strays(&self) -> Vec<&'a Facts> {
-        self.sorted(|facts| {
-            (is_pool(facts) || facts.role() == Role::ControlPlane && !facts.marked.foreign)
-                && self.cluster_of(facts).is_none()
-        })
+        self.sorted(|facts| self.is_stray(facts))
+    }
+
+    pub(super) fn is_stray(&self, facts: &Facts) -> bool {
+        (is_pool(facts) || facts.role() == Role::ControlPlane && !facts.marked.foreign)
+            && self.cluster_of(facts).is_none()
     }
 
     /// The objects that `wanted` accepts, in order of identity. This is a scan.

@@ -6,6 +6,7 @@ mod pace;
 mod scope;
 mod set;
 mod spec;
+mod stage;
 
 use serde_json::{Value, json};
 
@@ -16,6 +17,7 @@ pub use pace::{Freeze, Limits, Window};
 pub use scope::{Placement, PolicyScope};
 pub use set::{PolicySet, Settings};
 pub use spec::{Mode, PolicySpec, Subjects};
+pub use stage::After;
 
 const LONGEST_MESSAGE: usize = 300;
 
@@ -25,7 +27,7 @@ pub struct GuardPolicy {
     pub name: String,
     pub spec: PolicySpec,
     pub profiles: Profiles,
-    /// Mistakes in its profiles, with which it works all the same.
+    /// Mistakes in its scope or its profiles, with which it works all the same.
     pub faults: Vec<Invalid>,
 }
 
@@ -78,7 +80,8 @@ impl GuardPolicy {
         }
         let spec: PolicySpec = read_at::<Option<_>>("spec", &object["spec"])?.unwrap_or_default();
         validate(&spec)?;
-        let (mut profiles, mut faults) = (Profiles::default(), Vec::new());
+        let mut profiles = Profiles::default();
+        let mut faults: Vec<_> = spec.scope.iter().flat_map(PolicyScope::faults).collect();
         for (index, profile) in spec.profiles.iter().enumerate() {
             let (own, its_faults) = Profiles::read(&format!("spec.profiles[{index}]"), profile)?;
             profiles.extend(&own);
@@ -126,6 +129,12 @@ fn validate(spec: &PolicySpec) -> Result<(), Invalid> {
         }
     }
     spec.scope.iter().try_for_each(PolicyScope::validate)?;
+    if spec.after.iter().any(|after| after.policy.is_empty()) {
+        return Err(Invalid::new(
+            "spec.after.policy",
+            "expected a policy's name",
+        ));
+    }
     let is_empty = |freeze: &Freeze| freeze.from >= Some(freeze.until);
     if let Some(index) = spec.freezes.iter().position(is_empty) {
         let field = format!("spec.freezes[{index}].until");

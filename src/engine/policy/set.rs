@@ -4,6 +4,7 @@
 //! with no scope, then those with one, each lot by name. Exemptions, limits, freezes and profiles
 //! add up.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -20,6 +21,8 @@ pub struct PolicySet {
     policies: Vec<Arc<GuardPolicy>>,
     profiles: Profiles,
     paces: bool,
+    /// The names of the policies that have an `after`, and of those that one names.
+    pub stages: BTreeSet<String>,
 }
 
 impl GuardPolicy {
@@ -43,8 +46,12 @@ impl PolicySet {
         {
             profiles.extend(&policy.profiles);
         }
+        let pairs = policies
+            .iter()
+            .filter_map(|policy| Some([&policy.name, &policy.spec.after.as_ref()?.policy]));
         Self {
             mode,
+            stages: pairs.flatten().cloned().collect(),
             paces: policies
                 .iter()
                 .any(|policy| policy.spec.adds_pace() || policy.spec.windows.is_some()),
@@ -76,9 +83,9 @@ impl PolicySet {
         self.profiles.is_controller(&user.username) || self.policies.iter().any(exempts_everywhere)
     }
 
-    /// Whether any policy has a limit, a window or a freeze.
+    /// Whether any policy has a limit, a window, a freeze or an earlier stage.
     pub fn paces(&self) -> bool {
-        self.paces
+        self.paces || !self.stages.is_empty()
     }
 
     /// What holds in a namespace of which only the name is known.

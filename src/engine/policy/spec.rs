@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
-use super::{Freeze, Length, Limits, PolicyScope, Window};
+use super::{After, Freeze, Length, Limits, PolicyScope, Window};
 use crate::engine::model::{Action, User};
 
 /// Tunes upgrade-guard. A field that is left out keeps the value it has without this policy.
@@ -36,6 +36,8 @@ pub struct PolicySpec {
     pub windows: Option<Vec<Window>>,
     /// Periods in which no rollout may start, whatever the windows say.
     pub freezes: Vec<Freeze>,
+    /// The stage that must have proven a version or a class before a cluster here may start on it.
+    pub after: Option<After>,
     /// Who may override a denial, and for how long.
     pub overrides: Overrides,
     /// A line of your own for every denial, such as a link to a runbook.

@@ -144,6 +144,7 @@ fn start<'a>(cluster: &'a Facts, question: &Question<'a>, slots: &'a Slots) -> S
         of: cluster,
         from: question.from,
         to: question.to,
+        class: None,
         by: None,
         slots,
     }

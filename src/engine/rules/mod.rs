@@ -55,10 +55,12 @@ pub static RULES: &[RuleEntry] = &[
     RuleEntry::new(&version_skew::RULE)
         .edits(version_skew::judge)
         .scans(version_skew::inspect),
+    RuleEntry::new(&pace::not_proven::RULE).paces(pace::not_proven::judge),
     RuleEntry::new(&pace::change_freeze::RULE).paces(pace::change_freeze::judge),
     RuleEntry::new(&pace::outside_window::RULE).paces(pace::outside_window::judge),
     RuleEntry::new(&pace::too_many_rollouts::RULE).paces(pace::too_many_rollouts::judge),
     RuleEntry::new(&pace::wide_rollout::RULE).paces(pace::wide_rollout::judge),
+    RuleEntry::new(&pace::stalled_elsewhere::RULE).edits(pace::stalled_elsewhere::judge),
     RuleEntry::new(&rollout_in_progress::RULE).edits(rollout_in_progress::judge),
     RuleEntry::new(&not_upgradeable::RULE).edits(not_upgradeable::judge),
     RuleEntry::new(&unhealthy_nodes::RULE)

@@ -8,6 +8,7 @@ use super::request::{API_VERSION, KIND};
 use crate::engine::decide::{Decision, Verdict};
 use crate::engine::findings::message::{one_line, warning};
 use crate::engine::policy::Mode;
+use crate::engine::rules::immutable_change;
 
 const LONGEST_REFUSAL: usize = 2000;
 
@@ -30,6 +31,9 @@ struct Denial {
     code: u16,
     reason: &'static str,
     message: String,
+    /// The platform would refuse the edit too.
+    #[serde(skip)]
+    is_of_fixed_field: bool,
 }
 
 #[derive(Serialize)]
@@ -62,7 +66,14 @@ impl Answer {
         let decision = decision.into_answer();
         match decision.verdict() {
             _ if decision.mode == Mode::Audit => return answer,
-            Verdict::Deny => answer.denial = Some(Denial::new(decision.denial())),
+            Verdict::Deny => {
+                let mut denials = decision.findings.iter().filter(|finding| finding.denies());
+                answer.denial = Some(Denial {
+                    is_of_fixed_field: denials
+                        .any(|finding| *finding.rule == immutable_change::RULE),
+                    ..Denial::new(decision.denial())
+                });
+            }
             _ => answer.warnings = decision.warnings(),
         }
         answer
@@ -76,6 +87,15 @@ impl Answer {
         Self {
             denial,
             ..Self::default()
+        }
+    }
+
+    /// After a refused dry run, Argo CD reports Synced for a commit that it never applied. With a
+    /// warning it goes on to the real write, which is refused and retried.
+    pub fn spare_argo_cd_diff(&mut self) {
+        if let Some(denial) = self.denial.take_if(|denial| !denial.is_of_fixed_field) {
+            let headline = denial.message.lines().next().unwrap_or_default();
+            (self.warnings).insert(0, warning(&format!("A sync would be refused: {headline}")));
         }
     }
 
@@ -100,6 +120,7 @@ impl Denial {
             code: 403,
             reason: "Forbidden",
             message,
+            is_of_fixed_field: false,
         }
     }
 }

@@ -24,7 +24,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::client::ApiClient;
 use crate::engine::change::{Change, Deadline};
-use crate::engine::decide::{Decision, Verdict, decide_among};
+use crate::engine::decide::{Decision, decide_among};
 use crate::engine::findings::Finding;
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
@@ -152,7 +152,7 @@ impl Guard {
             deadline,
             render_deadline: deadline - deadline.saturating_duration_since(began) / 4,
         };
-        let answer = match phase {
+        let mut answer = match phase {
             Phase::Mutating => self.refuse_early(&review).await?,
             Phase::Validating if review.request.resource.group == GuardPolicy::GROUP => {
                 // The first policy may come right behind its CRD, before discovery has found that.
@@ -161,6 +161,9 @@ impl Guard {
             }
             Phase::Validating => self.judge(&review).await?,
         };
+        if review.request.is_argo_cd_diff() {
+            answer.spare_argo_cd_diff();
+        }
         let reply = answer.to_review(&review.request.uid);
         match caller {
             Caller::ApiServer => self.metrics.answered_in(began.elapsed()),
@@ -204,6 +207,7 @@ impl Guard {
             }
             stale_because = staleness::of(&self.cache, policy, &change).or(reads.failure());
             let would_pass_on_trust = decision.mode == Mode::Enforce
+                && !review.request.is_argo_cd_diff()
                 && !decision.refuses()
                 && decision.overridden.is_none()
                 && !decision.to_read.is_empty();
@@ -308,9 +312,8 @@ impl Guard {
         if review.caller == Caller::ApiServer {
             record.log();
             record.count(&self.metrics);
-            let is_clean = decision.verdict() == Verdict::Allow;
-            if let Some((live, change)) = self.live.as_ref().zip(change).filter(|_| !is_clean) {
-                record.record(&live.recorder, change);
+            if let Some((live, change)) = self.live.as_ref().zip(change) {
+                record.record(&live.recorder, change, live.cluster.now());
             }
         }
         let annotations = record.audit_annotations();
@@ -332,11 +335,11 @@ impl Guard {
     }
 }
 
-/// No mode, exemption or stored policy has a say here, so none can stand in the way of its own
-/// repair.
+/// No mode or exemption has a say here, so no policy can stand in the way of its own repair.
 fn vet_policy(review: &Review) -> Result<Answer, Malformed> {
     let request = &review.request;
-    let Some(Err(invalid)) = request.new_spec()?.as_ref().map(GuardPolicy::read) else {
+    let check = |object: &_| GuardPolicy::read(object)?.check_order(review.policy.policies());
+    let Some(Err(invalid)) = request.new_spec()?.as_ref().map(check) else {
         return Ok(Answer::default());
     };
     let (policy, user) = (request.name(), &request.user_info.username);

@@ -1,5 +1,5 @@
-//! What one decision leaves behind, in every mode: a log line, metrics, audit annotations, Events
-//! and the record of refusals.
+//! What one decision leaves behind, in every mode: a log line, metrics, audit annotations, Events,
+//! the record of refusals and the queue.
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
@@ -9,9 +9,10 @@ use super::request::Request;
 use crate::engine::change::Change;
 use crate::engine::decide::{Decision, Verdict};
 use crate::engine::findings::{Finding, Waiver};
+use crate::engine::model::DenialSort;
 use crate::engine::model::text::shorten;
 use crate::engine::policy::Mode;
-use crate::records::{DecisionLabels, Entry, Fate, Metrics, Recorder};
+use crate::records::{DecisionLabels, Entry, Fate, Metrics, Queued, Recorder};
 
 const LONGEST_REASON: usize = 256;
 
@@ -91,10 +92,15 @@ impl<'a> DecisionRecord<'a> {
     }
 
     /// A dry run is only a question, unless a ServiceAccount's is denied: Flux gets no further.
-    pub fn record(&self, recorder: &Recorder, change: &Change) {
-        let stops_a_relay =
-            change.user.service_account().is_some() && self.decision.verdict() == Verdict::Deny;
+    pub fn record(&self, recorder: &Recorder, change: &Change, now: Timestamp) {
+        let stops_a_relay = change.user.service_account().is_some()
+            && self.decision.verdict() == Verdict::Deny
+            && !self.request.is_argo_cd_diff();
         if change.dry_run && !stops_a_relay {
+            return;
+        }
+        self.update_queue(recorder, change, now);
+        if self.findings.is_empty() {
             return;
         }
         let (id, resource) = (&change.id, &self.request.resource);
@@ -120,6 +126,26 @@ impl<'a> DecisionRecord<'a> {
                     time,
                 });
             }
+        }
+    }
+
+    /// A Start is queued only if the same edit will pass later.
+    fn update_queue(&self, recorder: &Recorder, change: &Change, now: Timestamp) {
+        let decision = self.decision;
+        let denials = || decision.findings.iter().filter(|finding| finding.denies());
+        let will_wait = denials().all(|finding| finding.sort == DenialSort::WillWait);
+        let obstacle = denials().next().filter(|_| decision.refuses());
+        if obstacle.map_or(change.dry_run, |_| !will_wait) {
+            return;
+        }
+        for (cluster, asks) in &decision.starts {
+            let queued = obstacle.map(|finding| Queued {
+                asks: asks.clone(),
+                since: now,
+                rule: finding.rule.id.to_owned(),
+                waits_for: finding.situation.clone(),
+            });
+            recorder.queue(cluster, queued, now);
         }
     }
 

@@ -46,11 +46,18 @@ pub struct Request<'a> {
     pub operation: Verb,
     pub user_info: User,
     dry_run: Option<bool>,
+    options: Option<WriteOptions>,
     /// Its status is left out: a change takes the stored one.
     #[serde(borrow, default, deserialize_with = "RawObject::without_status")]
     object: Option<RawObject<'a>>,
     #[serde(borrow)]
     old_object: Option<RawObject<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WriteOptions {
+    field_manager: Option<String>,
 }
 
 /// The resource that is written to. For `/scale` it is the parent.
@@ -91,6 +98,15 @@ impl<'a> Request<'a> {
 
     pub fn is_dry_run(&self) -> bool {
         self.dry_run == Some(true)
+    }
+
+    /// Whether it is Argo CD's server-side diff. Anybody can claim that, and gains only a dry run.
+    pub fn is_argo_cd_diff(&self) -> bool {
+        let manager = self
+            .options
+            .as_ref()
+            .and_then(|options| options.field_manager.as_deref());
+        self.is_dry_run() && manager == Some("argocd-controller")
     }
 
     pub fn namespace(&self) -> &str {

@@ -88,7 +88,7 @@ impl Guard {
                 Some(Live {
                     recorder: Recorder::start(&cluster, &namespace, &metrics),
                     reservations: ReservationLease::new(&cluster, &namespace),
-                    scanner: Scanner::new(cluster.clone(), cache.clone(), registry),
+                    scanner: Scanner::new(cluster.clone(), cache.clone(), &namespace, registry),
                     cluster,
                 })
             }

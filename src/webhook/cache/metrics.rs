@@ -53,13 +53,13 @@ impl Collector for CacheMetrics {
             .policies
             .stored()
             .iter()
-            .filter(|policy| policy.invalid.is_some())
+            .filter(|policy| policy.is_faulty())
             .count();
         for (name, help, value) in [
             ("cache_objects", "Objects whose facts are cached", objects),
             (
                 "invalid_policies",
-                "Stored GuardPolicies that are invalid",
+                "Stored GuardPolicies that are invalid, or in force with a fault",
                 invalid,
             ),
         ] {

@@ -1,8 +1,7 @@
 //! The leader's work: scanning the fleet for metrics and Reports, and keeping each GuardPolicy's
-//! status. Also the scan's page, which `audit` prints.
+//! status.
 
 mod gauges;
-mod page;
 mod policy_status;
 mod reports;
 
@@ -16,9 +15,9 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::client::ApiClient;
 use crate::engine::decide::inspect;
 use crate::engine::fleet::View;
+use crate::records::{self, Queue};
 use crate::webhook::cache::Cache;
 use gauges::{Gauges, ScanCounts};
-pub use page::page;
 use reports::Reports;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(5);
@@ -26,18 +25,28 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(5);
 const REST: u32 = 100;
 /// How often what was written is compared with what is there, though nothing changed on our side.
 const RECHECK: Duration = Duration::from_secs(60);
+/// How often the queue, which every replica writes, is read for the gauges.
+const QUEUE_READ: Duration = Duration::from_secs(20);
 
 pub struct Scanner {
     cluster: ApiClient,
     cache: Arc<Cache>,
+    /// The guard's own.
+    namespace: String,
     gauges: Gauges,
 }
 
 impl Scanner {
-    pub fn new(cluster: ApiClient, cache: Arc<Cache>, registry: &mut Registry) -> Self {
+    pub fn new(
+        cluster: ApiClient,
+        cache: Arc<Cache>,
+        namespace: &str,
+        registry: &mut Registry,
+    ) -> Self {
         Self {
             cluster,
             cache,
+            namespace: namespace.to_owned(),
             gauges: Gauges::register(registry),
         }
     }
@@ -52,13 +61,23 @@ impl Scanner {
     }
 
     async fn keep_scanning(&self) {
-        let gauges = self.gauges.hold();
+        let mut gauges = self.gauges.lead();
+        let (mut queue, mut next_read) = (Arc::new(Queue::default()), Instant::now());
         let mut written: Option<(Reports, Instant)> = None;
         loop {
-            let (began, cache) = (Instant::now(), self.cache.clone());
+            if Instant::now() >= next_read {
+                next_read = Instant::now() + QUEUE_READ;
+                match records::read(&self.cluster, &self.namespace).await {
+                    Ok(read) => queue = Arc::new(read),
+                    Err(error) => {
+                        tracing::warn!(error = format!("{error:#}"), "cannot read the queue")
+                    }
+                }
+            }
+            let (began, cache, queue) = (Instant::now(), self.cache.clone(), queue.clone());
             let now = self.cluster.now();
             let scanning = tokio::task::spawn_blocking(move || {
-                let found = scan(&cache, now);
+                let found = scan(&cache, &queue, now);
                 // The allocator would keep the scan's memory until this thread is next busy.
                 mimalloc::collect(true);
                 found
@@ -77,7 +96,7 @@ impl Scanner {
                 }
                 written = Some((reports, Instant::now()));
             }
-            gauges.show(&tally);
+            gauges.show(tally);
             sleep(pause).await;
         }
     }
@@ -95,13 +114,13 @@ impl Scanner {
     }
 }
 
-fn scan(cache: &Cache, now: Timestamp) -> (ScanCounts, Reports) {
+fn scan(cache: &Cache, queue: &Queue, now: Timestamp) -> (ScanCounts, Reports) {
     // The copy shares the facts, and frees the watches and the reviews at once.
     let fleet = cache.fleet().clone();
     let policy = cache.policies.in_force();
     let results = inspect(&fleet, &policy, now);
     (
-        ScanCounts::of(View::new(&fleet, &policy, now), &results),
+        ScanCounts::of(View::new(&fleet, &policy, now), &results, queue),
         Reports::of(&results),
     )
 }

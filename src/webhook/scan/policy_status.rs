@@ -83,7 +83,7 @@ async fn fails_closed(cluster: &ApiClient) -> Result<bool, Error> {
     let action = "get validatingwebhookconfigurations.admissionregistration.k8s.io";
     let registration = cluster.call(action, api.get_opt(REGISTRATION)).await?;
     let mut webhooks = registration
-        .and_then(|it| it.webhooks)
+        .and_then(|registration| registration.webhooks)
         .into_iter()
         .flatten();
     Ok(webhooks.any(|webhook| webhook.failure_policy.as_deref() != Some("Ignore")))
@@ -98,7 +98,7 @@ fn lenient_mode(policy: &StoredPolicy) -> Option<Mode> {
         .filter(|mode| *mode != Mode::Enforce)
 }
 
-/// What is wrong with the profiles in force, by themselves or beside the kinds that are served.
+/// What is wrong with the spec in force: by itself, or beside the other stages and the served kinds.
 fn faults(policy: &StoredPolicy, cache: &Cache) -> Vec<String> {
     let Some(policy) = &policy.in_force else {
         return Vec::new();
@@ -107,9 +107,9 @@ fn faults(policy: &StoredPolicy, cache: &Cache) -> Vec<String> {
         let served = (cache.watches).resource(&GroupKind::new(&kind.group, &kind.kind))?;
         kind.mismatch(&served.plural, served.namespaced)
     });
-    mismatches
-        .chain(policy.faults.iter().map(ToString::to_string))
-        .collect()
+    let circle = policy.check_order(cache.policies.in_force().policies());
+    let faults = policy.faults.iter().chain(circle.as_ref().err());
+    mismatches.chain(faults.map(ToString::to_string)).collect()
 }
 
 fn status(
@@ -170,13 +170,13 @@ fn status(
     status
 }
 
-fn condition(stored: &Value, kind: &str, holds: bool, reason: &str, message: &str) -> Value {
-    let status = if holds { "True" } else { "False" };
+fn condition(stored: &Value, kind: &str, is_true: bool, reason: &str, message: &str) -> Value {
+    let status = if is_true { "True" } else { "False" };
     let mut earlier = stored["status"]["conditions"]
         .as_array()
         .into_iter()
         .flatten();
-    let since = match earlier.find(|it| it["type"] == kind && it["status"] == status) {
+    let since = match earlier.find(|old| old["type"] == kind && old["status"] == status) {
         Some(same) => same["lastTransitionTime"].clone(),
         None => format!("{:.0}", Timestamp::now()).into(),
     };

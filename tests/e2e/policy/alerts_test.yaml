@@ -90,7 +90,7 @@ tests:
         alertname: UpgradeGuardPolicyInvalid
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: A stored GuardPolicy is invalid and not in force.}
+            exp_annotations: {summary: A stored GuardPolicy is invalid or has a fault. Its status names the field.}
 
   - name: unreadable objects, for half an hour
     interval: 1m
@@ -108,14 +108,28 @@ tests:
     interval: 1m
     input_series:
       - {series: 'upgrade_guard_upgrades{activity="upgrading"}', values: 3x20}
-      - {series: 'upgrade_guard_upgrades{activity="stalled"}', values: 0x10 1x10}
+      - {series: 'upgrade_guard_cluster_stalled{cluster_namespace="edge", cluster_name="a"}', values: _x10 1x10}
     alert_rule_test:
       - {eval_time: 10m, alertname: UpgradeGuardUpgradeStalled}
       - eval_time: 20m
         alertname: UpgradeGuardUpgradeStalled
         exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations: {summary: An upgrade has stalled. Run upgrade-guard status -A.}
+          - exp_labels: {severity: warning, cluster_namespace: edge, cluster_name: a}
+            exp_annotations: {summary: The rollout of edge/a has stalled. upgrade-guard status -A says why.}
+
+  - name: a day's wait for a slot, not for a freeze or a soak
+    interval: 1m
+    input_series:
+      - {series: 'upgrade_guard_cluster_queued_seconds{cluster_namespace="edge", cluster_name="a", asks="v1.33.4", rule="too-many-rollouts"}', values: 86000+60x10}
+      - {series: 'upgrade_guard_cluster_queued_seconds{cluster_namespace="edge", cluster_name="b", asks="v1.33.4", rule="change-freeze"}', values: 90000+60x10}
+      - {series: 'upgrade_guard_cluster_queued_seconds{cluster_namespace="edge", cluster_name="c", asks="v1.33.4", rule="not-proven"}', values: 90000+60x10}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: UpgradeGuardClusterQueued}
+      - eval_time: 10m
+        alertname: UpgradeGuardClusterQueued
+        exp_alerts:
+          - exp_labels: {severity: info, cluster_namespace: edge, cluster_name: a, asks: v1.33.4, rule: too-many-rollouts}
+            exp_annotations: {summary: edge/a has long been refused v1.33.4 by too-many-rollouts.}
 
   - name: a kind that stays unread, not one that is late
     interval: 1m

@@ -13,6 +13,7 @@ mod page;
 mod records;
 mod reports;
 mod scopes;
+mod stages;
 mod validity;
 
 use serde_json::{Value, json};

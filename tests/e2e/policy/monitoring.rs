@@ -66,7 +66,12 @@ fn the_metrics_are_well_formed_and_hold_all_that_alerts_and_dashboard_use() {
     let is_ours = |word: &&str| word.starts_with("upgrade_guard_");
     let is_boundary = |c: char| !c.is_ascii_alphanumeric() && c != '_';
     let queries = format!("{queries}{}", shipped("PrometheusRule"));
-    let used: BTreeSet<_> = queries.split(is_boundary).filter(is_ours).collect();
+    let mut used: BTreeSet<_> = queries.split(is_boundary).filter(is_ours).collect();
+    // These have a series only while a cluster is stalled or queued, as in the tests of stages.
+    assert!(
+        used.remove("upgrade_guard_cluster_stalled")
+            && used.remove("upgrade_guard_cluster_queued_seconds")
+    );
     let served: BTreeSet<_> = metrics
         .lines()
         .filter_map(|line| line.split(is_boundary).next())

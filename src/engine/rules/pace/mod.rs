@@ -1,12 +1,15 @@
-//! The rules that pace a fleet: how many rollouts may start, and when.
+//! The rules that pace a fleet: how many rollouts may start, when, and in what order.
 //!
 //! They judge only what an edit starts, and each pool under its own policy.
 
 pub mod change_freeze;
+pub mod not_proven;
 mod outlook;
 pub mod outside_window;
 mod paced;
+mod proof;
 mod slots;
+pub mod stalled_elsewhere;
 pub mod too_many_rollouts;
 pub mod wide_rollout;
 
@@ -22,6 +25,9 @@ use crate::engine::model::text::{count, duration};
 use crate::engine::plan::EditKind;
 pub use outlook::{PolicyOutlook, outlook};
 pub use paced::Paced;
+#[cfg(test)]
+pub use proof::summaries;
+pub use proof::{CLASS_EDIT_LABEL, Target};
 pub use slots::{Reservation, Slots};
 
 /// Paced entries by the name of a policy that a rule applies to them, with that policy's setting.
@@ -131,7 +137,10 @@ fn next_start(paced: &[&Paced], now: Timestamp) -> Vec<Detail> {
 
 fn wait(paced: &[&Paced]) -> Option<Detail> {
     let first = paced.first()?;
-    Some(Detail::Remedy(Remedy::WaitToStart(first.facts.id.clone())))
+    Some(Detail::Remedy(Remedy::WaitToStart(
+        first.facts.id.clone(),
+        String::new(),
+    )))
 }
 
 /// A time in UTC, and as the clocks of `zone` show it.

@@ -15,11 +15,11 @@ pub struct PolicyOutlook {
     pub policy: String,
     /// All of the below, in words.
     pub lines: Vec<String>,
-    window_open: Option<bool>,
+    pub window_open: Option<bool>,
     next_opening: Option<Timestamp>,
-    frozen_until: Option<Timestamp>,
-    clusters_at_once: Option<usize>,
-    slots_taken_by: Vec<String>,
+    pub frozen_until: Option<Timestamp>,
+    pub clusters_at_once: Option<usize>,
+    pub slots_taken_by: Vec<String>,
 }
 
 const MOST_CLUSTERS: usize = 5;
@@ -38,14 +38,14 @@ pub fn outlook(view: &View, namespace: Option<&str>) -> Vec<PolicyOutlook> {
         .map(AsRef::as_ref)
         .filter(covers);
     let all = policies.map(|policy| PolicyOutlook::of(policy, view, &slots));
-    all.filter(|it| !it.lines.is_empty()).collect()
+    all.filter(|outlook| !outlook.lines.is_empty()).collect()
 }
 
 impl PolicyOutlook {
     fn of(policy: &GuardPolicy, view: &View, slots: &Slots) -> Self {
         let (now, mut lines) = (view.now, Vec::new());
         let freeze = policy.freeze_at(now);
-        lines.extend(freeze.map(|it| format!("frozen {}", change_freeze::describe(it))));
+        lines.extend(freeze.map(|freeze| format!("frozen {}", change_freeze::describe(freeze))));
         let opening = policy.opening(now).map(|(opening, _)| opening);
         lines.extend(
             opening.map(|opening| match outside_window::next_opening(policy, now) {
@@ -56,16 +56,31 @@ impl PolicyOutlook {
                 None => "a maintenance window is open".to_owned(),
             }),
         );
-        let coming = opening.and_then(|it| policy.freeze_at(it.max(now)));
-        let coming = coming.filter(|it| it.from > Some(now));
-        lines.extend(
-            coming.map(|it| format!("by then it is frozen {}", change_freeze::describe(it))),
-        );
+        let coming = policy
+            .spec
+            .freezes
+            .iter()
+            .filter(|freeze| freeze.from > Some(now));
+        let coming = coming.min_by_key(|freeze| freeze.from);
+        let at_opening = opening.and_then(|opening| policy.freeze_at(opening.max(now)));
+        lines.extend(match at_opening.filter(|freeze| freeze.from > Some(now)) {
+            Some(freeze) => Some(format!(
+                "by then it is frozen {}",
+                change_freeze::describe(freeze)
+            )),
+            None => coming.and_then(|freeze| {
+                let wait = duration(freeze.from?.duration_since(now));
+                Some(format!(
+                    "the next freeze begins in {wait}, and lasts {}",
+                    change_freeze::describe(freeze)
+                ))
+            }),
+        });
         let limit = policy
             .spec
             .limits
             .clusters_at_once
-            .map(|it| it.get() as usize);
+            .map(|limit| limit.get() as usize);
         let taken = limit
             .map(|_| slots.taken(&policy.name, view))
             .unwrap_or_default();
@@ -77,7 +92,7 @@ impl PolicyOutlook {
             lines,
             window_open: opening.map(|opening| opening <= now),
             next_opening: opening.filter(|opening| *opening > now),
-            frozen_until: freeze.map(|it| it.until),
+            frozen_until: freeze.map(|freeze| freeze.until),
             clusters_at_once: limit,
             slots_taken_by: taken.into_keys().map(str::to_owned).collect(),
         }
