@@ -1,5 +1,6 @@
 //! The built binary, tested from outside against a real etcd, `kube-apiserver` and `kubectl`.
 
+mod argo;
 mod cli;
 mod install;
 mod operations;
