@@ -4,6 +4,7 @@
 mod guard;
 mod objects;
 mod properties;
+mod stages;
 mod world;
 
 use jiff::Timestamp;

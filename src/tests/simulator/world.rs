@@ -94,10 +94,12 @@ impl Group {
         let is_surplus = self.machines.len() > self.replicas;
         match booting {
             Some(at) if self.machines[at].spec != asked || self.replicas == 0 => {
-                drop(self.machines.remove(at))
+                self.machines.remove(at);
             }
             Some(at) => self.machines[at].has_joined = asked.image != BAD_IMAGE,
-            None if is_surplus => drop(self.machines.remove(outdated.unwrap_or(0))),
+            None if is_surplus => {
+                self.machines.remove(outdated.unwrap_or(0));
+            }
             None if may_create && (outdated.is_some() || self.machines.len() < self.replicas) => {
                 self.machines.push(Machine {
                     spec: asked,
