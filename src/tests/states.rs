@@ -175,3 +175,21 @@ fn machines_whose_image_has_an_old_kubelet_have_stalled_at_once() {
         said(&changes)
     );
 }
+
+#[test]
+fn a_rancher_cluster_counts_once_beside_its_cluster_api_twin() {
+    let mut objects = loader::state(&["rancher"]);
+    let clusters = |objects: &[Value]| {
+        let fleet = fleet(objects);
+        View::new(&fleet, PolicySet::defaults(), now())
+            .clusters()
+            .len()
+    };
+    assert_eq!(clusters(&objects), 1);
+    objects.push(json!({
+        "apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster",
+        "metadata": {"name": "lab", "namespace": "lab"},
+        "spec": {"controlPlaneRef": {"apiGroup": "rke.cattle.io", "kind": "RKEControlPlane", "name": "lab"}},
+    }));
+    assert_eq!(clusters(&objects), 1);
+}

@@ -16,3 +16,4 @@
 - {name: a first topology with Cluster API's annotation, state: [standalone], edit: {Cluster/edge: {<<: *first, metadata.annotations: {unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check: ""}}}, verdict: allow}
 - {name: the next version while a deferred pool lags, state: &deferred [topology, topology-md-0-upgrading, topology-md-1-deferred], edit: {Cluster/prod: &next {spec.topology.version: v1.34.2}}, verdict: deny, rules: [immutable-change]}
 - {name: the same with Cluster API's annotation, state: *deferred, edit: {Cluster/prod: {<<: *next, metadata.annotations: *unchecked}}, verdict: allow}
+- {name: the version before an upgrade that has not begun, state: [topology, topology-requested], edit: {Cluster/prod: {spec.topology.version: v1.33.4}}, verdict: deny, rules: [immutable-change]}

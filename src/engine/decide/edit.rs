@@ -16,7 +16,7 @@ use crate::engine::plan::{EditKind, Plan, PlanEntry};
 use crate::engine::policy::{PolicySet, Settings};
 use crate::engine::profile::Role;
 use crate::engine::rules::pace::{Reservation, Slots, Target};
-use crate::engine::rules::{EditContext, RULES, RuleEntry, held, table};
+use crate::engine::rules::{EditContext, RULES, RuleEntry, held, immutable_change, table};
 
 pub fn decide(change: &Change, fleet: &Fleet, policy: &PolicySet, now: Timestamp) -> Decision {
     decide_among(change, View::new(fleet, policy, now), &Slots::default())
@@ -104,6 +104,11 @@ fn judge(
     let ahead = control_plane_denials(&edit);
     if decision.verdict() == Verdict::Deny || ahead.is_some() {
         overrides::apply(&edit, ahead, &mut decision);
+    }
+    // What the platform refuses is no way out.
+    let is_fixed = |finding: &Finding| finding.denies() && *finding.rule == immutable_change::RULE;
+    if decision.findings.iter().any(is_fixed) {
+        (decision.findings).retain(|finding| !finding.is_allowed_rollback());
     }
     (decision.findings).sort_by_key(|finding| Reverse(finding.action));
     let total = || Some(edit.plan.total(&view));

@@ -9,6 +9,8 @@ use crate::engine::change::FieldChange;
 use crate::engine::model::{Action, DenialSort, Rule};
 use crate::engine::profile::FieldPath;
 
+const ROLLBACK: &str = "Allowed as a rollback: ";
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: &'static Rule,
@@ -149,7 +151,11 @@ impl Finding {
     pub fn allowed_as_rollback(mut self) -> Self {
         // Why it would be refused, and what to do then, would only mislead.
         (self.details).retain(|detail| matches!(detail, Detail::Changed(_) | Detail::Progress(_)));
-        self.allowed("Allowed as a rollback: ")
+        self.allowed(ROLLBACK)
+    }
+
+    pub fn is_allowed_rollback(&self) -> bool {
+        self.allowed_as == Some(ROLLBACK)
     }
 
     /// One Git commit raises the control plane and its pools, and arrives an object at a time.

@@ -72,8 +72,18 @@ impl<'a> View<'a> {
     }
 
     /// The clusters, in order of identity, but for those that another platform's operator runs.
+    /// Rancher describes one cluster in two objects, of which only the control plane's own counts.
     pub fn clusters(&self) -> Vec<&'a Facts> {
-        self.sorted(|facts| facts.role() == Role::Cluster && !facts.marked.foreign)
+        let is_second = |cluster: &Facts| {
+            let control_plane = cluster
+                .link(&Relation::ControlPlane)
+                .and_then(|id| self.get(id));
+            let first = control_plane.and_then(|control_plane| self.cluster_of(control_plane));
+            first.is_some_and(|first| first.id.kind != cluster.id.kind)
+        };
+        self.sorted(|facts| {
+            facts.role() == Role::Cluster && !facts.marked.foreign && !is_second(facts)
+        })
     }
 
     /// The pools and control planes whose cluster is not known, in order of identity.

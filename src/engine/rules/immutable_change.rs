@@ -2,8 +2,10 @@ mod topology;
 
 use std::collections::BTreeSet;
 
-use super::{Action, DenialSort, EditContext, Rule, template_in_use};
-use crate::engine::change::FieldChange;
+use super::{
+    Action, DenialSort, EditContext, Rule, cluster_upgrading, template_in_use, version_skip,
+};
+use crate::engine::change::{Change, FieldChange};
 use crate::engine::findings::{Detail, Finding, Remedy, fields};
 use crate::engine::model::text::shorten;
 use crate::engine::profile::Role;
@@ -36,6 +38,18 @@ this rule prevents. Where you know that it will not, name this rule in
 **What to do:** restore the old value. To change a template, `upgrade-guard rotate -f FILE` prints a
 new one and the patches that point its users to it.",
 };
+
+/// Whether the platform may refuse `change` itself, so that the guard has to answer before it does.
+pub fn may_be_refused(change: &Change) -> bool {
+    change.fields.iter().any(|field| field.immutable) || topology::is_checked(change)
+}
+
+/// Whether a finding about such a change is of a fault for which the platform would answer 422.
+/// Cluster API does so too for a version that skips a minor, or lands on an upgrade.
+pub fn platform_refuses_too(finding: &Finding) -> bool {
+    finding.denies()
+        && [&RULE, &version_skip::RULE, &cluster_upgrading::RULE].contains(&finding.rule)
+}
 
 pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
     let those = |test: fn(&FieldChange) -> bool| {

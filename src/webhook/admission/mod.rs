@@ -25,7 +25,6 @@ use tokio::time::{Instant, timeout_at};
 use crate::client::ApiClient;
 use crate::engine::change::{Change, Deadline};
 use crate::engine::decide::{Decision, decide_among};
-use crate::engine::findings::Finding;
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::profile::Role;
@@ -227,14 +226,19 @@ impl Guard {
 
     /// All else is left, unrecorded, to the validating phase, which sees the final object.
     async fn refuse_early(&self, review: &Review<'_>) -> Result<Answer, Malformed> {
-        let edits_fixed_field = |change: &Change| change.fields.iter().any(|field| field.immutable);
-        let Some(change) = self.change(review)?.filter(edits_fixed_field) else {
+        let Some(change) = self
+            .change(review)?
+            .filter(immutable_change::may_be_refused)
+        else {
             return Ok(Answer::default());
         };
         let decision = self.decide(review, &change, |_| Slots::default()).await;
-        let is_early =
-            |finding: &Finding| finding.denies() && *finding.rule == immutable_change::RULE;
-        if decision.refuses() && decision.findings.iter().any(is_early) {
+        if decision.refuses()
+            && decision
+                .findings
+                .iter()
+                .any(immutable_change::platform_refuses_too)
+        {
             return Ok(self.conclude(review, Some(&change), decision, None));
         }
         Ok(Answer::default())

@@ -205,7 +205,7 @@ impl<'a> Request<'a> {
                 _ if kind.effects.selected && !same_labels => false,
                 _ => same_annotations || !kind.judged_annotations().any(mentioned),
             };
-            same_metadata && old.field("spec") == new.field("spec")
+            same_metadata && !kind.has_no_spec() && old.field("spec") == new.field("spec")
         })
     }
 

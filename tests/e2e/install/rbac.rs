@@ -204,6 +204,7 @@ fn every_grant_is_used_and_none_reads_another_secret() {
     );
     rancher["spec"]["rkeConfig"] = json!({"machinePools": [{"name": "a", "machineConfigRef": {"kind": "Amazonec2Config", "name": "a"}}]});
     cluster.store(rancher);
+    cluster.store(object(kinds.last().unwrap(), "a"));
     let _guard = cluster.guard(&[]);
 
     let secret = "/api/v1/namespaces/upgrade-guard/secrets/upgrade-guard-tls";

@@ -54,3 +54,32 @@ fn hypershift_fields_are_explained_whether_or_not_their_crd_enforces_them() {
         .denied("immutable-change");
     assert!(message.contains("networkType"), "{message}");
 }
+
+#[test]
+fn a_forced_apply_of_a_version_that_cluster_api_refuses_deletes_no_cluster() {
+    let cluster = Cluster::shared();
+    let ns = cluster.namespace("competitor-topology");
+    let at = |version: &str| {
+        let topology = json!({"classRef": {"name": "standard"}, "version": version});
+        let api_version = "cluster.x-k8s.io/v1beta2";
+        json!({"apiVersion": api_version, "kind": "Cluster", "metadata": {"name": "prod"}, "spec": {"topology": topology}})
+    };
+    let uid = || ns.get("cluster.cluster.x-k8s.io/prod")["metadata"]["uid"].take();
+    ns.apply("", &at("v1.33.4").to_string()).ok();
+    register_provider(&ns, "cluster.x-k8s.io", "clusters");
+    eventually("the provider's webhook", || {
+        let label = ns.kubectl("label cluster.cluster.x-k8s.io/prod a=b --dry-run=server");
+        label.when(|output| output.stderr.contains(VAGUE))
+    });
+    let original = uid();
+
+    for _ in 0..3 {
+        let lower = ns.apply("--force", &at("v1.33.2").to_string());
+        let message = lower.denied("immutable-change");
+        assert!(
+            message.contains("disable-update-version-check"),
+            "{message}"
+        );
+    }
+    assert_eq!(uid(), original);
+}

@@ -242,3 +242,47 @@ fn a_provider_with_no_profile_is_guarded_by_the_contract_and_audit_names_what_is
     drop(guard);
     resize(kinds[0]).allowed();
 }
+
+#[test]
+fn a_rancher_machine_config_is_judged_although_it_has_no_spec() {
+    let stored = objects(
+        "
+apiVersion: provisioning.cattle.io/v1
+kind: Cluster
+metadata: {name: lab}
+spec:
+  kubernetesVersion: v1.33.1+rke2r1
+  rkeConfig: {machinePools: [{name: all, quantity: 3, machineConfigRef: {kind: Amazonec2Config, name: all}}]}
+status: {ready: true}
+---
+apiVersion: rke.cattle.io/v1
+kind: RKEControlPlane
+metadata: {name: lab}
+spec: {kubernetesVersion: v1.33.1+rke2r1}
+status: {appliedSpec: {kubernetesVersion: v1.32.9+rke2r1}}
+---
+apiVersion: rke-machine-config.cattle.io/v1
+kind: Amazonec2Config
+metadata: {name: all}
+instanceType: small
+",
+    );
+    let cluster = Cluster::builder().no_crds().start();
+    let crd = |object: &Value| {
+        let [api_version, kind] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap());
+        schemaless(api_version, kind)
+    };
+    install(&cluster, stored.iter().map(crd));
+    cluster.install("manifests");
+    let ns = cluster.namespace("lab");
+    for object in &stored {
+        ns.store(object.clone());
+    }
+    let _guard = cluster.guard(&[]);
+
+    let edit = |patch: Value| ns.request("PATCH", &(ns.path(&stored[2]) + "?dryRun=All"), &patch);
+    until("the larger instance type to be refused", || {
+        edit(json!({"instanceType": "large"})).is_denied("template-in-use")
+    });
+    super::assert_silent(edit(json!({"metadata": {"labels": {"team": "shop"}}})));
+}
