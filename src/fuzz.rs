@@ -28,6 +28,7 @@ pub fn read(reader: &str, data: &[u8], file: &Path) {
     match reader {
         "review" => review(data),
         "version" => version(&String::from_utf8_lossy(data)),
+        "template" => crate::engine::topology::fuzz(&String::from_utf8_lossy(data)),
         "manifest" => manifest(written()),
         "policy" => policy(written()),
         "juju" => juju_status(written()),

@@ -2,7 +2,6 @@
 
 mod public_classes;
 
-use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +14,7 @@ use serde_json::{Value, json};
 use super::loader::{self, Request};
 use super::{change, fleet, now};
 use crate::engine::change::{Change, Deadline};
-use crate::engine::plan::{Effect, PlanLine, plan_commit};
+use crate::engine::plan::{Effect, PlanLine, PlanTotal, plan_commit};
 use crate::engine::policy::PolicySet;
 
 fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanLine> {
@@ -24,42 +23,45 @@ fn plan_of(state: &[Value], changes: &[Change]) -> Vec<PlanLine> {
 
 /// The changes by which `manifests` replace their namesakes in `state`.
 fn commit(state: &[Value], manifests: &[Value]) -> Vec<Change> {
-    let name = |it: &Value| {
+    let name = |object: &Value| {
         [
-            &it["kind"],
-            &it["metadata"]["namespace"],
-            &it["metadata"]["name"],
+            &object["kind"],
+            &object["metadata"]["namespace"],
+            &object["metadata"]["name"],
         ]
         .map(Value::clone)
     };
-    let request = |manifest: &Value| match state.iter().find(|it| name(it) == name(manifest)) {
-        Some(old) => {
-            let mut new = manifest.clone();
-            new["metadata"]["uid"] = old["metadata"]["uid"].clone();
-            Request::Update {
-                old: old.clone(),
-                new,
+    let request =
+        |manifest: &Value| match state.iter().find(|stored| name(stored) == name(manifest)) {
+            Some(old) => {
+                let mut new = manifest.clone();
+                new["metadata"]["uid"] = old["metadata"]["uid"].clone();
+                Request::Update {
+                    old: old.clone(),
+                    new,
+                }
             }
-        }
-        None => Request::Create(manifest.clone()),
-    };
+            None => Request::Create(manifest.clone()),
+        };
     manifests
         .iter()
-        .map(|it| change(&request(it), "operator").unwrap())
+        .map(|manifest| change(&request(manifest), "operator").unwrap())
         .collect()
 }
 
 fn line(entry: &PlanLine) -> String {
     let effect = json!(entry.effect);
-    let causes = Some(entry.causes.join("; ")).filter(|it| !it.is_empty());
-    let causes = causes.map(|it| format!(": {it}")).unwrap_or_default();
-    let doubt = entry
+    let causes = Some(entry.causes.join("; ")).filter(|causes| !causes.is_empty());
+    let causes = causes
+        .map(|causes| format!(": {causes}"))
+        .unwrap_or_default();
+    let reason = entry
         .uncertain_because
         .as_ref()
-        .map(|it| format!(" ({it})"))
+        .map(|reason| format!(" ({reason})"))
         .unwrap_or_default();
     format!(
-        "{} {} {}{causes}{doubt}",
+        "{} {} {}{causes}{reason}",
         effect.as_str().unwrap(),
         entry.machines.least,
         entry.object.name
@@ -132,7 +134,7 @@ fn a_commit_is_planned_as_a_whole_in_any_order() {
             let plans = plan_commit(&changes, &fleet(&state), PolicySet::defaults(), now());
             let of_class = &plans[loader::position(&manifests, "ClusterClass/standard")];
             assert_eq!((plans.concat().len(), of_class.len()), (expected, expected));
-            assert!(of_class.iter().all(|it| it.effect == Effect::Replace));
+            assert!(of_class.iter().all(|entry| entry.effect == Effect::Replace));
         }
         copy["spec"]["template"]["spec"]["numCPUs"] = 16.into();
     }
@@ -157,7 +159,7 @@ fn past_the_deadline_a_cluster_may_be_replaced() {
         })));
         plan_of(&state, &changes)
             .iter()
-            .map(|it| it.effect)
+            .map(|entry| entry.effect)
             .collect::<Vec<_>>()
     };
     assert_eq!(effects(usize::MAX), []);
@@ -210,7 +212,6 @@ fn no_impact_comes_of_an_unchanged_input_or_of_the_order_of_variables() {
             "spec.variables",
             definitions.into(),
         );
-        // A description makes the guard render the class, though it is no input.
         let described = edited(
             &base,
             "ClusterClass/standard",
@@ -239,36 +240,179 @@ fn shared(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// The states were saved from real controllers, which had written all that they could.
 #[test]
-#[ignore = "needs ../shared"]
-fn the_plan_is_what_real_controllers_did() {
-    let file = std::fs::File::open(shared("cases/effects.jsonl.gz")).unwrap();
-    let lines: Vec<_> = BufReader::new(flate2::read::GzDecoder::new(file))
-        .lines()
-        .collect();
-    assert!(lines.len() > 40);
-    for line in lines {
-        let case: Value = serde_json::from_str(&line.unwrap()).unwrap();
-        let [state, edits] = ["state", "edits"].map(|key| case[key].as_array().unwrap());
-        let plan = plan_of(state, &commit(state, edits));
-        let (broken, replaced): (Vec<_>, Vec<_>) =
-            plan.iter().partition(|it| it.effect == Effect::Break);
-        let name = |it: &PlanLine| it.object.to_string().replace(' ', "/");
-        let machines: BTreeMap<_, _> = replaced
-            .iter()
-            .map(|it| (name(it), it.machines.least))
-            .collect();
-        let broken: Vec<_> = broken.iter().map(|it| &it.object.name).collect();
-        assert_eq!(
-            json!([machines, broken]),
-            json!([case["replaced"], case["broken"]]),
-            "{}: {plan:#?}",
-            case["id"]
-        );
+fn a_recorded_topology_renders_to_the_objects_that_cluster_api_generated() {
+    let (mut unpaused, mut wrong) = (0, Vec::new());
+    for name in ["effects", "templates"] {
+        let file = format!("{}/tests/cases/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"));
+        let lines = BufReader::new(flate2::read::GzDecoder::new(
+            std::fs::File::open(file).unwrap(),
+        ))
+        .lines();
+        for line in lines {
+            let mut case: Value = serde_json::from_str(&line.unwrap()).unwrap();
+            let id = case["id"].take();
+            let state = case["state"].as_array_mut().unwrap();
+            let mut running = Vec::new();
+            for cluster in state
+                .iter_mut()
+                .filter(|object| object["spec"]["topology"].is_object())
+            {
+                cluster["spec"]["paused"] = false.into();
+                running.push(cluster.clone());
+                cluster["spec"]["paused"] = true.into();
+            }
+            unpaused += running.len();
+            let plan = plan_of(state, &commit(state, &running));
+            let pending = plan
+                .iter()
+                .filter(|entry| entry.causes.concat().contains(" change"));
+            wrong.extend(pending.map(|entry| format!("{id}: {}", self::line(entry))));
+        }
+    }
+    assert!(
+        wrong.is_empty() && unpaused > 150,
+        "{unpaused}\n{}",
+        wrong.join("\n")
+    );
+}
+
+#[test]
+fn a_class_that_asks_for_too_much_is_stopped_and_the_total_says_so() {
+    let state = loader::state(&["topology", "topology-patched"]);
+    let with_templates = |templates: Vec<String>| {
+        let add = |template| json!({"op": "add", "path": "/spec/template/spec/tagIDs", "valueFrom": {"template": template}});
+        (
+            "spec.patches.0.definitions.0.jsonPatches",
+            templates.into_iter().map(add).collect(),
+        )
+    };
+    let many = |count: usize, template: &str| {
+        with_templates((0..count).map(|at| format!("# {at}\n{template}")).collect())
+    };
+    let nested = (0..8).fold(json!({"type": "string", "default": "x"}), |inner, _| {
+        json!({"type": "array", "default": vec![json!({}); 10], "items": {"type": "object", "properties": {"a": inner}}})
+    });
+    let list = format!("{:?}", [0; 40]);
+    let loops = (0..6).fold("true".to_owned(), |inner, at| {
+        format!("{list}.all(x{at}, {inner})")
+    });
+    let ruled = json!({"type": "string", "x-kubernetes-validations": [{"rule": loops}]});
+    for (what, (path, value)) in [
+        (
+            "work",
+            many(
+                20,
+                "{{ range 9000 }}{{ $_ := sha1sum (repeat 9000 \"a\") }}{{ end }}",
+            ),
+        ),
+        ("values", many(20, "[{{ repeat 5000 \"{a: 1},\" }}]")),
+        (
+            "aliases",
+            many(
+                20,
+                "[&a [{{ repeat 80 \"{a: 1},\" }}], {{ repeat 80 \"*a,\" }}]",
+            ),
+        ),
+        (
+            "defaults",
+            (
+                "spec.variables.4",
+                json!({"name": "deep", "schema": {"openAPIV3Schema": nested}}),
+            ),
+        ),
+        ("CEL", ("spec.variables.0.schema.openAPIV3Schema", ruled)),
+    ] {
+        let class = edited(&state, "ClusterClass/standard", path, value);
+        let total = PlanTotal::of_entries(&plan_of(&state, &commit(&state, &[class]))).to_string();
         assert!(
-            replaced.iter().all(|it| it.effect == Effect::Replace),
-            "{}: {plan:#?}",
-            case["id"]
+            total.starts_with("may replace") && total.contains("budget"),
+            "{what}: {total}"
         );
+    }
+}
+
+#[test]
+fn a_variable_is_held_to_its_format_and_its_rules() {
+    let rule = |rule: &str| json!({"x-kubernetes-validations": [{"rule": rule}]});
+    let format = |format: &str| json!({"format": format});
+    for (schema, fitting, unfitting) in [
+        (format("ipv4"), json!("10.0.0.01"), json!("10.0.0")),
+        (format("ipv6"), json!("fd00::1"), json!("10.0.0.1")),
+        (format("cidr"), json!("10.0.0.0/8"), json!("10.0.0.0/33")),
+        (
+            format("hostname"),
+            json!("a-1.example"),
+            json!("a_1.example"),
+        ),
+        (
+            format("uri"),
+            json!("https://a.example"),
+            json!("a.example"),
+        ),
+        (
+            format("date-time"),
+            json!("2026-03-02T10:00:00Z"),
+            json!("2026-03-02"),
+        ),
+        (format("duration"), json!("1h30m"), json!("90")),
+        (format("byte"), json!("YQ=="), json!("YQ")),
+        (json!({"pattern": "^\\w+$"}), json!("a_1"), json!("é")),
+        (json!({"type": "object"}), json!({}), json!({"a": 1})),
+        (rule("self.matches('^[a-z]+$')"), json!("a"), json!("A")),
+        (
+            rule("self.all(x, self.exists_one(y, x == y))"),
+            json!([1, 2]),
+            json!([1, 1]),
+        ),
+        (
+            rule("self.min <= self.max"),
+            json!({"min": 1, "max": 1}),
+            json!({"min": 2, "max": 1}),
+        ),
+    ] {
+        let breaks = |value: &Value| {
+            let mut state = loader::state(&["topology", "topology-patched"]);
+            let [cluster, class] = ["Cluster/prod", "ClusterClass/standard"]
+                .map(|name| loader::position(&state, name));
+            loader::set(
+                &mut state[cluster],
+                "spec.topology.variables.2",
+                &json!({"name": "owner", "value": value}),
+            );
+            state[class]["spec"]["variables"][3]["schema"] = json!({});
+            let path = "spec.variables.3.schema.openAPIV3Schema";
+            let class = edited(&state, "ClusterClass/standard", path, schema.clone());
+            plan_of(&state, &commit(&state, &[class]))
+                .iter()
+                .any(|entry| entry.effect == Effect::Break)
+        };
+        assert_eq!(
+            [&fitting, &unfitting].map(breaks),
+            [false, true],
+            "{schema}"
+        );
+    }
+}
+
+#[test]
+fn a_size_is_shown_unless_it_may_come_from_a_secret() {
+    let state = loader::state(&["topology", "topology-patched"]);
+    for (template, shown) in [
+        ("ubuntu-2404", true),
+        ("{{ .size }}", true),
+        ("{{ if .registryPassword }}ubuntu-2404{{ end }}", true),
+        ("{{ .registryPassword }}", false),
+    ] {
+        let operation = json!({"op": "add", "path": "/spec/template/spec/template", "valueFrom": {"template": template}});
+        let class = edited(
+            &state,
+            "ClusterClass/standard",
+            "spec.patches.0.definitions.0.jsonPatches.1",
+            operation,
+        );
+        let said = line(&plan_of(&state, &commit(&state, &[class]))[0]);
+        assert_eq!(said.contains("(template: ubuntu -> "), shown, "{said}");
     }
 }

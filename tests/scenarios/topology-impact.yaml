@@ -54,8 +54,8 @@
   verdict: deny
   rules: [class-in-use]
   plan:
-    - "replace 1 prod-md-0: spec.template.spec.numCPUs in VSphereMachineTemplate prod/gpu changes"
-    - "replace 1 prod-md-1: spec.template.spec.numCPUs in VSphereMachineTemplate prod/gpu changes"
+    - "replace 1 prod-md-0: spec.template.spec.numCPUs in VSphereMachineTemplate prod/gpu changes (numCPUs: 2 -> 8)"
+    - "replace 1 prod-md-1: spec.template.spec.numCPUs in VSphereMachineTemplate prod/gpu changes (numCPUs: 2 -> 8)"
 - {name: a patch rewritten with the same output, state: *upgrading, edit: {ClusterClass/standard: {spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template: '{{ printf "/vm/%s" .size }}'}}, verdict: allow, plan: []}
 - {name: a default that the cluster has long had written, state: *upgrading, edit: {ClusterClass/standard: {spec.variables.0.schema.openAPIV3Schema.default: large}}, verdict: allow, plan: []}
 - {name: a worker class's label that a patch reads, state: *upgrading, edit: {ClusterClass/standard: {spec.workers.machineDeployments.0.metadata.labels: {tier: gold}}}, verdict: deny, rules: [class-in-use]}
@@ -78,10 +78,10 @@
   state: *settled
   given: &hashed
     Cluster/prod: {spec.topology.workers.machineDeployments.1: null}
-    ClusterClass/standard: {spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template: "{{ adler32sum .size }}"}
+    ClusterClass/standard: {spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template: "{{ bcrypt .size }}"}
   edit: {Cluster/prod: {spec.topology.variables.0.value: large}}
   verdict: allow
-  plan: ["may-replace 1 prod-md-0: variable size, through patch size, changes spec.template.spec.folder in VSphereMachineTemplate (patch size uses adler32sum, which the guard does not compute)"]
+  plan: ["may-replace 1 prod-md-0: variable size, through patch size, changes spec.template.spec.folder in VSphereMachineTemplate (patch size uses bcrypt, which the guard does not compute)"]
 - {name: a variable that does not go through it, state: *upgrading, given: *hashed, edit: {Cluster/prod: {spec.topology.variables.2: {name: owner, value: shop}}}, verdict: allow, plan: []}
 - name: a variable that an extension sees
   state: *upgrading
@@ -105,7 +105,7 @@
   rules: [broken-topology]
   plan: ["break 0 prod: patch tier cannot replace /spec/template/spec/ntp/servers, which is not in KubeadmConfigTemplate prod/join"]
 - {name: a patch that fails at rest, state: *settled, edit: *failing, verdict: warn, rules: [broken-topology]}
-- {name: that patch is fixed, state: *upgrading, given: *failing, edit: {ClusterClass/standard: {spec.patches.1.definitions.0.jsonPatches.3: null}}, verdict: allow}
+- {name: that patch is fixed, state: [topology, topology-patched, topology-generated, topology-md-0-upgrading], given: *failing, edit: {ClusterClass/standard: {spec.patches.1.definitions.0.jsonPatches.3: null}}, verdict: allow, plan: []}
 - {name: an edit that leaves it as broken as it was, state: *upgrading, given: *failing, edit: {ClusterClass/standard: {spec.patches.2.name: coredns}}, verdict: allow, plan: []}
 - name: a variable removed while a cluster sets it
   state: *upgrading

@@ -147,6 +147,7 @@ impl Rehearsal {
         let transitions = schema.and_then(Schema::transitions);
         let mut change =
             Change::with_transitions(transitions, &manifest.kind, self.user.clone(), write);
+        change.rendering.schemas = self.stored.schemas.generated.clone();
         let settled = self.loaded.fleet.get(&manifest.id);
         if let Some(settled) = settled.filter(|_| self.stored.are_manifests) {
             let sides = change.before.iter_mut().chain(&mut change.after);

@@ -161,7 +161,20 @@ impl StoredObjects {
                 Err(error) => errors.push(error.context(manifest.origin.locate(&["apiVersion"]))),
             }
         }
-        let types = manifests.iter().map(|it| ApiType::of(&it.value)).collect();
+        let edited = || manifests.iter().map(|manifest| &manifest.value);
+        let mut types: BTreeSet<_> = edited().map(ApiType::of).collect();
+        let may_render = |manifest: &Manifest| {
+            matches!(
+                manifest.kind.role,
+                Role::Cluster | Role::Class | Role::Template
+            )
+        };
+        if manifests.iter().any(may_render) {
+            let classes = edited()
+                .chain(self.objects.values())
+                .filter(|object| object["kind"] == "ClusterClass");
+            types.extend(classes.flat_map(TopologyInput::generated_types));
+        }
         self.schemas.fetch(Some(cluster), &types).await;
         errors
     }

@@ -15,6 +15,7 @@ use crate::engine::model::ObjectId;
 use crate::engine::model::User;
 use crate::engine::profile::{FieldPath, KindProfile, Role, Step};
 use crate::engine::schema::Transitions;
+use crate::engine::topology::Rendering;
 pub use field::{FieldChange, Meaning, Reach};
 pub use secrets::is_secret;
 
@@ -61,6 +62,7 @@ pub struct Change {
     /// Objects that were read just now, and count in place of the fleet's.
     pub confirmed: Vec<Facts>,
     pub deadline: Deadline,
+    pub rendering: Rendering,
 }
 
 /// Says when to stop rendering topologies. The engine reads no clock, so its caller lends one.
@@ -171,6 +173,7 @@ impl Change {
             after: None,
             confirmed: Vec::new(),
             deadline: Deadline::default(),
+            rendering: Rendering::default(),
         }
     }
 

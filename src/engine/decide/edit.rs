@@ -112,7 +112,10 @@ fn judge(
     }
     (decision.findings).sort_by_key(|finding| Reverse(finding.action));
     let total = || Some(edit.plan.total(&view));
-    if change.dry_run && edit.settings.plan_on_dry_run {
+    let mut entries = edit.plan.entries.iter();
+    let is_cut_short = entries.any(|entry| entry.uncertain_because.is_some())
+        && total().is_some_and(|total| total.cut_short.is_some());
+    if change.dry_run && edit.settings.plan_on_dry_run || is_cut_short {
         let total =
             total().filter(|total| !total.is_empty() || change.operation == Operation::Update);
         decision.plan =

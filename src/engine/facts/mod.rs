@@ -50,6 +50,8 @@ pub struct Facts {
     pub body: Body,
     /// What a topology is computed from. A cache drops it from a template that no class names.
     pub topology_input: Option<TopologyInput>,
+    /// The content of a control plane or a template's copy that a topology has made. A cache drops it.
+    pub generated: Option<TopologyInput>,
     /// Its `resourceVersion`, if that is a number. It tells only whether two readings are the same.
     pub revision: Option<NonZeroU64>,
     /// The first thing that its profile could not read. The rest was read as far as it could be.
@@ -152,6 +154,9 @@ impl Facts {
             Role::Template => Body::Template(kind.effects.selector_in(object)),
             Role::Evidence => Body::Evidence(Evidence::read(&id, object).map(Box::new)),
         };
+        let content = TopologyInput::read(kind.role, object);
+        let is_generated =
+            kind.role == Role::ControlPlane || kind.role == Role::Template && marked.generated;
         let is_bulk = matches!(kind.role, Role::Machine | Role::Evidence);
         let override_request = OverrideRequest::read(annotations).map(Box::new);
         Self {
@@ -176,9 +181,8 @@ impl Facts {
             override_request,
             links: links.into(),
             body,
-            topology_input: (kind.role != Role::Template || !marked.generated)
-                .then(|| TopologyInput::read(kind.role, object))
-                .flatten(),
+            topology_input: content.clone().filter(|_| !is_generated),
+            generated: content.filter(|_| is_generated),
             revision: Self::revision_of(object),
             unreadable: reader.complaint().map(Into::into),
         }

@@ -1,5 +1,6 @@
 //! The values that everything else is written in.
 
+pub mod budget;
 mod id;
 mod labels;
 mod rule;

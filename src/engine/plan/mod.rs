@@ -149,6 +149,8 @@ struct Draft<'a> {
     positions: HashMap<&'a ObjectId, usize>,
     template_users: Vec<TemplateUser<'a>>,
     unread: Vec<ObjectId>,
+    /// For a topology that is unpaused: the members that it has yet to change, and why.
+    unwritten: HashMap<&'a ObjectId, Vec<String>>,
 }
 
 impl<'a> Draft<'a> {
@@ -179,7 +181,7 @@ impl<'a> Draft<'a> {
             schedule::apply(edit, view);
             resume::postpone(edit, change, view);
         }
-        for edit in resume::edits(change, object, view) {
+        for edit in resume::edits(change, object, &draft.unwritten, view) {
             draft.add(edit);
         }
         (draft.edits).sort_by_key(|edit| (edit.cluster.map(|facts| &facts.id), edit.is_pool()));

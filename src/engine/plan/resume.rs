@@ -1,13 +1,22 @@
 //! The rollouts that an edit lets go, by lifting a pause, a deferral, a hook or `OnDelete`.
 
+use foldhash::HashMap;
+
 use super::{Effect, GroupEdit, Resume};
 use crate::engine::change::{Change, Meaning};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
+use crate::engine::model::ObjectId;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, Rollout};
 
-pub fn edits<'a>(change: &'a Change, object: &'a Facts, view: &View<'a>) -> Vec<GroupEdit<'a>> {
+/// `unwritten` has the members that a paused topology has yet to change, with the causes.
+pub fn edits<'a>(
+    change: &'a Change,
+    object: &'a Facts,
+    unwritten: &HashMap<&ObjectId, Vec<String>>,
+    view: &View<'a>,
+) -> Vec<GroupEdit<'a>> {
     let Some(after) = change.after.as_ref().filter(|_| change.may_resume()) else {
         return Vec::new();
     };
@@ -38,17 +47,18 @@ pub fn edits<'a>(change: &'a Change, object: &'a Facts, view: &View<'a>) -> Vec<
             .collect();
         let is_upgrade = new.activity.is_mid_upgrade();
         let sets_differ = sets_differ(old.facts, view);
-        let is_proven = new.is_busy() || sets_differ == Some(true);
+        let unwritten = unwritten.get(&old.facts.id).filter(|_| !new.is_busy());
+        let is_proven = new.is_busy() || sets_differ == Some(true) || unwritten.is_some();
         // A profile that counts the finished machines shows a pending change even in a pause.
         if !is_proven && (sets_differ == Some(false) || facts.machine_group()?.done.is_some()) {
             return None;
         }
-        let is_pending = is_proven && !has_moved(&old, view);
+        let is_pending = unwritten.is_some() || is_proven && !has_moved(&old, view);
         // Where machines are marked as outdated, only those are replaced.
         let outdated = new.progress.done.filter(|_| is_marked(&new));
         let up_to_date = (outdated.zip(edit.count_machines(view)))
             .map(|((done, total), machines)| machines.saturating_sub(total - done));
-        let done = (facts.machine_group()?.done)
+        let done = (facts.machine_group()?.done.filter(|_| unwritten.is_none()))
             .max(is_upgrade.then(|| edit.machines_at(new.to.as_ref(), view)))
             .or(up_to_date)
             .or(is_pending.then_some(0));
@@ -57,6 +67,9 @@ pub fn edits<'a>(change: &'a Change, object: &'a Facts, view: &View<'a>) -> Vec<
             None if is_proven => "its rollout goes on".to_owned(),
             None => "it is resumed".to_owned(),
         }];
+        if let Some(causes) = unwritten {
+            edit.causes.clone_from(causes);
+        }
         edit.mark_rolled(match done {
             _ if !is_proven => Some("it may have been edited in the meantime".to_owned()),
             None => Some("some of them may be done already".to_owned()),

@@ -13,10 +13,10 @@ use crate::engine::change::{self, Change, FieldChange, Meaning, Operation, Reach
 use crate::engine::facts::{Body, Facts, Relation, TopologyEntry};
 use crate::engine::fleet::{Fleet, View};
 use crate::engine::model::{GroupKind, ObjectId};
-use crate::engine::profile::{FieldPath, Role, Step};
+use crate::engine::profile::{Role, Step};
 use crate::engine::topology::{
-    Cause, LiveNames, Member, MemberChange, Planner, RollingField, TopologyChange, TopologyInput,
-    TopologySources,
+    Cause, ChangedField, Kinds, Member, MemberChange, Planner, StoredMember, TopologyChange,
+    TopologyInput, TopologySources,
 };
 
 /// `commit` is the fleet once the whole commit is applied, if the edit is a part of one.
@@ -27,8 +27,16 @@ pub(super) fn render<'a>(
     commit: Option<&'a Fleet>,
     draft: &mut Draft<'a>,
 ) {
+    let is_paused = |facts: &Facts| {
+        facts
+            .machine_group()
+            .is_some_and(|group| group.is_paused(view.now))
+    };
+    let unpauses = object.role() == Role::Cluster
+        && is_paused(object)
+        && change.after.as_ref().is_some_and(|after| !is_paused(after));
     let clusters: Vec<_> = match object.role() {
-        _ if !change.edits_topology_input() => return,
+        _ if !change.edits_topology_input() && !unpauses => return,
         Role::Cluster => vec![object],
         Role::Class => clusters_of(change, object, view),
         _ => (draft.template_users.iter())
@@ -57,7 +65,8 @@ pub(super) fn render<'a>(
     };
     let missing = RefCell::new(BTreeSet::new());
     let input_of = |id: &ObjectId, facts: Option<&'a Facts>| {
-        let found = facts.and_then(|facts| facts.topology_input.as_ref());
+        let found =
+            facts.and_then(|facts| facts.topology_input.as_ref().or(facts.generated.as_ref()));
         if found.is_none() && *id != change.id {
             missing.borrow_mut().insert(id.clone());
         }
@@ -66,68 +75,67 @@ pub(super) fn render<'a>(
     let existed = |id: &ObjectId| change.operation != Operation::Create || *id != change.id;
     let find_old = |id: &ObjectId| input_of(id, view.get(id).filter(|_| existed(id)));
     let find_new = |id: &ObjectId| input_of(id, edit.afterwards(id));
-    let differ = |kind: &GroupKind, old: &Value, new: &Value| rolling_fields(view, kind, old, new);
+    let kinds = Kinds {
+        profiles: view.policy.profiles(),
+        differ: &|kind, old, new| changed_fields(view, kind, old, new),
+    };
     let is_late = || change.deadline.has_passed();
-    let mut planner = Planner::new(&differ, &is_late);
+    let planner = Planner::new(kinds, [&find_old, &find_new], &change.rendering, &is_late);
     for cluster in clusters {
-        let sources = |facts: &'a Facts, find| {
-            Some(TopologySources {
-                id: &facts.id,
-                cluster: facts.topology_input.as_ref()?,
-                class: facts.link(&Relation::Class)?,
-                find,
-            })
-        };
         let after = edit.afterwards(&cluster.id).unwrap_or(cluster);
-        let Some((old, new)) = sources(cluster, &find_old).zip(sources(after, &find_new)) else {
+        let Some((old, new)) = sources_of(cluster).zip(sources_of(after)) else {
             continue;
         };
         let members = members_of(cluster, after, view);
-        let by_name: HashMap<_, _> = members
+        let stored = members
             .iter()
-            .map(|member| (&member.name, member))
-            .collect();
-        let live_names =
-            |name: &Member| live_names(by_name.get(name).and_then(|member| member.stored));
-        let outcome = match edit.strands(cluster, old.class, new.class) {
-            Some(cause) => TopologyChange::Breaks(cause),
-            None => planner.compare(old, new, &live_names),
-        };
-        let (changes, is_repair) = match outcome {
-            TopologyChange::Computed { members, mends } => (members, mends),
-            TopologyChange::Breaks(cause) => {
-                draft.add(GroupEdit {
-                    effect: Some(Effect::Break),
-                    causes: vec![cause],
-                    ..GroupEdit::new(cluster, Some(cluster))
-                });
-                continue;
-            }
-            TopologyChange::Unknown(reason) => {
-                let cause = Cause {
-                    doubt: Some(reason),
-                    ..Cause::default()
-                };
-                let staying = members.iter().filter(|member| member.stays);
-                let unknown = |member: &TopologyMember| {
-                    (
-                        member.name.clone(),
-                        MemberChange::Rolls(vec![cause.clone()]),
-                    )
-                };
-                (staying.map(unknown).collect(), false)
-            }
-        };
-        let is_repair = is_repair || change.operation == Operation::Create;
-        for (name, outcome) in changes {
-            let member = by_name.get(&name);
-            let found = member
-                .and_then(|member| edit.of_member([cluster, after], member, outcome, is_repair));
-            found.into_iter().for_each(|found| draft.add(found));
+            .map(|member| (&member.name, stored_member(member.stored)));
+        let stored = stored.collect();
+        if unpauses && !object.marked.restored {
+            draft.unwritten = unwritten(&members, planner.pending(new, &stored));
         }
+        let outcome = match edit.strands(cluster, old.class, new.class) {
+            _ if !change.edits_topology_input() => continue,
+            Some(cause) => TopologyChange::Breaks(cause).into(),
+            None => planner.compare([old, new], &stored),
+        };
+        edit.record([cluster, after], &members, &outcome, draft);
     }
     drop(planner);
     draft.unread = missing.into_inner().into_iter().collect();
+}
+
+/// The stored members that surely differ from what their topology now gives, each with the causes.
+fn unwritten<'a>(
+    members: &[TopologyMember<'a>],
+    pending: TopologyChange,
+) -> HashMap<&'a ObjectId, Vec<String>> {
+    let TopologyChange::Computed {
+        members: changes, ..
+    } = pending
+    else {
+        return HashMap::default();
+    };
+    let changes: HashMap<_, _> = changes.into_iter().collect();
+    let proven = |member: &TopologyMember<'a>| {
+        let MemberChange::Rolls(causes) = changes.get(&member.name)? else {
+            return None;
+        };
+        let sure = causes
+            .iter()
+            .filter(|cause| cause.uncertain_because.is_none());
+        let causes = Some(Vec::from_iter(sure.map(Cause::to_string)));
+        Some(&member.stored?.id).zip(causes.filter(|causes| !causes.is_empty()))
+    };
+    members.iter().filter_map(proven).collect()
+}
+
+fn sources_of(cluster: &Facts) -> Option<TopologySources<'_>> {
+    Some(TopologySources {
+        id: &cluster.id,
+        cluster: cluster.topology_input.as_ref()?,
+        class: cluster.link(&Relation::Class)?,
+    })
 }
 
 struct TopologyEdit<'a, 'v> {
@@ -165,12 +173,54 @@ impl<'a> TopologyEdit<'a, '_> {
         })
     }
 
+    fn record(
+        &self,
+        clusters: [&'a Facts; 2],
+        members: &[TopologyMember<'a>],
+        outcome: &TopologyChange,
+        draft: &mut Draft<'a>,
+    ) {
+        let is_creation = self.change.operation == Operation::Create;
+        match outcome {
+            TopologyChange::Breaks(cause) => draft.add(GroupEdit {
+                effect: Some(Effect::Break),
+                causes: vec![cause.clone()],
+                ..GroupEdit::new(clusters[0], Some(clusters[0]))
+            }),
+            TopologyChange::Unknown(reason) => {
+                let unknown = MemberChange::Rolls(vec![Cause::uncertain(reason.clone())]);
+                let staying = members.iter().filter(|member| member.stays);
+                let edits = staying
+                    .filter_map(|member| self.of_member(clusters, member, &unknown, is_creation));
+                edits.for_each(|edit| draft.add(edit));
+            }
+            TopologyChange::Computed {
+                members: changes,
+                is_repair,
+            } => {
+                let by_name: HashMap<_, _> = members
+                    .iter()
+                    .map(|member| (&member.name, member))
+                    .collect();
+                let edits = changes.iter().filter_map(|(name, change)| {
+                    self.of_member(
+                        clusters,
+                        by_name.get(name)?,
+                        change,
+                        *is_repair || is_creation,
+                    )
+                });
+                edits.for_each(|edit| draft.add(edit));
+            }
+        }
+    }
+
     /// `is_repair` says that the topology could not be computed before the edit.
     fn of_member(
         &self,
         [cluster, after]: [&'a Facts; 2],
         member: &TopologyMember<'a>,
-        outcome: MemberChange,
+        outcome: &MemberChange,
         is_repair: bool,
     ) -> Option<GroupEdit<'a>> {
         let of_cluster = self.change.kind.role == Role::Cluster;
@@ -200,11 +250,11 @@ impl<'a> TopologyEdit<'a, '_> {
         };
         let named = those(&|field| causes.iter().any(|cause| is_behind(field, cause)));
         let inputs = those(&|field| is_input(self.change, field)).filter(|_| of_cluster);
-        let is_certain = causes.iter().any(|cause| cause.doubt.is_none());
+        let is_certain = causes.iter().any(|cause| cause.uncertain_because.is_none());
         let is_blank = causes.iter().all(Cause::is_blank);
         // An extension sees every label and count. On that alone, scaling stays scaling. And only
         // evidence may stand in the way of a repair.
-        let has_evidence = is_certain && (!is_repair || self.change.operation == Operation::Create)
+        let has_evidence = is_certain
             || !is_repair
                 && (!of_cluster
                     || inputs.is_some()
@@ -213,25 +263,33 @@ impl<'a> TopologyEdit<'a, '_> {
         edit.fields = named.or(inputs).unwrap_or(suspects);
         let versions = edit.fields_meaning(Meaning::Version).len();
         // A deferred pool takes no change until it takes the version too.
-        let is_deferred = versions > 0 && member.entry.is_some_and(|entry| entry.deferred);
-        if is_deferred || is_blank && edit.fields.is_empty() {
+        let asked = after.machine_group()?.asked.as_ref();
+        let is_behind = versions > 0
+            || stored_member(member.stored)
+                .version
+                .is_some_and(|own| Some(own) != asked);
+        let is_deferred = is_behind && member.entry.is_some_and(|entry| entry.deferred);
+        if is_deferred && versions > 0 || is_blank && edit.fields.is_empty() {
             return None;
         }
         if has_evidence && (versions == 0 || edit.fields.len() > versions) {
             edit.template = Template::Changed;
         }
+        if is_deferred {
+            return Some(edit);
+        }
         let is_sure = is_certain || versions > 0 && is_blank;
         edit.mark_rolled(
             causes
                 .iter()
-                .find_map(|cause| cause.doubt.clone())
+                .find_map(|cause| cause.uncertain_because.clone())
                 .filter(|_| !is_sure),
         );
         edit.causes = (causes.iter().filter(|cause| !cause.is_blank()))
             .map(Cause::to_string)
             .collect();
         if versions > 0 {
-            edit.spare_those_at(after.machine_group()?.asked.as_ref(), self.view);
+            edit.spare_those_at(asked, self.view);
         }
         Some(edit)
     }
@@ -296,16 +354,17 @@ pub(super) fn members_of<'a>(
     members
 }
 
-fn live_names(stored: Option<&Facts>) -> LiveNames<'_> {
-    let Some(stored) = stored else {
-        return LiveNames::UNKNOWN;
-    };
+fn stored_member(stored: Option<&Facts>) -> StoredMember<'_> {
     // A profile lists the machine template first.
-    let mut templates = stored.templates().map(|(id, _)| id.name.as_str());
-    LiveNames {
-        object: &stored.id.name,
-        machine_template: templates.next().unwrap_or(LiveNames::UNKNOWN.object),
-        bootstrap_template: templates.next().unwrap_or(LiveNames::UNKNOWN.object),
+    let mut templates = stored
+        .into_iter()
+        .flat_map(Facts::templates)
+        .map(|(id, _)| id);
+    StoredMember {
+        object: stored.map(|facts| &facts.id),
+        machine_template: templates.next(),
+        bootstrap_template: templates.next(),
+        version: stored.and_then(|facts| facts.machine_group()?.asked.as_ref()),
     }
 }
 
@@ -372,29 +431,31 @@ fn is_behind(field: &FieldChange, cause: &Cause) -> bool {
     }
 }
 
-/// Any field of a template's copy replaces machines. For a control plane, its profile says which do.
-fn rolling_fields(view: &View, kind: &GroupKind, old: &Value, new: &Value) -> Vec<RollingField> {
+/// The fields of a control plane or an infrastructure cluster that replace machines or cannot change.
+fn changed_fields(view: &View, kind: &GroupKind, old: &Value, new: &Value) -> Vec<ChangedField> {
     let unknown = || Some("no profile says whether that replaces machines".to_owned());
     let Some(profile) = view.policy.profiles().kind(&kind.group, &kind.kind) else {
-        return Vec::from_iter((old != new).then(|| RollingField {
-            path: FieldPath::default(),
-            doubt: unknown(),
+        return Vec::from_iter((old != new).then(|| ChangedField {
+            uncertain_because: unknown(),
+            ..ChangedField::default()
         }));
     };
-    let rolling = |field: FieldChange| {
-        let doubt = match (field.meaning, field.reach) {
-            _ if profile.role == Role::Template => None,
+    let changed = |field: FieldChange| {
+        let uncertain_because = match (field.meaning, field.reach) {
+            _ if field.immutable => None,
             (Meaning::Rollout, Reach::Perhaps(reason)) => Some(reason.into()),
             (Meaning::Rollout, _) => None,
             (Meaning::Unknown, _) => unknown(),
             _ => return None,
         };
-        Some(RollingField {
+        Some(ChangedField {
             path: field.path,
-            doubt,
+            is_fixed: field.immutable,
+            uncertain_because,
+            values: None,
         })
     };
     change::fields_between(profile, old, new)
-        .filter_map(rolling)
+        .filter_map(changed)
         .collect()
 }

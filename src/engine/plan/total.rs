@@ -15,6 +15,7 @@ use crate::engine::model::ObjectId;
 use crate::engine::model::text::{count, list};
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::Role;
+use crate::engine::topology::TopologyChange;
 
 /// What happens to one pool or control plane, or to a cluster whose topology breaks.
 #[derive(Clone, Debug)]
@@ -223,12 +224,26 @@ pub fn plan_commit(
 pub struct PlanTotal {
     /// The machines, and the clusters that they are in.
     by_effect: BTreeMap<Effect, (MachineCount, usize)>,
+    /// Why some topologies were not computed, if the review's time or budget ran out.
+    pub cut_short: Option<&'static str>,
 }
 
 impl PlanTotal {
-    fn of<'a>(entries: impl Iterator<Item = (Effect, MachineCount, Option<&'a ObjectId>)>) -> Self {
+    fn of<'a>(
+        entries: impl Iterator<
+            Item = (
+                Effect,
+                MachineCount,
+                Option<&'a ObjectId>,
+                &'a Option<String>,
+            ),
+        >,
+    ) -> Self {
+        let mut cut_short = None;
         let mut by_effect: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
-        for (effect, machines, cluster) in entries {
+        for (effect, machines, cluster, reason) in entries {
+            let mut limits = [TopologyChange::LATE, TopologyChange::OVER_BUDGET].into_iter();
+            cut_short = cut_short.or(limits.find(|limit| reason.as_deref() == Some(limit)));
             let (counts, clusters) = by_effect.entry(effect).or_default();
             counts.push(machines);
             clusters.extend(cluster);
@@ -238,6 +253,7 @@ impl PlanTotal {
         });
         Self {
             by_effect: counted.collect(),
+            cut_short,
         }
     }
 
@@ -247,16 +263,24 @@ impl PlanTotal {
     ) -> Self {
         Self::of(edits.filter_map(|edit| {
             let (effect, machines) = edit.shown(view)?;
-            Some((effect, machines, edit.cluster.map(|cluster| &cluster.id)))
+            Some((
+                effect,
+                machines,
+                edit.cluster.map(|cluster| &cluster.id),
+                &edit.uncertain_because,
+            ))
         }))
     }
 
     pub fn of_entries<'a>(entries: impl IntoIterator<Item = &'a PlanLine>) -> Self {
-        Self::of(
-            entries
-                .into_iter()
-                .map(|line| (line.effect, line.machines, line.cluster.as_ref())),
-        )
+        Self::of(entries.into_iter().map(|line| {
+            (
+                line.effect,
+                line.machines,
+                line.cluster.as_ref(),
+                &line.uncertain_because,
+            )
+        }))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -277,7 +301,12 @@ impl fmt::Display for PlanTotal {
                 Effect::Delete => format!("deletes {machines}{place}"),
                 Effect::Replace => format!("replaces {machines}{place}"),
                 Effect::Update => format!("updates {machines} in place{place}"),
-                Effect::MayReplace => format!("may replace {machines}{place}"),
+                Effect::MayReplace => match self.cut_short {
+                    Some(reason) => {
+                        format!("may replace {machines}{place} (not computed, as {reason})")
+                    }
+                    None => format!("may replace {machines}{place}"),
+                },
             }
         };
         match self.is_empty() {

@@ -34,7 +34,19 @@ pub struct Transition {
 impl Transition {
     /// From an entry of `x-kubernetes-validations`, if that is a transition rule.
     pub fn read(entry: &Value) -> Option<Self> {
-        let source = entry["rule"].as_str().filter(|it| it.contains("oldSelf"))?;
+        let source = entry["rule"]
+            .as_str()
+            .filter(|rule| rule.contains("oldSelf"))?;
+        let rule = Self::compile(source).filter(|rule| !rule.subjects.is_empty())?;
+        Some(Self {
+            takes_absent: entry["optionalOldSelf"] == true,
+            message: entry["message"].as_str().map(Into::into),
+            ..rule
+        })
+    }
+
+    /// Any rule, whether it reads `oldSelf` or not.
+    pub(super) fn compile(source: &str) -> Option<Self> {
         let program = compile(source).ok()?;
         let mut reads = Reads::default();
         reads.walk(program.expression(), Vec::new());
@@ -44,13 +56,17 @@ impl Transition {
             !others.any(|other| other.len() > chain.len() && other.starts_with(chain))
         };
         let subjects: Vec<_> = reads.chains.iter().filter(is_innermost).cloned().collect();
-        (!subjects.is_empty()).then(|| Self {
-            takes_absent: entry["optionalOldSelf"] == true,
+        Some(Self {
+            takes_absent: false,
             subjects,
             escaped: reads.escaped,
-            message: entry["message"].as_str().map(Into::into),
+            message: None,
             program,
         })
+    }
+
+    pub(super) fn expression(&self) -> &IdedExpr {
+        self.program.expression()
     }
 
     /// Whether the API server would refuse. A rule that cannot be run here, such as one that calls
@@ -74,11 +90,13 @@ impl Transition {
     fn add_escaped_names(&self, value: &mut Value) {
         match value {
             _ if self.escaped.is_empty() => {}
-            Value::Array(entries) => entries.iter_mut().for_each(|it| self.add_escaped_names(it)),
+            Value::Array(entries) => entries
+                .iter_mut()
+                .for_each(|entry| self.add_escaped_names(entry)),
             Value::Object(fields) => {
                 fields
                     .values_mut()
-                    .for_each(|it| self.add_escaped_names(it));
+                    .for_each(|field| self.add_escaped_names(field));
                 for name in &self.escaped {
                     if let Some(field) = fields.remove(unescape(name).as_str()) {
                         fields.insert(name.to_string(), field);
@@ -141,7 +159,9 @@ fn selection(expression: &Expr) -> Option<(&IdedExpr, &str)> {
 }
 
 fn unescape(name: &str) -> SmolStr {
-    let reserved_word = name.strip_prefix("__").and_then(|it| it.strip_suffix("__"));
+    let reserved_word = name
+        .strip_prefix("__")
+        .and_then(|rest| rest.strip_suffix("__"));
     let restore = |name: String, (escape, plain): &(&str, &str)| name.replace(escape, plain);
     match reserved_word {
         Some(word) if !word.contains('_') => word.into(),

@@ -6,8 +6,8 @@ use jiff::SignedDuration;
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::RULES;
 use super::transition::Transition;
+use super::{LIST_KEYS, LIST_TYPE, RULES};
 use crate::engine::profile::{FieldPath, Step};
 
 /// What of a schema bears on its transition rules.
@@ -50,14 +50,14 @@ impl Transitions {
         let under_rule = under_rule || !rules.is_empty();
         let properties = schema["properties"].as_object().into_iter().flatten();
         let properties = properties
-            .filter_map(|(name, it)| Some((name.into(), Self::of_field(it, under_rule)?)))
+            .filter_map(|(name, own)| Some((name.into(), Self::of_field(own, under_rule)?)))
             .collect();
         let each = schema.get("items").or(schema.get("additionalProperties"));
         let field = Self {
             rules,
             properties,
             each: each
-                .and_then(|it| Self::of_field(it, under_rule))
+                .and_then(|own| Self::of_field(own, under_rule))
                 .map(Box::new),
             keys: entries(LIST_KEYS)
                 .filter_map(Value::as_str)
@@ -134,7 +134,7 @@ impl Transitions {
     ) -> Vec<BrokenTransition> {
         let changed = |names: &Vec<SmolStr>| {
             let [old, new] =
-                [old, new].map(|it| names.iter().fold(it, |it, name| &it[name.as_str()]));
+                [old, new].map(|root| names.iter().fold(root, |value, name| &value[name.as_str()]));
             let steps = place
                 .0
                 .iter()
@@ -174,7 +174,8 @@ impl Transitions {
                 let fits = self
                     .most_entries
                     .is_none_or(|most| entries.len() as u64 <= most)
-                    && each.is_none_or(|each| entries.iter_mut().all(|it| each.as_cel_sees(it)));
+                    && each
+                        .is_none_or(|each| entries.iter_mut().all(|entry| each.as_cel_sees(entry)));
                 if self.unordered {
                     entries.sort_by_cached_key(Value::to_string);
                 }
@@ -182,15 +183,14 @@ impl Transitions {
             }
             Value::String(text) if self.is_duration => {
                 let duration = text.parse::<SignedDuration>();
-                duration.map(|it| *value = it.as_secs_f64().into()).is_ok()
+                duration
+                    .map(|length| *value = length.as_secs_f64().into())
+                    .is_ok()
             }
             _ => true,
         }
     }
 }
-
-const LIST_TYPE: &str = "x-kubernetes-list-type";
-const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 
 #[cfg(test)]
 mod tests {
@@ -201,7 +201,7 @@ mod tests {
     fn broken(spec: &Value, old: &Value, new: &Value) -> String {
         let rules = Transitions::read(&json!({"properties": {"spec": spec}})).unwrap();
         let found = rules.broken(&json!({"spec": old}), &json!({"spec": new}));
-        let paths: Vec<_> = found.iter().map(|it| it.path.to_string()).collect();
+        let paths: Vec<_> = found.iter().map(|broken| broken.path.to_string()).collect();
         paths.join(" ")
     }
 

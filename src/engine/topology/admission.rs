@@ -4,6 +4,7 @@ use super::TopologyInput;
 use super::class::{Class, ClassPart, Holder, POOL_KINDS, Slot};
 use super::{items, text};
 use crate::engine::model::GroupKind;
+use crate::engine::model::budget::Budget;
 
 impl TopologyInput {
     /// With this on a Cluster, Cluster API takes any version at any time.
@@ -11,14 +12,17 @@ impl TopologyInput {
         "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
 
     pub fn skips_version_check(&self) -> bool {
-        self.parse()["annotations"][Self::SKIP_VERSION_CHECK].is_string()
+        let body = self.parse(&Budget::for_review());
+        body.is_ok_and(|body| body["annotations"][Self::SKIP_VERSION_CHECK].is_string())
     }
 
     /// The first template that `new` has of another group or kind than this class: what it is for,
     /// and the two kinds. Only a bootstrap template may change so.
     pub fn incompatible_template(&self, new: &Self) -> Option<(String, [GroupKind; 2])> {
-        let body = new.parse();
-        let (old, new) = (Class::read("", &self.parse()), Class::read("", &body));
+        let (budget, sources) = (Budget::for_review(), Default::default());
+        let read = |body: &_| Class::read("", body, &sources, &budget).ok();
+        let body = new.parse(&budget).ok()?;
+        let (old, new) = (read(&*self.parse(&budget).ok()?)?, read(&*body)?);
         let workers = POOL_KINDS.iter().flat_map(|kind| {
             let names = items(&body["workers"][kind.list]).iter();
             names.map(move |worker| (kind, text(&worker["class"])))

@@ -5,138 +5,235 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::class::{Slot, TemplateRef};
-use super::copy::CopyChange;
-use super::patches::{PatchStep, values_at};
+use super::difference::{ABSENT, ChangedField};
+use super::patches::PatchStep;
+use super::template::VariablePath;
 use super::variables::Visible;
-use super::{Cause, RollingField};
+use super::{Cause, Fault};
 use crate::engine::profile::{FieldPath, Step};
 
 /// Each pair holds what was before the edit, then what is after it.
 pub struct Blame<'b> {
-    pub visible: [&'b Visible<'b>; 2],
+    /// `None` if the edit changes no variable.
+    pub visible: Option<[&'b Visible<'b>; 2]>,
     pub steps: [&'b [PatchStep<'b>]; 2],
     pub template: &'b TemplateRef,
     pub same_body: bool,
 }
 
-impl Blame<'_> {
-    /// `missing` says why the copies could not be compared.
-    pub fn causes(&self, change: &CopyChange, missing: Option<String>) -> Vec<Cause> {
-        let [old, new] = self.steps;
-        let differing = |own: &'_ [PatchStep<'_>], other: &[PatchStep]| -> Vec<usize> {
-            let is_new = |at: &usize| {
-                other
-                    .iter()
-                    .all(|it| it.fingerprint != own[*at].fingerprint)
-            };
-            (0..own.len()).rev().filter(is_new).collect()
-        };
-        let mut suspects: Vec<_> = differing(new, old).into_iter().map(|at| &new[at]).collect();
-        suspects.extend(differing(old, new).into_iter().map(|at| &old[at]));
-        if suspects.is_empty() && self.same_body {
-            // The same steps, in another order.
-            suspects.extend(
-                new.iter()
-                    .zip(old)
-                    .filter(|(new, old)| new.fingerprint != old.fingerprint)
-                    .map(|(new, _)| new),
-            );
-        }
-        let why_unknown = |step: &PatchStep| {
-            let fault = step.value.as_ref().err()?;
-            Some(format!("patch {} {}", step.patch.name, fault.text()))
-        };
+/// Whether a field or a variable with this name holds a machine's size, a count or an image.
+fn describes_machines(name: &str) -> bool {
+    const ENDINGS: [&str; 26] = [
+        "size",
+        "count",
+        "cpu",
+        "cpus",
+        "cores",
+        "sockets",
+        "socket",
+        "memory",
+        "mib",
+        "gib",
+        "mb",
+        "gb",
+        "iops",
+        "throughput",
+        "instancetype",
+        "machinetype",
+        "servertype",
+        "flavor",
+        "sku",
+        "image",
+        "imagename",
+        "imageid",
+        "ami",
+        "amiid",
+        "template",
+        "templateid",
+    ];
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+        && !["secret", "password", "token", "key"]
+            .iter()
+            .any(|word| name.contains(word))
+}
+
+impl<'b> Blame<'b> {
+    /// With `differs_unseen`, the copies may differ in ways that no field shows. `missing` says why
+    /// they could not be compared.
+    pub fn causes(
+        &self,
+        fields: &[ChangedField],
+        differs_unseen: bool,
+        missing: Option<String>,
+    ) -> Vec<Cause> {
+        let suspects = self.suspects();
+        let all = || self.steps[1].iter().chain(self.steps[0]);
         // An extension may write anywhere, so with one nothing is sure.
-        let extension = new.iter().chain(old).find(|step| step.path.is_empty());
+        let extension = all().find(|step| step.operation.path.is_empty());
         let general = extension.and_then(why_unknown).or(missing);
 
-        let of_field = |RollingField { path, doubt }: &RollingField| {
-            let step = suspects.iter().find(|step| self.writes(step, path));
-            let unknown = new
-                .iter()
-                .chain(old)
-                .filter(|step| self.writes(step, path))
-                .find_map(why_unknown);
-            let doubt = general
-                .clone()
-                .or(doubt.as_ref().and(unknown))
-                .or(doubt.clone());
-            match step {
-                Some(step) => self.patch_cause(step, doubt),
+        let of_field = |field: &ChangedField| {
+            let unknown = || {
+                all()
+                    .filter(|step| self.writes(step, &field.path))
+                    .find_map(why_unknown)
+            };
+            let own = field
+                .uncertain_because
+                .as_ref()
+                .map(|own| unknown().unwrap_or_else(|| own.clone()));
+            // What was last generated can differ where no step does.
+            let others = self.steps[1].iter().rev().filter(|_| self.same_body);
+            let mut writers = suspects.iter().copied().chain(others);
+            let cause = match writers.find(|step| self.writes(step, &field.path)) {
+                Some(step) => self.patch_cause(step),
                 None => {
                     // The keys of a list's entries are values.
-                    let fields = path.0.iter().take_while(|it| matches!(it, Step::Field(_)));
-                    self.template_cause(FieldPath(fields.cloned().collect()).to_string(), doubt)
+                    let names = field
+                        .path
+                        .0
+                        .iter()
+                        .take_while(|step| matches!(step, Step::Field(_)));
+                    self.template_cause(FieldPath(names.cloned().collect()).to_string())
                 }
+            };
+            Cause {
+                values: self.values(field),
+                uncertain_because: general.clone().or(own),
+                ..cause
             }
         };
-        let mut causes: Vec<_> = change.fields.iter().map(of_field).collect();
+        let mut causes: Vec<_> = fields.iter().map(of_field).collect();
         if causes.is_empty()
             && self.template.slot != Slot::InfrastructureCluster
-            && (change.differs_unseen || extension.is_some())
+            && (differs_unseen || extension.is_some())
         {
-            let doubt =
-                general.or_else(|| suspects.iter().copied().chain(new).find_map(why_unknown));
-            let doubt = doubt
-                .or_else(|| Some("only the API server can tell whether the result differs".into()));
-            causes.push(match suspects.first() {
-                Some(step) => self.patch_cause(step, doubt),
-                None => self.template_cause(String::new(), doubt),
+            let reason = general.or_else(|| {
+                suspects
+                    .iter()
+                    .copied()
+                    .chain(self.steps[1])
+                    .find_map(why_unknown)
+            });
+            causes.push(Cause {
+                uncertain_because: reason.or_else(|| {
+                    Some("only the API server can tell whether the result differs".into())
+                }),
+                ..suspects.first().map_or_else(
+                    || self.template_cause(String::new()),
+                    |step| self.patch_cause(step),
+                )
             });
         }
         causes
     }
 
-    /// The fields that a step's path names. For a control plane they are the object's.
-    fn target<'p>(&self, step: &PatchStep<'p>) -> impl Iterator<Item = &'p str> + use<'p> {
-        let inner = step.path.strip_prefix("/spec/template");
-        let path = inner
-            .filter(|_| self.template.slot == Slot::ControlPlane)
-            .unwrap_or(step.path);
-        path.split('/')
-            .skip(1)
-            .take_while(|it| !matches!(*it, "-" | "0"))
-    }
-
-    fn writes(&self, step: &PatchStep, field: &FieldPath) -> bool {
-        let mut pairs = self.target(step).zip(field.segments());
-        !step.path.is_empty() && pairs.all(|(written, changed)| unescape(written) == changed)
-    }
-
-    fn patch_cause(&self, step: &PatchStep, doubt: Option<String>) -> Cause {
-        let reads = step.reads();
-        let [old, new] = self.visible.map(|it| values_at(&reads, it));
-        let names: BTreeSet<_> = old.iter().chain(&new).map(|(path, _)| *path).collect();
-        let mut variables = Vec::new();
-        for path in names {
-            let [old, new] = self.visible.map(|it| it.at(path).unwrap_or(&Value::Null));
-            changed_paths(path.into(), old, new, &mut variables);
+    /// The patch that is behind what is now at `field`, or else the template.
+    pub fn author(&self, field: &FieldPath) -> String {
+        let mut steps = self
+            .suspects()
+            .into_iter()
+            .chain(self.steps[1].iter().rev());
+        match steps.find(|step| self.writes(step, field)) {
+            Some(step) => format!("patch {}", step.operation.patch),
+            None => self.template.id.to_string(),
         }
-        variables.dedup();
-        let field = FieldPath(
-            self.target(step)
-                .map(|it| Step::Field(unescape(it).into()))
-                .collect(),
-        );
+    }
+
+    /// The steps that only one side has, the last first.
+    fn suspects(&self) -> Vec<&'b PatchStep<'b>> {
+        let [old, new] = self.steps;
+        let only_in = |own: &'b [PatchStep<'b>], other: &'b [PatchStep<'b>]| {
+            let is_own = |step: &&PatchStep| {
+                other
+                    .iter()
+                    .all(|other| other.fingerprint != step.fingerprint)
+            };
+            own.iter().rev().filter(is_own)
+        };
+        let mut suspects: Vec<_> = only_in(new, old).chain(only_in(old, new)).collect();
+        if suspects.is_empty() && self.same_body {
+            // The same steps, in another order.
+            let moved = new
+                .iter()
+                .zip(old)
+                .filter(|(new, old)| new.fingerprint != old.fingerprint);
+            suspects.extend(moved.map(|(new, _)| new));
+        }
+        suspects
+    }
+
+    pub fn writes(&self, step: &PatchStep, field: &FieldPath) -> bool {
+        let mut pairs = target(self.template, step).zip(&field.0);
+        !step.operation.path.is_empty()
+            && pairs.all(|(written, changed)| match changed {
+                Step::Field(name) => {
+                    written == name || written.contains('~') && unescape(written) == *name
+                }
+                Step::Entry { index, .. } => written.parse() == Ok(*index),
+            })
+    }
+
+    /// A patch can copy any variable into any field, so the variables must be harmless too.
+    fn values(&self, field: &ChangedField) -> Option<String> {
+        let [old, new] = field
+            .values
+            .as_ref()
+            .filter(|_| self.template.slot == Slot::Machines)?;
+        let mut names = field.path.0.iter().rev().filter_map(|step| match step {
+            Step::Field(name) => Some(name.as_str()),
+            Step::Entry { .. } => None,
+        });
+        let name = match (names.next()?, names.next()?) {
+            (last @ ("id" | "name" | "version"), parent) if describes_machines(parent) => {
+                format!("{parent}.{last}")
+            }
+            (last, _) => describes_machines(last).then(|| last.into())?,
+        };
+        let is_harmless = |path: &VariablePath| match path.as_slice() {
+            [first, .., last] if first == "builtin" => last == "version",
+            _ => path.last().is_some_and(|last| describes_machines(last)),
+        };
+        let may_show = |(steps, value): (&[PatchStep], &String)| {
+            let writers = steps.iter().filter(|step| self.writes(step, &field.path));
+            let mut operations = writers.map(|step| step.operation);
+            value == ABSENT
+                || operations
+                    .all(|own| own.value_reads().iter().all(is_harmless) || own.spells(value))
+        };
+        self.steps
+            .into_iter()
+            .zip([old, new])
+            .all(may_show)
+            .then(|| format!("{name}: {old} -> {new}"))
+    }
+
+    fn patch_cause(&self, step: &PatchStep) -> Cause {
+        let mut variables = Vec::new();
+        if let Some(visible) = self.visible {
+            let mut reads: BTreeSet<_> = step.operation.reads().cloned().collect();
+            if reads.contains(&Vec::new()) {
+                reads = visible.into_iter().flat_map(Visible::all).collect();
+            }
+            for path in reads {
+                let [old, new] =
+                    visible.map(|side| side.reach(&path).map_or(&Value::Null, |(_, value)| value));
+                changed_paths(path.join("."), old, new, &mut variables);
+            }
+            variables.dedup();
+        }
+        let names = target(self.template, step).map(|name| Step::Field(unescape(name).into()));
         Cause {
             variables,
-            patch: Some(step.patch.name.clone()),
-            template: match self.template.slot {
-                Slot::ControlPlane => self
-                    .template
-                    .id
-                    .kind
-                    .kind
-                    .trim_end_matches("Template")
-                    .into(),
-                _ => self.template.id.kind.kind.to_string(),
-            },
-            field: field.to_string(),
-            doubt,
+            patch: Some(step.operation.patch.clone()),
+            template: self.template.generated_kind().into(),
+            field: FieldPath(names.collect()).to_string(),
+            ..Cause::default()
         }
     }
 
-    pub fn template_cause(&self, field: String, doubt: Option<String>) -> Cause {
+    pub fn template_cause(&self, field: String) -> Cause {
         let field = match (self.template.slot, field.strip_prefix("spec.")) {
             (Slot::ControlPlane, Some(inner)) => format!("spec.template.spec.{inner}"),
             _ => field,
@@ -144,9 +241,30 @@ impl Blame<'_> {
         Cause {
             template: self.template.id.to_string(),
             field,
-            doubt,
             ..Cause::default()
         }
+    }
+}
+
+/// The fields that a step's path names in what is generated, up to any entry of a list.
+pub fn target<'p>(
+    template: &TemplateRef,
+    step: &PatchStep<'p>,
+) -> impl Iterator<Item = &'p str> + use<'p> {
+    let path = &step.operation.path;
+    let inner = path
+        .strip_prefix("/spec/template")
+        .filter(|_| template.is_edited_in_place());
+    let names = inner.unwrap_or(path).split('/').skip(1);
+    names.take_while(|name| !matches!(*name, "-" | "0"))
+}
+
+fn why_unknown(step: &PatchStep) -> Option<String> {
+    match step.value.result.as_ref().err()? {
+        Fault::Fails(words) | Fault::Unknown(words) => {
+            Some(format!("patch {} {words}", step.operation.patch))
+        }
+        Fault::OverBudget => None,
     }
 }
 
@@ -157,7 +275,7 @@ fn unescape(token: &str) -> String {
 /// Only `builtin` is looked into: the keys in a user's variable may be data.
 fn changed_paths(path: String, old: &Value, new: &Value, found: &mut Vec<String>) {
     let maps = [old, new].into_iter().filter_map(Value::as_object);
-    let keys: BTreeSet<_> = maps.flat_map(|it| it.keys()).collect();
+    let keys: BTreeSet<_> = maps.flat_map(|fields| fields.keys()).collect();
     if old == new {
     } else if keys.is_empty() || !path.starts_with("builtin") {
         found.push(path);

@@ -4,31 +4,46 @@
 //! cluster + class ─▶ variables ─▶ steps of each patch ─▶ a copy of each template
 //! ```
 //!
-//! The inputs before and after an edit go through the same code, and only the two results are
-//! compared. So whatever a provider adds to a copy cancels out. Variables and rendered values may
-//! be secrets: no text that leaves this module holds one.
+//! The inputs before and after an edit go through the same code, and the two results are compared,
+//! so whatever a provider adds to a copy cancels out. Only where the old inputs have no result is
+//! the new one compared with the objects that the topology last generated.
+//!
+//! Variables and rendered values may be secrets. No text that leaves this module holds one, but for
+//! the sizes, counts and images of machines.
 
 mod admission;
 mod blame;
 mod class;
 mod cluster;
+mod comparison;
 mod copy;
+mod difference;
 mod input;
+mod kubeadm;
+mod member;
 mod outcome;
 mod patches;
 mod plan;
+mod rendering;
 mod template;
 mod variables;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
+use std::ops::Deref;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
-pub use cluster::{LiveNames, Member};
-pub use copy::{Differ, RollingField};
-pub use input::{DIGEST_PREFIX, TopologyInput};
+use crate::engine::model::budget::{Budget, OverBudget};
+pub use crate::engine::schema::DIGEST_PREFIX;
+pub use cluster::{Member, StoredMember, StoredMembers};
+pub use difference::{ChangedField, Differ};
+pub use input::TopologyInput;
 pub use outcome::{Cause, MemberChange, TopologyChange};
-pub use plan::{Planner, TopologySources};
+pub use plan::{Kinds, Planner, TopologySources};
+pub use rendering::Rendering;
+#[cfg(fuzzing)]
+pub use template::fuzz;
 
 /// Why something has no value. The text completes a sentence whose subject is the patch.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,19 +52,39 @@ enum Fault {
     Fails(String),
     /// Cluster API may well have a value.
     Unknown(String),
+    /// Nothing more can be computed for this cluster.
+    OverBudget,
 }
 
-impl Fault {
-    fn text(&self) -> &str {
-        let (Self::Fails(text) | Self::Unknown(text)) = self;
-        text
+impl From<OverBudget> for Fault {
+    fn from(limit: OverBudget) -> Self {
+        match limit {
+            OverBudget::Review => Self::OverBudget,
+            OverBudget::Cap => Self::Unknown(
+                "has a template that passes the guard's limits on steps, depth or output".into(),
+            ),
+        }
     }
 }
 
+/// A value whose memory counts against the review's budget while it lives.
+struct Paid {
+    value: Value,
+    _memory: Budget,
+}
+
+impl Deref for Paid {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.value
+    }
+}
+
+/// Its seed is secret, so that nobody can write two values with one fingerprint.
 fn fingerprint(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    static SEED: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+    SEED.hash_one(value)
 }
 
 fn text(value: &Value) -> &str {

@@ -9,16 +9,21 @@ use crate::engine::model::text::list;
 
 #[derive(Debug, PartialEq)]
 pub enum TopologyChange {
-    /// The class is not known, before or after the edit.
+    /// It cannot be computed here, as when its class is not known or the budget is spent.
     Unknown(String),
     /// Cluster API can no longer compute it.
     Breaks(String),
     Computed {
         /// Only those whose machines it touches.
         members: Vec<(Member, MemberChange)>,
-        /// It could not be computed before the edit.
-        mends: bool,
+        /// It could not be computed before the edit, so `members` are set against what it last generated.
+        is_repair: bool,
     },
+}
+
+impl TopologyChange {
+    pub const LATE: &str = "the guard ran out of time";
+    pub const OVER_BUDGET: &str = "the guard's budget of work and memory for one review is spent";
 }
 
 #[derive(Debug, PartialEq)]
@@ -37,12 +42,22 @@ pub struct Cause {
     pub template: String,
     /// Empty if it is not known.
     pub field: String,
+    /// Such as `memoryMiB: 8192 -> 16384`, where that is no secret.
+    pub values: Option<String>,
     /// Why the machines may stay after all.
-    pub doubt: Option<String>,
+    pub uncertain_because: Option<String>,
 }
 
 impl Cause {
-    /// Whether it is only a doubt, about no patch or field.
+    /// One that names no patch or field.
+    pub fn uncertain(reason: String) -> Self {
+        Self {
+            uncertain_because: Some(reason),
+            ..Self::default()
+        }
+    }
+
+    /// Whether it names no patch or field.
     pub fn is_blank(&self) -> bool {
         self.template.is_empty() && self.field.is_empty()
     }
@@ -76,6 +91,9 @@ impl fmt::Display for Cause {
                 list(variables, 3)
             ),
             None => write!(f, "{place} {verb}"),
-        }
+        }?;
+        self.values
+            .iter()
+            .try_for_each(|values| write!(f, " ({values})"))
     }
 }

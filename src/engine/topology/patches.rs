@@ -1,305 +1,377 @@
-//! A class's patches, and the steps that they come to for one copy of one template.
+//! A class's patches, and the step that each operation comes to for one member.
 
-use std::cell::OnceCell;
-use std::fmt;
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::class::{ClassPart, Holder, TemplateRef};
-use super::input::digests;
-use super::template::Program;
+use super::cluster::present;
+use super::template::{Program, VariablePath};
 use super::variables::Visible;
-use super::{Fault, fingerprint, first_of, items, text};
+use super::{Fault, Paid, fingerprint, first_of, items, text};
+use crate::engine::model::budget::{Budget, OverBudget, footprint};
+use crate::engine::schema::{Patterns, has_digest};
 
-pub struct ClassPatch {
-    pub name: SmolStr,
-    enabled_if: Option<Expression>,
-    definitions: Vec<(PatchSelector, Vec<PatchOperation>)>,
-    external: Value,
+/// An override must not look like a rollout merely because an extension is sent all annotations.
+const OWN_ANNOTATIONS: &str = "upgrade-guard.dev/";
+
+/// One JSON patch operation, or the call of an extension.
+pub struct Operation {
+    pub patch: SmolStr,
+    pub verb: SmolStr,
+    /// Empty for an extension, which may write anywhere.
+    pub path: String,
+    value: Rc<Source>,
+    enabled_if: Option<Rc<Source>>,
+    /// Operations with the same one do the same with the same variables.
+    pub fingerprint: u64,
 }
 
-pub struct PatchSelector {
-    api_version: SmolStr,
-    kind: SmolStr,
-    resources: Value,
-}
-
-struct PatchOperation {
-    verb: SmolStr,
-    path: String,
-    value: Expression,
-}
-
-enum Expression {
-    Literal(Evaluated),
-    Variable(String),
-    /// With the fingerprint of its text. It is parsed when first needed.
-    Template(String, u64, OnceCell<Program>),
-}
-
-/// Two that have no value, but the same fingerprint, would have the same value.
-#[derive(Clone)]
-pub struct Evaluated {
-    pub value: Result<Rc<Value>, Fault>,
+/// Where a value comes from.
+pub struct Source {
+    expression: Expression,
     fingerprint: u64,
 }
 
-impl Evaluated {
-    fn known(value: Value) -> Self {
-        Self {
-            fingerprint: fingerprint(&value),
-            value: Ok(value.into()),
+enum Expression {
+    Literal(Value),
+    /// A path such as `a.b[0].c`, and its part before any index.
+    Variable(String, [VariablePath; 1]),
+    /// It is parsed when first needed.
+    Template(String, OnceCell<Program>),
+    /// Its name, and the variables that it is sent.
+    Extension(String, Vec<VariablePath>),
+}
+
+/// The sources of all the classes in a review, so that each template is parsed once.
+#[derive(Default)]
+pub struct Sources(RefCell<HashMap<u64, Rc<Source>>>);
+
+impl Sources {
+    fn get(&self, identity: impl std::hash::Hash, make: impl FnOnce() -> Expression) -> Rc<Source> {
+        let fingerprint = fingerprint(identity);
+        let new = || {
+            Rc::new(Source {
+                expression: make(),
+                fingerprint,
+            })
+        };
+        self.0
+            .borrow_mut()
+            .entry(fingerprint)
+            .or_insert_with(new)
+            .clone()
+    }
+
+    fn template(&self, source: &str) -> Rc<Source> {
+        self.get(("template", source), || {
+            Expression::Template(source.into(), OnceCell::new())
+        })
+    }
+
+    fn value_of(&self, operation: &Value) -> Rc<Source> {
+        let (from, literal) = (&operation["valueFrom"], &operation["value"]);
+        match (from["variable"].as_str(), from["template"].as_str()) {
+            (Some(path), _) => self.get(("variable", path), || {
+                let names = path.split('[').take(1).flat_map(|names| names.split('.'));
+                Expression::Variable(path.into(), [names.map(Into::into).collect()])
+            }),
+            (_, Some(source)) => self.template(source),
+            _ => self.get(("value", literal.to_string()), || {
+                Expression::Literal(literal.clone())
+            }),
         }
     }
 }
 
-/// One operation of one patch, with its value worked out.
+pub fn discovers_variables(patch: &Value) -> bool {
+    patch["external"]["discoverVariablesExtension"].is_string()
+}
+
+/// The patch's definitions, each as its selector and its operations. An extension has no selector,
+/// and Cluster API calls it whatever `enabledIf` says.
+pub fn read<'v>(
+    patch: &'v Value,
+    variables: &Value,
+    sources: &Sources,
+) -> Vec<(Option<&'v Value>, Vec<Rc<Operation>>)> {
+    let operation = |verb: &str, path: &str, value: Rc<Source>, enabled_if: Option<Rc<Source>>| {
+        let condition = enabled_if.as_ref().map(|source| source.fingerprint);
+        Rc::new(Operation {
+            patch: text(&patch["name"]).into(),
+            verb: verb.into(),
+            path: path.into(),
+            fingerprint: fingerprint((verb, path, value.fingerprint, condition)),
+            value,
+            enabled_if,
+        })
+    };
+    let external = &patch["external"];
+    if let Some(name) = first_of([
+        &external["generatePatchesExtension"],
+        &external["generateExtension"],
+    ])
+    .as_str()
+    {
+        let own = items(variables)
+            .iter()
+            .filter(|variable| variable["from"] == patch["name"]);
+        let mut sent: Vec<_> = own
+            .map(|variable| vec![text(&variable["name"]).into()])
+            .collect();
+        // Until the class's status says which variables are the extension's, any may be.
+        sent.push(match sent.is_empty() && discovers_variables(patch) {
+            true => Vec::new(),
+            false => vec!["builtin".into()],
+        });
+        let identity = ("extension", name, &external["settings"], sent.clone());
+        let call = sources.get(identity, || Expression::Extension(name.into(), sent));
+        return vec![(None, vec![operation("", "", call, None)])];
+    }
+    let condition = patch["enabledIf"]
+        .as_str()
+        .filter(|source| !source.is_empty());
+    let condition = condition.map(|source| sources.template(source));
+    let definition = |definition: &'v Value| {
+        let operations = items(&definition["jsonPatches"]).iter();
+        let operations = operations.map(|own| {
+            operation(
+                text(&own["op"]),
+                text(&own["path"]),
+                sources.value_of(own),
+                condition.clone(),
+            )
+        });
+        (Some(&definition["selector"]), operations.collect())
+    };
+    items(&patch["definitions"])
+        .iter()
+        .map(definition)
+        .collect()
+}
+
+/// An operation whose patch is enabled, with its value worked out.
+#[derive(Clone)]
 pub struct PatchStep<'c> {
-    pub patch: &'c ClassPatch,
-    pub verb: &'c str,
-    /// Empty for an extension, which may write anywhere.
-    pub path: &'c str,
-    pub value: Result<Rc<Value>, Fault>,
-    /// It is not known whether the patch is enabled.
-    pub conditional: bool,
+    pub operation: &'c Operation,
+    pub value: Rc<Evaluated>,
+    /// It is not known whether the patch is enabled. The value is then that of its condition.
+    pub is_conditional: bool,
     /// Steps with the same one do the same.
     pub fingerprint: u64,
-    source: Option<&'c Expression>,
 }
 
-impl PatchStep<'_> {
-    /// The paths of the variables that decide it. An empty one stands for all.
-    pub fn reads(&self) -> Vec<&str> {
-        let sources = self.source.into_iter().chain(&self.patch.enabled_if);
-        let all = self.source.is_none().then_some("");
-        sources.flat_map(Expression::reads).chain(all).collect()
-    }
+pub struct Evaluated {
+    pub result: Result<Paid, Fault>,
+    /// Two that have no value, but the same fingerprint, would have the same value.
+    fingerprint: u64,
 }
 
-/// What templates gave, by the fingerprint of their text and of the values that they read.
-pub type Evaluations = HashMap<u64, Evaluated>;
+impl Operation {
+    /// The paths of the variables that its value comes from. An empty one stands for all.
+    pub fn value_reads(&self) -> &[VariablePath] {
+        self.value.reads()
+    }
 
-impl ClassPatch {
-    pub fn read(patch: &Value) -> Self {
-        let operation = |it: &Value| PatchOperation {
-            verb: text(&it["op"]).into(),
-            path: text(&it["path"]).into(),
-            value: match (
-                it["valueFrom"]["variable"].as_str(),
-                it["valueFrom"]["template"].as_str(),
-            ) {
-                (Some(path), _) => Expression::Variable(path.into()),
-                (_, Some(source)) => Expression::template(source),
-                _ => Expression::Literal(Evaluated::known(it["value"].clone())),
-            },
+    /// Whether the class itself spells out `value` for it.
+    pub fn spells(&self, value: &str) -> bool {
+        let Expression::Template(source, _) = &self.value.expression else {
+            return false;
         };
-        let definition = |it: &Value| {
-            let selector = PatchSelector {
-                api_version: text(&it["selector"]["apiVersion"]).into(),
-                kind: text(&it["selector"]["kind"]).into(),
-                resources: it["selector"]["matchResources"].clone(),
-            };
-            (
-                selector,
-                items(&it["jsonPatches"]).iter().map(operation).collect(),
-            )
-        };
-        let condition = patch["enabledIf"].as_str().filter(|it| !it.is_empty());
-        Self {
-            name: text(&patch["name"]).into(),
-            enabled_if: condition.map(Expression::template),
-            definitions: items(&patch["definitions"])
-                .iter()
-                .map(definition)
-                .collect(),
-            external: patch["external"].clone(),
-        }
+        let mut words = source.split(|c: char| c.is_whitespace() || "{}[]()\"',".contains(c));
+        words.any(|word| word == value)
     }
 
-    pub fn selectors(&self) -> impl Iterator<Item = &PatchSelector> {
-        self.definitions.iter().map(|(selector, _)| selector)
-    }
-
-    pub fn discovers_variables(&self) -> bool {
-        self.external["discoverVariablesExtension"].is_string()
-    }
-
-    /// What it does to `part`'s copy of `template`.
-    pub fn steps(
-        &self,
-        part: &ClassPart,
-        template: &TemplateRef,
-        visible: &Visible,
-        known: &mut Evaluations,
-    ) -> Vec<PatchStep<'_>> {
-        let matching = self
-            .definitions
+    /// The paths of all that it reads, with those that decide whether it is enabled.
+    pub fn reads(&self) -> impl Iterator<Item = &VariablePath> {
+        self.value
+            .reads()
             .iter()
-            .filter(|(it, _)| it.matches(part, template));
-        let mut operations = matching.flat_map(|(_, operations)| operations).peekable();
-        let external = &self.external;
-        let extension = first_of([
-            &external["generatePatchesExtension"],
-            &external["generateExtension"],
-        ]);
-        if operations.peek().is_none() && extension.is_null() {
-            return Vec::new();
+            .chain(self.enabled_if.iter().flat_map(|source| source.reads()))
+    }
+}
+
+impl Source {
+    fn reads(&self) -> &[VariablePath] {
+        match &self.expression {
+            Expression::Literal(_) => &[],
+            Expression::Variable(_, path) => path,
+            Expression::Template(_, program) => program.get().map_or(&[], Program::reads),
+            Expression::Extension(_, sent) => sent,
         }
-        let condition = self
+    }
+}
+
+/// Evaluates each source once for each set of values that it reads.
+pub struct Evaluator {
+    /// It holds the parsed templates.
+    budget: Budget,
+    known: RefCell<HashMap<u64, Rc<Evaluated>>>,
+}
+
+impl Evaluator {
+    pub fn new(budget: &Budget) -> Self {
+        Self {
+            budget: budget.share(),
+            known: RefCell::default(),
+        }
+    }
+
+    pub fn forget(&self) {
+        self.known.take();
+    }
+
+    /// `None` if its patch is not enabled.
+    pub fn step<'c>(
+        &self,
+        operation: &'c Operation,
+        visible: &Visible,
+        patterns: &Patterns,
+    ) -> Result<Option<PatchStep<'c>>, OverBudget> {
+        let condition = operation
             .enabled_if
             .as_ref()
-            .map(|it| it.evaluate(visible, known));
-        let doubt = match condition.map(|it| (it.value, it.fingerprint)) {
-            Some((Ok(enabled), _)) if *enabled != true => return Vec::new(),
-            Some((Err(fault), fingerprint)) => Some((fault, fingerprint)),
-            _ => None,
+            .map(|source| self.evaluate(source, visible, patterns));
+        let undecided = match condition.transpose()? {
+            Some(condition)
+                if condition
+                    .result
+                    .as_ref()
+                    .is_ok_and(|enabled| **enabled != true) =>
+            {
+                return Ok(None);
+            }
+            condition => condition.filter(|condition| condition.result.is_err()),
         };
-        let step = |verb,
-                    path,
-                    Evaluated {
-                        value,
-                        fingerprint: of_value,
-                    },
-                    source| PatchStep {
-            patch: self,
-            verb,
-            path,
-            value: doubt
-                .as_ref()
-                .map_or(value, |(fault, _)| Err(fault.clone())),
-            conditional: doubt.is_some(),
-            fingerprint: fingerprint((verb, path, of_value, doubt.as_ref().map(|it| it.1))),
-            source,
-        };
-        if extension.is_null() {
-            return operations
-                .map(|it| {
-                    step(
-                        &*it.verb,
-                        &*it.path,
-                        it.value.evaluate(visible, known),
-                        Some(&it.value),
-                    )
-                })
-                .collect();
-        }
-        let seen = values_at(
-            if self.discovers_variables() {
-                &[""]
-            } else {
-                &["builtin"]
-            },
-            visible,
-        );
-        let call = Evaluated {
-            value: Err(Fault::Unknown(format!(
-                "calls the extension {}",
-                text(extension)
-            ))),
-            fingerprint: fingerprint((extension, &external["settings"], seen)),
-        };
-        vec![step("", "", call, None)]
+        let value = self.evaluate(&operation.value, visible, patterns)?;
+        let condition = undecided.as_ref().map(|condition| condition.fingerprint);
+        Ok(Some(PatchStep {
+            operation,
+            fingerprint: fingerprint((
+                &operation.verb,
+                &operation.path,
+                value.fingerprint,
+                condition,
+            )),
+            is_conditional: undecided.is_some(),
+            value: undecided.unwrap_or(value),
+        }))
     }
-}
 
-impl PatchSelector {
-    pub fn matches(&self, part: &ClassPart, template: &TemplateRef) -> bool {
-        self.kind == template.id.kind.kind
-            && self.api_version == template.api_version
-            && match &part.holder {
-                Holder::InfrastructureCluster => self.resources["infrastructureCluster"] == true,
-                Holder::ControlPlane => self.resources["controlPlane"] == true,
-                Holder::Workers(kind, class) => {
-                    let mut names = items(&self.resources[kind.selector]["names"])
-                        .iter()
-                        .map(text);
-                    names.any(|name| {
-                        name == class
-                            || name
-                                .strip_prefix('*')
-                                .is_some_and(|end| class.ends_with(end))
-                            || name
-                                .strip_suffix('*')
-                                .is_some_and(|start| class.starts_with(start))
-                    })
+    fn evaluate(
+        &self,
+        source: &Source,
+        visible: &Visible,
+        patterns: &Patterns,
+    ) -> Result<Rc<Evaluated>, OverBudget> {
+        const STEPS_TO_LOOK_UP: usize = 30;
+        const BYTES_TO_REMEMBER: usize = 256;
+        let budget = &self.budget;
+        if let Expression::Template(text, program) = &source.expression
+            && program.get().is_none()
+        {
+            let parsed = Program::parse(text, budget)?;
+            program.get_or_init(|| parsed);
+        }
+        let reads = match source.reads().iter().any(Vec::is_empty) {
+            true => Cow::Owned(visible.all()),
+            false => Cow::Borrowed(source.reads()),
+        };
+        budget.work(STEPS_TO_LOOK_UP * (1 + reads.len()))?;
+        let is_extension = matches!(source.expression, Expression::Extension(..));
+        let shown = reads
+            .iter()
+            .filter(|path| is_extension || visible.class.shows_inline(&path[0]));
+        let had_builtin = visible.builtin.get().is_some();
+        let inputs: Vec<_> = shown.filter_map(|path| visible.reach(path)).collect();
+        if let Some(made) = visible.builtin.get().filter(|_| !had_builtin) {
+            budget.work(footprint(made) / 8)?;
+        }
+        inputs
+            .iter()
+            .try_for_each(|(_, value)| budget.read(value))?;
+        let key = match is_extension {
+            true => fingerprint((
+                source.fingerprint,
+                Vec::from_iter(inputs.iter().map(|(path, value)| (path, as_sent(value)))),
+            )),
+            false => fingerprint((source.fingerprint, &inputs)),
+        };
+        if let Some(known) = self.known.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let memory = budget.share();
+        let evaluated = match source.value(&inputs, patterns, budget) {
+            Err(Fault::OverBudget) => return Err(OverBudget::Review),
+            Err(fault) => Evaluated {
+                result: Err(fault),
+                fingerprint: key,
+            },
+            Ok(value) => {
+                memory.hold(BYTES_TO_REMEMBER + footprint(&value))?;
+                Evaluated {
+                    fingerprint: fingerprint(&value),
+                    result: Ok(Paid {
+                        value,
+                        _memory: memory,
+                    }),
                 }
             }
+        };
+        Ok(self
+            .known
+            .borrow_mut()
+            .entry(key)
+            .or_insert(evaluated.into())
+            .clone())
     }
 }
 
-impl fmt::Display for PatchSelector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {}", self.kind, self.api_version)
-    }
-}
-
-impl Expression {
-    fn template(source: &str) -> Self {
-        Self::Template(source.into(), fingerprint(source), OnceCell::new())
-    }
-
-    fn reads(&self) -> Vec<&str> {
-        match self {
-            Self::Literal(_) => Vec::new(),
-            Self::Variable(path) => vec![path],
-            Self::Template(source, _, program) => {
-                program.get_or_init(|| Program::parse(source)).reads()
+impl Source {
+    fn value(
+        &self,
+        inputs: &[(&[SmolStr], &Value)],
+        patterns: &Patterns,
+        budget: &Budget,
+    ) -> Result<Value, Fault> {
+        match &self.expression {
+            Expression::Literal(value) => Ok(budget.share().copy(value)?),
+            Expression::Extension(name, _) => {
+                Err(Fault::Unknown(format!("calls the extension {name}")))
             }
-        }
-    }
-
-    fn evaluate(&self, visible: &Visible, known: &mut Evaluations) -> Evaluated {
-        match self {
-            Self::Literal(value) => value.clone(),
-            Self::Variable(path) => match visible.at(path) {
-                Some(value) => Evaluated::known(value.clone()),
-                None => Evaluated {
-                    value: Err(Fault::Fails(format!(
-                        "reads the variable {path}, which is not set"
-                    ))),
-                    fingerprint: fingerprint(path),
-                },
-            },
-            Self::Template(source, of_source, program) => {
-                let program = program.get_or_init(|| Program::parse(source));
-                let inputs = values_at(&program.reads(), visible);
-                let fingerprint = fingerprint((of_source, &inputs));
-                let run = || {
-                    let is_hidden = inputs
-                        .iter()
-                        .flat_map(|(_, it)| *it)
-                        .any(|it| !digests(it).is_empty());
-                    let output = match is_hidden {
-                        true => Err(Fault::Unknown(
-                            "reads a value that the snapshot hides".into(),
-                        )),
-                        false => program.run(visible),
-                    };
-                    output.map_or_else(
-                        |fault| Evaluated {
-                            value: Err(fault),
-                            fingerprint,
-                        },
-                        Evaluated::known,
-                    )
-                };
-                known.entry(fingerprint).or_insert_with(run).clone()
+            Expression::Variable(path, _) => {
+                let found = inputs.first().and_then(|(reached, value)| {
+                    let mut steps = path.split(['.', '[']).skip(reached.len());
+                    steps.try_fold(*value, |value, step| match step.strip_suffix(']') {
+                        Some(index) => value.get(index.parse::<usize>().ok()?),
+                        None => value.get(step),
+                    })
+                });
+                let missing =
+                    || Fault::Fails(format!("reads the variable {path}, which is not set"));
+                Ok(budget.share().copy(found.ok_or_else(missing)?)?)
             }
+            Expression::Template(..) if inputs.iter().any(|(_, value)| has_digest(value)) => Err(
+                Fault::Unknown("reads a value that the snapshot hides".into()),
+            ),
+            Expression::Template(_, program) => program
+                .get()
+                .ok_or(Fault::OverBudget)?
+                .run(inputs, patterns, budget),
         }
     }
 }
 
-/// Each path with its value. An empty path stands for every variable.
-pub fn values_at<'v>(paths: &[&'v str], visible: &'v Visible) -> Vec<(&'v str, Option<&'v Value>)> {
-    match paths.contains(&"") {
-        true => visible
-            .names()
-            .into_iter()
-            .map(|name| (name, visible.get(name)))
-            .collect(),
-        false => paths.iter().map(|path| (*path, visible.at(path))).collect(),
+fn as_sent(variable: &Value) -> Value {
+    let mut sent = variable.clone();
+    if let Some(Value::Object(annotations)) = sent.pointer_mut("/cluster/metadata/annotations") {
+        annotations.retain(|key, _| !key.starts_with(OWN_ANNOTATIONS));
+    }
+    match sent.get("cluster") {
+        Some(_) => present(sent),
+        None => sent,
     }
 }

@@ -1,483 +1,311 @@
-//! Comparing a topology before and after an edit, member by member.
+//! Comparing any number of topologies before and after an edit, within one review's budget.
 
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::blame::Blame;
-use super::class::{Class, ClassPart, Holder, Slot, TemplateRef, failure_domains};
+use super::class::{Class, TemplateRef};
 use super::cluster::Topology;
-use super::copy::{self, CopyChange, TemplateCopy};
-use super::patches::{Evaluations, PatchStep};
-use super::variables::{self, Values, Visible};
+use super::comparison::{Comparison, Side, check};
+use super::member::CopyChange;
+use super::patches::{Evaluator, Sources};
+use super::rendering::{Find, Rendering, Results};
 use super::{
-    Cause, Differ, Fault, LiveNames, Member, MemberChange, TopologyChange, TopologyInput,
-    fingerprint, first_of, text,
+    Differ, Paid, StoredMembers, TopologyChange, TopologyInput, fingerprint, text, variables,
 };
 use crate::engine::model::ObjectId;
+use crate::engine::model::budget::{Budget, OverBudget};
+use crate::engine::profile::Profiles;
+use crate::engine::schema::{Checker, Schema};
 
-/// Past this many remembered results they are dropped, so that memory does not grow with the fleet.
-const MOST_REMEMBERED: usize = 4096;
-
-const LATE: &str = "the guard ran out of time";
+/// The budget grows by this much for each cluster, which is several times what a real class takes.
+const STEPS_PER_CLUSTER: usize = 40_000;
 
 /// One cluster, before or after an edit.
-#[derive(Clone, Copy)]
-pub struct TopologySources<'a, 'l> {
+#[derive(Clone, Copy, Hash)]
+pub struct TopologySources<'a> {
     pub id: &'a ObjectId,
     pub cluster: &'a TopologyInput,
     pub class: &'a ObjectId,
-    /// Finds the class and its templates.
-    pub find: &'l dyn Fn(&ObjectId) -> Option<&'a TopologyInput>,
 }
 
-/// Compares any number of clusters, and renders each distinct input once.
+/// What is known of the kinds that topologies generate.
+pub struct Kinds<'a> {
+    pub profiles: &'a Profiles,
+    pub differ: Differ<'a>,
+}
+
+/// Compares any number of clusters within one budget, and renders each distinct input once.
 pub struct Planner<'a> {
-    differ: Differ<'a>,
+    pub(super) kinds: Kinds<'a>,
+    /// Before and after the edit.
+    finds: [Find<'a>; 2],
+    rendering: &'a Rendering,
+    results: RefCell<Results>,
     is_late: &'a dyn Fn() -> bool,
+    pub(super) budget: Budget,
+    pub(super) evaluator: Evaluator,
+    pub(super) checker: Checker,
+    sources: Sources,
     /// By the topology input's address, as are the templates.
-    classes: HashMap<usize, Rc<(Class, Vec<String>)>>,
-    templates: HashMap<usize, Rc<Value>>,
-    evaluations: Evaluations,
-    copies: HashMap<u64, Rc<CopyChange>>,
+    classes: RefCell<HashMap<usize, Rc<Class>>>,
+    templates: RefCell<HashMap<usize, Rc<Paid>>>,
+    schemas: RefCell<BTreeMap<KindAndVersion, Option<Rc<Schema>>>>,
+    pub(super) copies: RefCell<HashMap<u64, Rc<CopyChange>>>,
 }
 
-/// One side of the comparison.
-struct Side<'s, 'a> {
-    inputs: TopologySources<'a, 's>,
-    topology: Topology<'s>,
-    class: &'s Class,
-    values: Values,
-    /// The variables that do not fit, and the selectors that match nothing.
-    faults: BTreeSet<String>,
-    /// The patches that have failed until now, and so were never applied.
-    skipped: BTreeSet<SmolStr>,
+type KindAndVersion = (SmolStr, SmolStr);
+
+/// Why a comparison ends early.
+pub(super) enum Stop {
+    Breaks(String),
+    Unknown(String),
+    /// The edit removes a fault, so the comparison starts again, with what was last generated.
+    WasBroken,
 }
 
-/// The infrastructure cluster or a member, on one side.
-struct Placed<'s, 'a> {
-    side: &'s Side<'s, 'a>,
-    part: &'s ClassPart,
-    entry: &'s Value,
-    visible: Visible<'s>,
-}
-
-/// What one pass over a cluster has found besides its members' changes.
-#[derive(Default)]
-struct Notes {
-    /// The overrides that do not fit, before and after.
-    faults: [BTreeSet<String>; 2],
-    mended: BTreeSet<SmolStr>,
+impl From<OverBudget> for Stop {
+    fn from(_: OverBudget) -> Self {
+        Self::Unknown(TopologyChange::OVER_BUDGET.into())
+    }
 }
 
 impl<'a> Planner<'a> {
     /// Once `is_late` says so, nothing more is computed.
-    pub fn new(differ: Differ<'a>, is_late: &'a dyn Fn() -> bool) -> Self {
-        Self {
-            differ,
-            is_late,
-            classes: HashMap::default(),
-            templates: HashMap::default(),
-            evaluations: HashMap::default(),
-            copies: HashMap::default(),
-        }
-    }
-
-    pub fn compare(
-        &mut self,
-        old: TopologySources<'a, '_>,
-        new: TopologySources<'a, '_>,
-        names: &dyn Fn(&Member) -> LiveNames<'a>,
-    ) -> TopologyChange {
-        if (self.is_late)() {
-            return TopologyChange::Unknown(LATE.into());
-        }
-        if self.evaluations.len() + self.copies.len() > MOST_REMEMBERED {
-            self.evaluations.clear();
-            self.copies.clear();
-        }
-        let (old_class, new_class) = match (self.class(&old), self.class(&new)) {
-            (Some(old), Some(new)) => (old, new),
-            (found, _) => {
-                let missing = if found.is_none() {
-                    old.class
-                } else {
-                    new.class
-                };
-                return TopologyChange::Unknown(format!("{missing} was not found"));
-            }
-        };
-        let old_body = old.cluster.parse();
-        let new_body = (old.cluster != new.cluster).then(|| new.cluster.parse());
-        let mut old = Side::new(old, &old_body, &old_class);
-        let new = Side::new(new, new_body.as_ref().unwrap_or(&old_body), &new_class);
-        if let Some(fault) = new.faults.difference(&old.faults).next() {
-            return TopologyChange::Breaks(fault.clone());
-        }
-        if let Some(name) = variables::hidden_and_redefined([old.class, new.class], &new.values) {
-            return TopologyChange::Unknown(format!(
-                "the snapshot hides the value of {name}, whose schema changes"
-            ));
-        }
-        let is_strange = |name: &&String| {
-            old.values.get(*name) != new.values.get(*name)
-                && new.faults.contains(&variables::undefined(name))
-        };
-        if let Some(name) = new.values.keys().find(is_strange) {
-            return TopologyChange::Unknown(variables::undefined(name));
-        }
-        loop {
-            let mut notes = Notes::default();
-            let members = match self.members(&old, &new, names, &mut notes) {
-                Ok(members) => members,
-                Err(Fault::Fails(cause)) => return TopologyChange::Breaks(cause),
-                Err(Fault::Unknown(cause)) => return TopologyChange::Unknown(cause),
-            };
-            let [before, after] = notes.faults;
-            if let Some(fault) = after.difference(&before).next() {
-                return TopologyChange::Breaks(fault.clone());
-            }
-            if notes.mended.is_empty() {
-                let fits_again = before.len() > after.len()
-                    || old
-                        .faults
-                        .iter()
-                        .any(|it| !new.faults.contains(it) && !old_class.1.contains(it));
-                let mends = fits_again || !old.skipped.is_empty();
-                return TopologyChange::Computed { members, mends };
-            }
-            old.skipped.extend(notes.mended);
-        }
-    }
-
-    /// The class, and what is wrong with its selectors.
-    fn class(&mut self, inputs: &TopologySources<'a, '_>) -> Option<Rc<(Class, Vec<String>)>> {
-        let topology_input = (inputs.find)(inputs.class)?;
-        let read = || {
-            let class = Class::read(&inputs.class.namespace, &topology_input.parse());
-            let idle = class.idle_selectors();
-            Rc::new((class, idle))
-        };
-        Some(
-            self.classes
-                .entry(topology_input.address())
-                .or_insert_with(read)
-                .clone(),
-        )
-    }
-
-    fn template(&mut self, side: &Side<'_, 'a>, template: &TemplateRef) -> Option<Rc<Value>> {
-        let topology_input = (side.inputs.find)(&template.id)?;
-        let known = self.templates.entry(topology_input.address());
-        Some(
-            known
-                .or_insert_with(|| topology_input.parse().into())
-                .clone(),
-        )
-    }
-
-    fn members(
-        &mut self,
-        old: &Side<'_, 'a>,
-        new: &Side<'_, 'a>,
-        names: &dyn Fn(&Member) -> LiveNames<'a>,
-        notes: &mut Notes,
-    ) -> Result<Vec<(Member, MemberChange)>, Fault> {
-        let mut changes = Vec::new();
-        let mut compare = |member: Option<Member>,
-                           before: Option<(&ClassPart, &Value)>,
-                           (part, entry): (&ClassPart, &Value)| {
-            if (self.is_late)() {
-                return Err(Fault::Unknown(LATE.into()));
-            }
-            let names = member.as_ref().map_or(LiveNames::UNKNOWN, names);
-            let before = before
-                .map(|(part, entry)| self.place(old, part, entry, &names, &mut notes.faults[0]));
-            let after = self.place(new, part, entry, &names, &mut notes.faults[1]);
-            let causes = self
-                .causes(before.as_ref(), &after, &mut notes.mended)
-                .map_err(Fault::Fails)?;
-            let member = member.filter(|_| !causes.is_empty());
-            changes.extend(member.map(|member| (member, MemberChange::Rolls(causes))));
-            Ok(())
-        };
-        let [before, after] = [old, new].map(|it| (&it.class.infrastructure, &Value::Null));
-        compare(None, Some(before), after)?;
-        let [before, after] =
-            [old, new].map(|it| (&it.class.control_plane, &it.topology.spec()["controlPlane"]));
-        compare(Some(Member::ControlPlane), Some(before), after)?;
-
-        let mut earlier: HashMap<_, _> = old
-            .topology
-            .pools()
-            .map(|(member, _, entry)| (member, entry))
-            .collect();
-        let mut strays = Vec::new();
-        for (member, kind, entry) in new.topology.pools() {
-            let stored = earlier.remove(&member);
-            let before = stored
-                .and_then(|entry| Some((old.class.worker(kind, text(&entry["class"]))?, entry)));
-            let class = text(&entry["class"]);
-            match new.class.worker(kind, class) {
-                Some(part) => compare(Some(member), before, (part, entry))?,
-                None if before.is_none() && stored.is_some_and(|it| it["class"] == class) => {
-                    let doubt = Some(format!("the class lacks its worker class, {class}"));
-                    strays.push((
-                        member,
-                        MemberChange::Rolls(vec![Cause {
-                            doubt,
-                            ..Cause::default()
-                        }]),
-                    ));
-                }
-                None => {
-                    return Err(Fault::Fails(format!(
-                        "pool {} is of the worker class {class}, which {} lacks",
-                        text(&entry["name"]),
-                        new.inputs.class
-                    )));
-                }
-            }
-        }
-        changes.append(&mut strays);
-        let removed = old
-            .topology
-            .pools()
-            .filter(|(member, ..)| earlier.contains_key(member));
-        changes.extend(removed.map(|(member, ..)| (member, MemberChange::Removed)));
-        Ok(changes)
-    }
-
-    fn place<'s>(
-        &mut self,
-        side: &'s Side<'s, 'a>,
-        part: &'s ClassPart,
-        entry: &'s Value,
-        names: &LiveNames,
-        faults: &mut BTreeSet<String>,
-    ) -> Placed<'s, 'a> {
-        let own = part
-            .templates
-            .iter()
-            .find(|it| it.slot == Slot::ControlPlane);
-        let own = own
-            .and_then(|it| self.template(side, it))
-            .unwrap_or_default();
-        let visible = Visible {
-            cluster: &side.values,
-            overrides: variables::resolve(
-                side.class,
-                &entry["variables"]["overrides"],
-                false,
-                faults,
-            ),
-            builtin: side.topology.builtin(
-                part,
-                entry,
-                &own["spec"]["template"]["metadata"],
-                names,
-            ),
-        };
-        Placed {
-            side,
-            part,
-            entry,
-            visible,
-        }
-    }
-
-    /// Why a member's machines are replaced. A new member has none, but its patches can fail.
-    fn causes(
-        &mut self,
-        old: Option<&Placed<'_, 'a>>,
-        new: &Placed<'_, 'a>,
-        mended: &mut BTreeSet<SmolStr>,
-    ) -> Result<Vec<Cause>, String> {
-        let mut causes = old.map(|old| own_fields(old, new)).unwrap_or_default();
-        for template in &new.part.templates {
-            let earlier = old.and_then(|old| {
-                Some((
-                    old,
-                    old.part
-                        .templates
-                        .iter()
-                        .find(|it| it.slot == template.slot)?,
-                ))
-            });
-            causes.extend(self.copy_causes(earlier, (new, template), mended)?);
-        }
-        if matches!(new.part.holder, Holder::Workers(kind, _) if !kind.rotates) {
-            for cause in &mut causes {
-                cause
-                    .doubt
-                    .get_or_insert_with(|| "the pool's provider decides".into());
-            }
-        }
-        causes.dedup();
-        Ok(causes)
-    }
-
-    fn copy_causes(
-        &mut self,
-        old: Option<(&Placed<'_, 'a>, &TemplateRef)>,
-        (new, template): (&Placed<'_, 'a>, &TemplateRef),
-        mended: &mut BTreeSet<SmolStr>,
-    ) -> Result<Vec<Cause>, String> {
-        let new_steps = new.steps(template, &mut self.evaluations);
-        let new_body = self.template(new.side, template);
-        let old_steps = old
-            .map(|(old, it)| old.steps(it, &mut self.evaluations))
-            .unwrap_or_default();
-        let (old_body, old_template) = match old {
-            Some((old, it)) => (self.template(old.side, it), it),
-            None => (new_body.clone(), template),
-        };
-        let same_body = match (&old_body, &new_body) {
-            (Some(old), Some(new)) => {
-                old_template.id.kind == template.id.kind && (Rc::ptr_eq(old, new) || old == new)
-            }
-            _ => old_template.id == template.id && old_body.is_none() && new_body.is_none(),
-        };
-        let steps = [&*old_steps, &*new_steps];
-        let fingerprints =
-            steps.map(|it| it.iter().map(|step| step.fingerprint).collect::<Vec<_>>());
-        if same_body && fingerprints[0] == fingerprints[1] {
-            return Ok(Vec::new());
-        }
-
-        let change = match old_body.as_ref().zip(new_body.as_ref()) {
-            Some((before, after)) => {
-                let key = (
-                    Rc::as_ptr(before),
-                    Rc::as_ptr(after),
-                    template.slot,
-                    &old_template.api_version,
-                    &template.api_version,
-                    &fingerprints,
-                );
-                let compare = || {
-                    let old = TemplateCopy {
-                        template: old_template,
-                        body: before,
-                        steps: steps[0],
-                    };
-                    let new = TemplateCopy {
-                        template,
-                        body: after,
-                        steps: steps[1],
-                    };
-                    Rc::new(copy::compare(&old, &new, self.differ))
-                };
-                self.copies
-                    .entry(fingerprint(key))
-                    .or_insert_with(compare)
-                    .clone()
-            }
-            None => Rc::new(CopyChange {
-                fields: Vec::new(),
-                differs_unseen: true,
-                failures: steps.map(copy::failures_of_values),
-            }),
-        };
-        let only_on = |side: usize| {
-            let (own, other) = (steps[side], steps[1 - side]);
-            let others = &change.failures[1 - side];
-            let failures = change.failures[side]
-                .iter()
-                .map(move |(at, cause)| (&own[*at], cause));
-            failures
-                .filter(move |(step, _)| others.iter().all(|(at, _)| other[*at].path != step.path))
-        };
-        if let Some((step, cause)) = only_on(1).next() {
-            return Err(format!("patch {} {cause}", step.patch.name));
-        }
-        mended.extend(only_on(0).map(|(step, _)| step.patch.name.clone()));
-        let Some((old, _)) = old else {
-            return Ok(Vec::new());
-        };
-        let missing = [(&new_body, template), (&old_body, old_template)]
-            .into_iter()
-            .find(|(body, _)| body.is_none());
-        let blame = Blame {
-            visible: [&old.visible, &new.visible],
-            template,
-            steps,
-            same_body,
-        };
-        Ok(match old_template.id.kind == template.id.kind {
-            true => blame.causes(
-                &change,
-                missing.map(|(_, it)| format!("{} was not found", it.id)),
-            ),
-            false => vec![blame.template_cause("kind".into(), None)],
-        })
-    }
-}
-
-impl<'s, 'a> Side<'s, 'a> {
-    fn new(
-        inputs: TopologySources<'a, 's>,
-        body: &'s Value,
-        (class, idle): &'s (Class, Vec<String>),
+    pub fn new(
+        kinds: Kinds<'a>,
+        finds: [Find<'a>; 2],
+        rendering: &'a Rendering,
+        is_late: &'a dyn Fn() -> bool,
     ) -> Self {
-        let topology = Topology {
-            id: inputs.id,
-            class: inputs.class,
-            body,
-        };
-        let mut faults: BTreeSet<_> = idle.iter().cloned().collect();
-        let version = &topology.spec()["version"];
-        if !class.versions.is_empty() && !class.versions.contains(version) {
-            faults.insert(format!(
-                "the class does not list the version {}",
-                text(version)
-            ));
-        }
-        let values = variables::resolve(class, &topology.spec()["variables"], true, &mut faults);
+        let budget = Budget::for_review();
         Self {
-            inputs,
-            topology,
-            class,
-            values,
-            faults,
-            skipped: BTreeSet::new(),
+            kinds,
+            finds,
+            rendering,
+            results: rendering.take(finds).into(),
+            is_late,
+            evaluator: Evaluator::new(&budget),
+            budget,
+            checker: Checker::default(),
+            sources: Sources::default(),
+            classes: RefCell::default(),
+            templates: RefCell::default(),
+            schemas: RefCell::default(),
+            copies: RefCell::default(),
         }
     }
-}
 
-impl<'s> Placed<'s, '_> {
-    fn steps(&self, template: &TemplateRef, known: &mut Evaluations) -> Vec<PatchStep<'s>> {
-        let patches = self
-            .side
-            .class
-            .patches
-            .iter()
-            .filter(|it| !self.side.skipped.contains(&it.name));
-        patches
-            .flat_map(|patch| patch.steps(self.part, template, &self.visible, known))
-            .collect()
+    /// `sources` are those before and after the edit.
+    pub fn compare(
+        &self,
+        sources: [TopologySources<'a>; 2],
+        stored: &StoredMembers,
+    ) -> Arc<TopologyChange> {
+        let members = stored.iter().map(|(member, stored)| {
+            let version = stored.version.map(ToString::to_string);
+            fingerprint((
+                member,
+                stored.object,
+                stored.machine_template,
+                stored.bootstrap_template,
+                version,
+            ))
+        });
+        let key = fingerprint((sources, members.fold(0, u64::wrapping_add)));
+        if let Some(known) = self.results.borrow().outcomes.get(&key) {
+            return known.clone();
+        }
+        let outcome = Arc::new(self.outcome(sources, stored, false));
+        self.results
+            .borrow_mut()
+            .outcomes
+            .insert(key, outcome.clone());
+        outcome
+    }
+
+    /// What Cluster API has yet to write for a cluster, as when it has been paused.
+    pub fn pending(&self, sources: TopologySources<'a>, stored: &StoredMembers) -> TopologyChange {
+        self.outcome([sources; 2], stored, true)
+    }
+
+    fn outcome(
+        &self,
+        sources: [TopologySources<'a>; 2],
+        stored: &StoredMembers,
+        is_repair: bool,
+    ) -> TopologyChange {
+        self.budget.grant(STEPS_PER_CLUSTER);
+        self.pass(sources, stored, is_repair)
+            .unwrap_or_else(|stop| match stop {
+                Stop::Breaks(cause) => TopologyChange::Breaks(cause),
+                Stop::Unknown(reason) => TopologyChange::Unknown(reason),
+                Stop::WasBroken if !is_repair => self.outcome(sources, stored, true),
+                Stop::WasBroken => {
+                    TopologyChange::Unknown("the topology could not be computed until now".into())
+                }
+            })
+    }
+
+    fn pass(
+        &self,
+        sources: [TopologySources<'a>; 2],
+        stored: &StoredMembers,
+        is_repair: bool,
+    ) -> Result<TopologyChange, Stop> {
+        self.pause()?;
+        let ([old, new], budget) = (sources, &self.budget);
+        let classes = [self.class(0, old.class)?, self.class(1, new.class)?];
+        let classes = [&*classes[0], &*classes[1]];
+        let old_body = old.cluster.parse(budget)?;
+        let new_body = (old.cluster != new.cluster)
+            .then(|| new.cluster.parse(budget))
+            .transpose()?;
+        let bodies = [&*old_body, new_body.as_deref().unwrap_or(&old_body)];
+        let resolve = |side: usize| {
+            variables::resolve(classes[side], &bodies[side]["variables"], true, budget)
+        };
+        let is_reread = new_body.is_some()
+            || classes[0].variables_fingerprint != classes[1].variables_fingerprint;
+        let (old_values, new_values) = (resolve(0)?, is_reread.then(|| resolve(1)).transpose()?);
+        let values = [&*old_values, new_values.as_deref().unwrap_or(&old_values)];
+
+        let mut faults = match is_reread {
+            true => variables::faults(classes, values, true, &self.checker, budget)?,
+            false => Default::default(),
+        };
+        budget.work(10 * classes[1].faults.len() + classes[1].versions.len())?;
+        faults[1].extend(
+            classes[1]
+                .faults
+                .difference(&classes[0].faults)
+                .take(1)
+                .cloned(),
+        );
+        for side in [0, 1] {
+            let (listed, version) = (&classes[side].versions, &bodies[side]["version"]);
+            if !listed.is_empty() && !listed.contains(version) {
+                faults[side].insert(format!(
+                    "the class does not list the version {}",
+                    text(version)
+                ));
+            }
+        }
+        check(faults, is_repair)?;
+        if let Some(reason) = variables::unknowable(classes, values).filter(|_| is_reread) {
+            return Err(Stop::Unknown(reason));
+        }
+
+        let side = |side: usize| Side {
+            topology: Topology {
+                id: sources[side].id,
+                class: sources[side].class,
+                body: bodies[side],
+                has_ip_family: classes.iter().all(|class| class.is_v1beta1),
+                builtin: OnceCell::new(),
+            },
+            class: classes[side],
+            values: values[side],
+        };
+        let same_definers = !is_reread || classes.iter().all(|class| !class.has_discovery);
+        let comparison = Comparison {
+            planner: self,
+            sides: [side(0), side(1)],
+            same_cluster: new_body.is_none()
+                && old.class == new.class
+                && same_definers
+                && values[0] == values[1],
+            is_repair,
+        };
+        let members = comparison.members(stored)?;
+        Ok(TopologyChange::Computed { members, is_repair })
+    }
+
+    /// Between two pieces of work: stops if time is up, and frees remembered results if memory is short.
+    pub(super) fn pause(&self) -> Result<(), Stop> {
+        if (self.is_late)() {
+            return Err(Stop::Unknown(TopologyChange::LATE.into()));
+        }
+        if self.budget.is_short_of_memory() {
+            self.evaluator.forget();
+            self.copies.take();
+        }
+        Ok(self.budget.work(100)?)
+    }
+
+    pub(super) fn find(&self, side: usize, id: &ObjectId) -> Option<&'a TopologyInput> {
+        let (input, found) = (
+            self.finds[side](id),
+            &mut self.results.borrow_mut().found[side],
+        );
+        if !found.contains_key(id) {
+            found.insert(id.clone(), input.cloned());
+        }
+        input
+    }
+
+    fn class(&self, side: usize, id: &ObjectId) -> Result<Rc<Class>, Stop> {
+        let input = self
+            .find(side, id)
+            .ok_or_else(|| Stop::Unknown(format!("{id} was not found")))?;
+        let read = || {
+            Class::read(
+                &id.namespace,
+                &*input.parse(&self.budget)?,
+                &self.sources,
+                &self.budget,
+            )
+        };
+        Ok(remembered(&self.classes, input, read)?)
+    }
+
+    pub(super) fn template(
+        &self,
+        side: usize,
+        template: &TemplateRef,
+    ) -> Result<Option<Rc<Paid>>, OverBudget> {
+        let input = self.find(side, &template.id);
+        input
+            .map(|input| remembered(&self.templates, input, || input.parse(&self.budget)))
+            .transpose()
+    }
+
+    /// The installed schema of what Cluster API makes of `template`.
+    pub(super) fn schema(&self, template: &TemplateRef) -> Option<Rc<Schema>> {
+        let mut known = self.schemas.borrow_mut();
+        let entry = known.entry((
+            template.generated_kind().into(),
+            template.api_version.clone(),
+        ));
+        let read = || {
+            self.rendering
+                .schemas
+                .get(&template.generated_type())
+                .map(Rc::new)
+        };
+        entry.or_insert_with(read).clone()
     }
 }
 
-/// The topology's own fields that replace a member's machines.
-fn own_fields<'a>(old: &Placed<'_, 'a>, new: &Placed<'_, 'a>) -> Vec<Cause> {
-    let sides = [old, new];
-    let version = sides.map(|it| &it.side.topology.spec()["version"]);
-    let domains = sides.map(|it| first_of([failure_domains(it.entry), &it.part.failure_domains]));
-    let after = sides.map(|it| &it.entry["rollout"]["after"]);
-    let changed = [
-        ("the version", version[0] != version[1]),
-        ("the failure domain", domains[0] != domains[1]),
-        ("rollout.after", after[0] != after[1] && !after[1].is_null()),
-    ];
-    let changed = changed.into_iter().filter(|(_, changed)| *changed);
-    changed
-        .map(|(field, _)| Cause {
-            field: field.into(),
-            ..Cause::default()
-        })
-        .collect()
+impl Drop for Planner<'_> {
+    fn drop(&mut self) {
+        self.rendering.keep(self.results.take());
+    }
+}
+
+fn remembered<T>(
+    known: &RefCell<HashMap<usize, Rc<T>>>,
+    input: &TopologyInput,
+    read: impl FnOnce() -> Result<T, OverBudget>,
+) -> Result<Rc<T>, OverBudget> {
+    if let Some(known) = known.borrow().get(&input.address()) {
+        return Ok(known.clone());
+    }
+    let read = Rc::new(read()?);
+    known.borrow_mut().insert(input.address(), read.clone());
+    Ok(read)
 }

@@ -108,9 +108,12 @@ impl Fetcher<'_> {
     /// The cache keeps more of a cluster or pool than a read brings, but may keep less of a template.
     fn is_cached(self, id: &ObjectId, object: &Value) -> bool {
         let fleet = self.cache.fleet();
-        let group = fleet
-            .get(id)
-            .filter(|facts| facts.machine_group().is_some());
+        // It keeps nothing of a generated control plane's spec, with which a repair is compared.
+        let is_whole = |facts: &&Facts| {
+            facts.machine_group().is_some()
+                && !(facts.role() == Role::ControlPlane && facts.marked.generated)
+        };
+        let group = fleet.get(id).filter(is_whole);
         let cached = group.and_then(|facts| facts.revision);
         cached.is_some() && cached == Facts::revision_of(object)
     }

@@ -183,6 +183,7 @@ impl Sink for KindSink {
         if facts.role() == Role::Template && (is_large || !is_used()) {
             facts.topology_input = None;
         }
+        facts.generated = None;
         let known = fleet.linked_kinds().len();
         fleet.insert(facts);
         if fleet.linked_kinds().len() > known {

@@ -1,5 +1,6 @@
-//! The transition rules of the installed CRDs. They come from the API server's OpenAPI documents,
-//! which any account may read, and whose index says which of them have changed.
+//! The transition rules of the installed CRDs, and the schemas of what topologies generate. They come
+//! from the API server's OpenAPI documents, which any account may read, and whose index says which
+//! of them have changed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use super::Policies;
 use crate::client::{ApiClient, Error};
 use crate::engine::model::GroupKind;
 use crate::engine::profile::Role;
-use crate::engine::schema::{ApiType, Schema, Transitions};
+use crate::engine::schema::{ApiType, Schema, StoredSchemas, Transitions};
 
 /// Until a new rule is known, only the built-in lists answer ahead of it.
 const IDLE_INTERVAL: Duration = Duration::from_secs(60);
@@ -24,6 +25,7 @@ const BUSY_INTERVAL: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct InstalledTransitions {
     by_type: RwLock<BTreeMap<ApiType, Arc<Transitions>>>,
+    generated: RwLock<Arc<StoredSchemas>>,
     wanted: Notify,
 }
 
@@ -35,8 +37,18 @@ impl InstalledTransitions {
 
     /// Takes the rules out of `object`, if it is a CustomResourceDefinition.
     pub fn offer(&self, object: &Value) {
-        let rules = Schema::in_definition(object).filter_map(compiled);
+        let rules = Schema::in_definition(object).filter_map(|schema| self.note(schema));
         self.by_type.write().extend(rules);
+    }
+
+    pub fn generated(&self) -> Arc<StoredSchemas> {
+        self.generated.read().clone()
+    }
+
+    /// Keeps the schema if topologies need it, and returns its rules.
+    fn note(&self, (of, schema): (ApiType, Schema)) -> Option<(ApiType, Arc<Transitions>)> {
+        Arc::make_mut(&mut self.generated.write()).offer(&of, &schema);
+        Some((of, schema.into_transitions()?.into()))
     }
 
     /// Keeps the rules of the guarded API groups current, for ever.
@@ -71,15 +83,21 @@ impl InstalledTransitions {
         });
         read.retain(|api_version, address| documents.get(api_version) == Some(address));
         (self.by_type.write()).retain(|of, _| documents.contains_key(&of.api_version));
+        Arc::make_mut(&mut self.generated.write())
+            .retain(|of| documents.contains_key(&of.api_version));
         let (mut outcome, cluster) = (Ok(()), cluster.clone().hanging_up());
         for (api_version, address) in documents {
             if read.contains_key(&api_version) {
                 continue;
             }
-            let has_rules = |text: &str| text.contains("oldSelf");
-            match cluster.schemas(&api_version, has_rules).await {
+            let is_wanted =
+                |text: &str| StoredSchemas::covers(&api_version) || text.contains("oldSelf");
+            match cluster.schemas(&api_version, is_wanted).await {
                 Ok(schemas) => {
-                    let found: Vec<_> = schemas.into_iter().filter_map(compiled).collect();
+                    let found: Vec<_> = schemas
+                        .into_iter()
+                        .filter_map(|schema| self.note(schema))
+                        .collect();
                     let mut rules = self.by_type.write();
                     rules.retain(|of, _| of.api_version != api_version);
                     rules.extend(found);
@@ -92,8 +110,4 @@ impl InstalledTransitions {
         }
         outcome
     }
-}
-
-fn compiled((of, schema): (ApiType, Schema)) -> Option<(ApiType, Arc<Transitions>)> {
-    Some((of, schema.into_transitions()?.into()))
 }

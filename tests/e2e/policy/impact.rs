@@ -1,5 +1,7 @@
 //! A class edit's plan, from the webhook and from `check`.
 
+mod rendered;
+
 use super::*;
 
 #[test]

@@ -5,6 +5,7 @@
 
 pub mod scalar;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::Display;
 
@@ -13,6 +14,8 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{
     BorrowedInput, Event, Marker, Options, Parser, ScalarStyle, Span, Tag,
 };
+
+use super::budget::{Budget, OverBudget, footprint, footprint_of_text};
 
 /// How deeply a document may nest.
 pub const MAX_DEPTH: usize = 100;
@@ -50,18 +53,60 @@ pub fn options() -> Options {
     options
 }
 
-/// The first document of a short text, which is null if there is none.
+/// The first document of a text that is part of this program.
 pub fn value(text: &str) -> Option<Value> {
-    let mut first = None;
-    let mut keep = |parsed| {
-        let (Parsed::Item(_, value) | Parsed::Document(_, value)) = parsed;
-        first.get_or_insert(value);
-        Ok(())
+    output(text, &Budget::unlimited()).ok()?
+}
+
+/// The first document of a template's output, which is null if there is none. `None` if it is not YAML.
+pub fn output(text: &str, budget: &Budget) -> Result<Option<Value>, OverBudget> {
+    // Nearly every `enabledIf` gives this.
+    if text == "true" {
+        return Ok(Some(true.into()));
+    }
+    budget.work(100 + 3 * text.len())?;
+    budget.hold(footprint_of_text(text))?;
+    let mut options = options();
+    // kubectl ends a file's last line, and Cluster API does not end a template's.
+    options.block_scalar_eof_without_line_feed = true;
+    options.block_scalar_indent_at_least_one = true;
+    let (mut over_budget, failed_at) = (Ok(()), Cell::new(0));
+    let mut builder = Builder {
+        error: &|at, _| {
+            failed_at.set(at);
+            anyhow!("not valid YAML")
+        },
+        parser: Parser::new_from_str_with_options(text, options),
+        anchors: HashMap::new(),
+        pay_for_copy: &mut |bytes| {
+            over_budget = budget.hold(bytes);
+            over_budget.is_ok()
+        },
+        content: Content::Values,
+        emit: &mut |_| Ok(()),
+        document_at: 0,
     };
-    let parser = Parser::new_from_str_with_options(text, options());
-    let unplaced = |_, _: &dyn Display| anyhow!("not valid YAML");
-    build(parser, text.len(), Content::Values, &unplaced, &mut keep).ok()?;
-    Some(first.unwrap_or_default())
+    let first = loop {
+        match builder.next() {
+            Ok((event, at)) if event.is_node() => break builder.node(event, at, 0, false).ok(),
+            Ok((Event::StreamEnd { .. }, _)) => break Some(Value::Null),
+            Ok(_) => {}
+            Err(_) => break None,
+        }
+    };
+    over_budget?;
+    match text.split_at_checked(failed_at.get()) {
+        // Go needs no space between a closing quote or bracket and a comment.
+        Some((before, comment))
+            if first.is_none()
+                && comment.starts_with('#')
+                && before.ends_with(['"', '\'', ']', '}']) =>
+        {
+            budget.work(100_000)?;
+            output(&format!("{before} {comment}"), budget)
+        }
+        _ => Ok(first),
+    }
 }
 
 /// Builds what `parser` reads from `size` bytes. `error` words a cause at an offset.
@@ -72,11 +117,12 @@ pub fn build<'a>(
     error: &dyn Fn(usize, &dyn Display) -> Error,
     emit: Emit,
 ) -> Result<()> {
+    let mut left = ALIAS_BYTES.saturating_add(ALIAS_BYTES_PER_BYTE.saturating_mul(size));
     let mut builder = Builder {
         error,
         parser,
         anchors: HashMap::new(),
-        alias_budget: ALIAS_BYTES.saturating_add(ALIAS_BYTES_PER_BYTE.saturating_mul(size)),
+        pay_for_copy: &mut |bytes| left.checked_sub(bytes).map(|rest| left = rest).is_some(),
         content,
         emit,
         document_at: 0,
@@ -101,7 +147,8 @@ struct Builder<'a, 'f, 'e, I: BorrowedInput<'a>> {
     error: &'f dyn Fn(usize, &dyn Display) -> Error,
     parser: Parser<'a, I>,
     anchors: HashMap<usize, (Value, Size)>,
-    alias_budget: usize,
+    /// Whether an anchor or an alias may copy this many bytes.
+    pay_for_copy: &'e mut dyn FnMut(usize) -> bool,
     content: Content,
     emit: Emit<'e>,
     document_at: usize,
@@ -242,14 +289,13 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
     }
 
     fn spend(&mut self, size: Size, at: usize) -> Result<()> {
-        self.alias_budget = self.alias_budget.checked_sub(size.bytes).ok_or_else(|| {
+        (self.pay_for_copy)(size.bytes).then_some(()).ok_or_else(|| {
             let mib = ALIAS_BYTES >> 20;
             let cause = format_args!(
                 "aliases expand to more than {mib} MiB plus {ALIAS_BYTES_PER_BYTE} times the file's size"
             );
             self.error(at, cause)
-        })?;
-        Ok(())
+        })
     }
 }
 
@@ -288,21 +334,15 @@ struct Size {
 
 impl Size {
     fn of(value: &Value) -> Self {
-        let own = Self {
-            bytes: size_of::<Value>() + value.as_str().map_or(0, str::len),
-            depth: 0,
-        };
-        let add = |sum: Self, key: &str, child: &Value| {
-            let child = Self::of(child);
-            Self {
-                bytes: sum.bytes + key.len() + child.bytes,
-                depth: sum.depth.max(child.depth + 1),
-            }
-        };
-        match value {
-            Value::Array(items) => items.iter().fold(own, |sum, item| add(sum, "", item)),
-            Value::Object(fields) => fields.iter().fold(own, |sum, (k, v)| add(sum, k, v)),
-            _ => own,
+        Self {
+            bytes: size_of::<Value>() + footprint(value),
+            depth: depth_of(value),
         }
     }
+}
+
+fn depth_of(value: &Value) -> usize {
+    let fields = value.as_object().into_iter().flat_map(Map::values);
+    let inner = value.as_array().into_iter().flatten().chain(fields);
+    inner.map(|child| depth_of(child) + 1).max().unwrap_or(0)
 }

@@ -58,7 +58,9 @@ fn numeric(text: &str) -> Option<Value> {
     })
 }
 
-fn integer(text: &str) -> Option<Value> {
+/// In any of Go's bases, and with any underscores.
+pub fn integer(text: &str) -> Option<Value> {
+    let text = &text.replace('_', "");
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),

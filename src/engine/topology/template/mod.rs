@@ -1,209 +1,261 @@
-//! Go templates as Cluster API runs them. They are users' programs, so each run has a budget.
+//! Go templates as Cluster API runs them, with Sprig's functions.
+//!
+//! `gotmpl` parses them. They run here, since its values have no `int64` and no map that `set` can
+//! change, and since each step must be paid for.
 
-mod budget;
-mod collections;
-mod format;
 mod functions;
-mod semver;
-mod strings;
+mod print;
+mod run;
 #[cfg(test)]
 mod tests;
+mod value;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use gotmpl::parse::{ActionNode, CommandNode, Expr, ListNode, Node, Parser, PipeNode, Pos};
-use gotmpl::{Template, TemplateError};
-use serde_json::Value;
+use foldhash::HashMap;
+use gotmpl::TemplateError;
+use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
+use serde_json::Value as Json;
+use smol_str::SmolStr;
 
-use super::variables::Visible;
 use super::{DIGEST_PREFIX, Fault};
-pub use strings::regex;
+use crate::engine::model::budget::{Budget, OverBudget};
+use crate::engine::model::yaml;
+use crate::engine::schema::Patterns;
+use run::Run;
+use value::Value;
 
-/// No template can define this name, or call the functions that [`prepare`] adds.
-const MAIN: &str = "\0";
-
-pub struct Program {
-    template: Result<Template, Fault>,
-    /// The paths of the variables that it reads. An empty one stands for all.
-    reads: BTreeSet<String>,
-}
-
-impl Program {
-    pub fn parse(source: &str) -> Self {
-        if let Some(hidden) = source.strip_prefix(DIGEST_PREFIX) {
-            return Self {
-                template: Err(Fault::Unknown(
-                    "has a template that the snapshot hides".into(),
-                )),
-                reads: match hidden.split_once(READS) {
-                    Some((_, paths)) => paths.split_whitespace().map(|it| it[1..].into()).collect(),
-                    None => [String::new()].into(),
-                },
-            };
-        }
-        let mut reads = BTreeSet::new();
-        let trees = Parser::new(source, "{{", "}}").and_then(Parser::parse);
-        let template = trees.map_err(fault).map(|(mut main, defined)| {
-            prepare(
-                &mut main,
-                Roots {
-                    dot: true,
-                    dollar: true,
-                },
-                &mut reads,
-            );
-            let template = functions::template().add_parse_tree(MAIN, main);
-            defined.into_iter().fold(template, |template, mut it| {
-                prepare(&mut it.body, Roots::default(), &mut reads);
-                template.add_parse_tree(&it.name, it.body)
-            })
-        });
-        Self { template, reads }
-    }
-
-    pub fn reads(&self) -> Vec<&str> {
-        self.reads.iter().map(String::as_str).collect()
-    }
-
-    /// Its output, read as YAML.
-    pub fn run(&self, visible: &Visible) -> Result<Value, Fault> {
-        let is_read = |name: &&str| {
-            self.reads
-                .iter()
-                .any(|path| path.is_empty() || path.split('.').next() == Some(name))
-        };
-        let read = visible.names().into_iter().filter(is_read);
-        let data =
-            read.filter_map(|name| Some((name.into(), format::from_json(visible.get(name)?))));
-        let output = self.output(&gotmpl::Value::Map(Arc::new(data.collect())))?;
-        format::from_yaml(&output)
-    }
-
-    fn output(&self, data: &gotmpl::Value) -> Result<String, Fault> {
-        let template = self.template.as_ref().map_err(Fault::clone)?;
-        let mut output = budget::start();
-        template
-            .execute_template_fmt(&mut output, MAIN, data)
-            .map_err(fault)?;
-        Ok(output.0)
-    }
-}
+/// One run may use only this much, so that a runaway template leaves the others computable.
+const MOST_STEPS: usize = 4_000_000;
+const MOST_BYTES: usize = 8 << 20;
+/// The parser recurses for each `else if`.
+const MOST_BRANCHES: usize = 256;
 
 /// In a snapshot, this follows a hidden template's digest. The variables that it reads come next.
 pub const READS: &str = " reads";
 
-/// The crate's own messages may quote values.
-fn fault(error: TemplateError) -> Fault {
-    match error {
-        TemplateError::Parse { line, .. } | TemplateError::Lex { line, .. } => Fault::Fails(
-            format!("has a template that cannot be parsed, at its line {line}"),
-        ),
-        TemplateError::UndefinedFunction(name) => {
-            Fault::Unknown(format!("uses {name}, which the guard does not compute"))
-        }
-        TemplateError::Exec(message) if message.contains("non-function") => {
-            Fault::Unknown("calls a method, which the guard does not compute".into())
-        }
-        TemplateError::RecursionLimit | TemplateError::RangeIterLimit | TemplateError::Write => {
-            Fault::Unknown(
-                "has a template that passes the guard's limits on steps, depth or output".into(),
-            )
-        }
-        TemplateError::TypeMismatch { expected, got } => Fault::Fails(format!(
-            "has a template that gives {got} to a function that takes {expected}"
-        )),
-        _ => Fault::Fails("has a template that fails with these variables".into()),
-    }
+type Result<T> = std::result::Result<T, Fault>;
+
+/// The names that lead to a value. With none, it stands for all variables.
+pub type VariablePath = Vec<SmolStr>;
+
+pub struct Program {
+    trees: Result<Trees>,
+    /// None of them lies within another.
+    reads: Vec<VariablePath>,
 }
 
-/// Whether `.` and `$` stand for all the variables. Otherwise they hold something already read.
-#[derive(Clone, Copy, Default)]
-struct Roots {
-    dot: bool,
-    dollar: bool,
+struct Trees {
+    main: ListNode,
+    defined: HashMap<SmolStr, ListNode>,
 }
 
-/// Notes what `list` reads, makes it pay for its steps, and makes it print as Go does.
-fn prepare(list: &mut ListNode, roots: Roots, reads: &mut BTreeSet<String>) {
-    let mut steps = 1;
-    for node in &mut list.nodes {
-        let keeps_dot = matches!(node, Node::If(_));
-        match node {
-            Node::Action(action) => {
-                steps += note(&action.pipe, roots, reads);
-                if action.pipe.decl.is_empty() {
-                    action.pipe.commands.push(call(functions::SHOW, None));
-                }
-            }
-            Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
-                steps += note(&branch.pipe, roots, reads);
-                let inner = Roots {
-                    dot: roots.dot && keeps_dot,
-                    ..roots
+impl Program {
+    /// `budget` holds the program's memory.
+    pub fn parse(source: &str, budget: &Budget) -> std::result::Result<Self, OverBudget> {
+        let mut survey = Survey::default();
+        let trees = match source.strip_prefix(DIGEST_PREFIX) {
+            Some(hidden) => {
+                let noted = hidden.split_once(READS).map_or(".", |(_, paths)| paths);
+                let names = |path: &str| {
+                    path.split('.')
+                        .filter(|name| !name.is_empty())
+                        .map(Into::into)
+                        .collect()
                 };
-                prepare(&mut branch.body, inner, reads);
-                branch
-                    .else_body
-                    .iter_mut()
-                    .for_each(|it| prepare(it, roots, reads));
+                survey.reads.extend(noted.split_whitespace().map(names));
+                Err(Fault::Unknown(
+                    "has a template that the snapshot hides".into(),
+                ))
             }
-            Node::Template(used) => {
-                let nothing = || pipe(call(functions::NOTHING, None));
-                steps += note(used.pipe.get_or_insert_with(nothing), roots, reads);
+            None => {
+                let actions = source.split("{{").skip(1);
+                let code: usize = actions
+                    .map(|rest| 4 + rest.find("}}").unwrap_or(rest.len()))
+                    .sum();
+                budget.work(4 * source.len())?;
+                budget.hold(2 * source.len() + 64 * code)?;
+                // A quoted `}}` makes code look like text, so the tokens get room for the worst case.
+                let tokens = budget.share();
+                tokens.hold(192 * source.len())?;
+                survey.parse(source)
             }
-            Node::List(list) => prepare(list, roots, reads),
-            Node::Text(_) | Node::Define(_) | Node::Break(_) | Node::Continue(_) => {}
-        }
+        };
+        budget.hold(128 * survey.expressions)?;
+        let mut reads = Vec::from_iter(survey.reads);
+        reads.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(Self { trees, reads })
     }
-    let pay = pipe(call(functions::SPEND, Some(steps)));
-    list.nodes.insert(
-        0,
-        Node::Action(ActionNode {
-            pos: list.pos,
-            pipe: pay,
-        }),
-    );
-}
 
-/// Notes what `pipe` reads, and returns how many steps it takes.
-fn note(pipe: &PipeNode, roots: Roots, reads: &mut BTreeSet<String>) -> i64 {
-    let mut steps = 0;
-    for mut expression in pipe.commands.iter().flat_map(|it| &it.args) {
-        while let Expr::Chain(_, inner, _) = expression {
-            expression = inner;
-        }
-        steps += 1;
-        match expression {
-            Expr::Dot(_) if roots.dot => reads.extend([String::new()]),
-            Expr::Field(_, path) if roots.dot => reads.extend([path.join(".")]),
-            Expr::Variable(_, name, path) if roots.dollar && name == "$" => {
-                reads.extend([path.join(".")])
-            }
-            Expr::Pipe(_, inner) => steps += note(inner, roots, reads),
-            _ => {}
-        }
+    pub fn reads(&self) -> &[VariablePath] {
+        &self.reads
     }
-    steps
-}
 
-fn call(function: &str, argument: Option<i64>) -> CommandNode {
-    let pos = Pos::new(0, 0);
-    let argument = argument.map(|it| Expr::Number(pos, gotmpl::parse::Number::Int(it)));
-    let args = [Expr::Identifier(pos, function.into())]
-        .into_iter()
-        .chain(argument);
-    CommandNode {
-        pos,
-        args: args.collect(),
+    /// Its output, read as YAML. `inputs` are the values that it reads, each with its path.
+    pub fn run(
+        &self,
+        inputs: &[(&[SmolStr], &Json)],
+        patterns: &Patterns,
+        budget: &Budget,
+    ) -> Result<Json> {
+        let budget = budget.capped(MOST_STEPS, MOST_BYTES);
+        let output = self.output(inputs, patterns, &budget)?;
+        // The parser's messages quote the text, so none is passed on.
+        yaml::output(&output, &budget)?
+            .ok_or_else(|| Fault::Fails("has a template whose output is not YAML".into()))
+    }
+
+    fn output(
+        &self,
+        inputs: &[(&[SmolStr], &Json)],
+        patterns: &Patterns,
+        budget: &Budget,
+    ) -> Result<String> {
+        let trees = self.trees.as_ref().map_err(Fault::clone)?;
+        Run::new(trees, patterns, budget).output(Value::from_inputs(inputs, budget)?)
     }
 }
 
-fn pipe(command: CommandNode) -> PipeNode {
-    PipeNode {
-        pos: command.pos,
-        decl: Vec::new(),
-        commands: vec![command],
-        is_assign: false,
+/// Finds what a template reads, and the faults that Go finds as it parses and `gotmpl` does not.
+#[derive(Default)]
+struct Survey {
+    reads: BTreeSet<VariablePath>,
+    declared: Vec<SmolStr>,
+    expressions: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    /// Whether `.` and `$` stand for all the variables. Otherwise they hold something already read.
+    dot_is_root: bool,
+    dollar_is_root: bool,
+    in_range: bool,
+}
+
+fn unparsable(line: usize) -> Fault {
+    Fault::Fails(format!(
+        "has a template that cannot be parsed, at its line {line}"
+    ))
+}
+
+impl Survey {
+    fn parse(&mut self, source: &str) -> Result<Trees> {
+        if source.matches("else").count() > MOST_BRANCHES
+            || source.matches(":=").count() > 4 * MOST_BRANCHES
+        {
+            return Err(OverBudget::Cap.into());
+        }
+        // The parser overlooks an `end` too many or too few. The mark then ends up elsewhere.
+        let marked = format!("{source}\0");
+        let parsed = Parser::new(&marked, "{{", "}}").and_then(Parser::parse);
+        let (mut main, definitions) = parsed.map_err(|error| match error {
+            TemplateError::Parse { line: 0, .. } => OverBudget::Cap.into(),
+            TemplateError::Parse { line, .. } | TemplateError::Lex { line, .. } => unparsable(line),
+            _ => unparsable(1),
+        })?;
+        match main.nodes.last_mut() {
+            Some(Node::Text(last)) if last.text.ends_with('\0') => {
+                last.text = last.text[..last.text.len() - 1].into();
+            }
+            _ => return Err(unparsable(source.lines().count())),
+        }
+        let root = Scope {
+            dot_is_root: true,
+            dollar_is_root: true,
+            in_range: false,
+        };
+        self.list(&main, root)?;
+        let mut defined = HashMap::default();
+        for definition in definitions {
+            self.list(&definition.body, Scope::default())?;
+            defined.insert(definition.name, definition.body);
+        }
+        Ok(Trees { main, defined })
     }
+
+    fn list(&mut self, list: &ListNode, scope: Scope) -> Result<()> {
+        let outer = self.declared.len();
+        for node in &list.nodes {
+            match node {
+                Node::Action(action) => self.pipe(&action.pipe, scope)?,
+                Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
+                    let before = self.declared.len();
+                    self.pipe(&branch.pipe, scope)?;
+                    let inner = Scope {
+                        dot_is_root: scope.dot_is_root && matches!(node, Node::If(_)),
+                        in_range: scope.in_range || matches!(node, Node::Range(_)),
+                        ..scope
+                    };
+                    self.list(&branch.body, inner)?;
+                    branch
+                        .else_body
+                        .iter()
+                        .try_for_each(|body| self.list(body, scope))?;
+                    self.declared.truncate(before);
+                }
+                Node::Template(used) => used
+                    .pipe
+                    .iter()
+                    .try_for_each(|pipe| self.pipe(pipe, scope))?,
+                Node::List(list) => self.list(list, scope)?,
+                Node::Break(at) | Node::Continue(at) if !scope.in_range => {
+                    return Err(unparsable(at.line));
+                }
+                Node::Text(_) | Node::Define(_) | Node::Break(_) | Node::Continue(_) => {}
+            }
+        }
+        self.declared.truncate(outer);
+        Ok(())
+    }
+
+    fn pipe(&mut self, pipe: &PipeNode, scope: Scope) -> Result<()> {
+        for mut expression in pipe.commands.iter().flat_map(|command| &command.args) {
+            self.expressions += 1;
+            while let Expr::Chain(_, inner, _) = expression {
+                expression = inner;
+            }
+            match expression {
+                Expr::Dot(_) if scope.dot_is_root => self.reads.extend([Vec::new()]),
+                Expr::Field(_, path) if scope.dot_is_root => self.reads.extend([path.clone()]),
+                Expr::Variable(_, name, path) if name == "$" => {
+                    self.reads
+                        .extend(scope.dollar_is_root.then(|| path.clone()));
+                }
+                Expr::Variable(at, name, _) if !self.declared.contains(name) => {
+                    return Err(unparsable(at.line));
+                }
+                Expr::Identifier(_, name) if functions::find(name).is_none() => {
+                    return Err(Fault::Fails(format!(
+                        "has a template that calls {name}, which Cluster API does not offer"
+                    )));
+                }
+                Expr::Pipe(_, inner) => self.pipe(inner, scope)?,
+                _ => {}
+            }
+        }
+        if !pipe.is_assign {
+            self.declared.extend(pipe.decl.iter().cloned());
+        }
+        Ok(())
+    }
+}
+
+/// Runs `source` on a few variables.
+#[cfg(fuzzing)]
+pub fn fuzz(source: &str) {
+    let data = serde_json::json!({"s": "a b", "n": 3, "l": ["a", 1, {"k": null}], "m": {"a": {"b": true}}});
+    let budget = Budget::for_review();
+    if let Ok(program) = Program::parse(source, &budget) {
+        let _ = program.run(&[(&[], &data)], &Patterns::default(), &budget);
+    }
+}
+
+/// Go fails here too.
+fn failure() -> Fault {
+    Fault::Fails("has a template that fails with these variables".into())
+}
+
+/// Go has an answer here that this code lacks.
+fn unsupported(what: &str) -> Fault {
+    Fault::Unknown(format!("uses {what}, which the guard does not compute"))
 }
