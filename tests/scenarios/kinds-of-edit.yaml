@@ -138,3 +138,12 @@
   edit: {NodePool/workers-1: {spec.release.image: "registry.example/release:4.15.30"}}
   verdict: warn
   rules: [rollout-in-progress]
+
+- name: a deferred pool that still rolls at its old version keeps its cluster's slot
+  state: [standalone, topology, topology-md-0-upgrading, topology-md-1-deferred]
+  given: {MachineDeployment/prod-md-1: {status.conditions: [{type: RollingOut, status: "True", lastTransitionTime: "2026-03-02T11:50:00Z"}]}}
+  policy: &one-slot {limits: {clustersAtOnce: 1}}
+  edit: &other-template {MachineDeployment/workers: {spec.template.spec.infrastructureRef.name: spare}}
+  verdict: deny
+  rules: [too-many-rollouts]
+- {name: a deferred pool at rest takes none, state: [standalone, topology, topology-md-0-upgrading, topology-md-1-deferred], policy: *one-slot, edit: *other-template, verdict: allow}

@@ -70,6 +70,8 @@ pub struct Rollout<'a> {
     pub activity: Activity,
     /// It counts as upgrading because its topology does, but has not been handed the version yet.
     pub queued: bool,
+    /// Its upgrade is deferred, but a rollout at its old version is not over.
+    pub(super) still_rolls: bool,
     /// Its platform has turned the version down, and has begun nothing.
     pub(super) turned_down: bool,
     /// Its first new machine does not come up, so a fix would replace nothing that works.
@@ -107,7 +109,7 @@ impl Rollout<'_> {
 
     /// Whether it is in mid-upgrade, or replacing machines at the same version.
     pub fn is_busy(&self) -> bool {
-        self.activity.is_mid_upgrade() || self.activity == Activity::Rolling
+        self.activity.is_mid_upgrade() || self.activity == Activity::Rolling || self.still_rolls
     }
 
     /// Whether its own machines are in mid-upgrade.

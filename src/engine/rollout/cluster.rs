@@ -380,6 +380,7 @@ fn enqueue(state: &mut Rollout, topology: Option<&Version>, deferred: bool) {
     state.from = std::mem::replace(&mut state.to, topology.cloned());
     (state.target_on_any_machine, state.progress) = (false, Progress::default());
     if deferred {
+        state.still_rolls = state.activity == Activity::Rolling;
         (state.activity, state.cause) = (
             Activity::Waiting,
             Some("its upgrade is deferred in the topology".into()),

@@ -120,6 +120,7 @@ pub(super) fn observe<'a>(
         half: None,
         activity: Activity::Settled,
         queued: false,
+        still_rolls: false,
         turned_down: false,
         false_start: false,
         motion: Motion::default(),

@@ -110,8 +110,10 @@ impl Cluster {
     /// Whether a machine is being replaced, or would be at the next step.
     fn is_moving(&self) -> bool {
         let release = self.groups[0].asked.release;
-        let moves =
-            |group: &Group| group.is_rolling && !group.is_paused && group.asked.release <= release;
+        let moves = |group: &Group| {
+            let works = group.machines.iter().any(|machine| machine.has_joined);
+            works && group.is_rolling && !group.is_paused && group.asked.release <= release
+        };
         !self.is_paused && self.groups.iter().any(moves)
     }
 
@@ -251,7 +253,8 @@ impl Run {
             edits.push(Edit::PauseCluster(c, false));
             let ceiling = cluster.groups[0].asked.release;
             for (g, group) in cluster.groups.iter().enumerate() {
-                edits.push(Edit::PausePool(c, g, false));
+                // A cluster that is too large to resume at once resumes a pool at a time.
+                edits.push(Edit::PausePool(c, g, cluster.is_paused));
                 let has_bad_image = cluster.goal(group, self.world.bases).image == BAD_IMAGE;
                 edits.extend(has_bad_image.then_some(Edit::Image(c, g, 0)));
                 edits.extend(
@@ -275,6 +278,7 @@ impl Run {
 
 #[test]
 fn no_limit_is_passed_and_every_fleet_can_settle() {
+    // `SEEDS=1000` searches further.
     let seeds = std::env::var("SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
     let (mut started, mut refused) = (0, 0);
     for seed in 0..seeds {
