@@ -102,18 +102,58 @@ impl Kustomizations {
 
     /// The folders whose kustomization would change one of `files`.
     pub fn changing<'a>(&self, files: impl Iterator<Item = &'a str>) -> BTreeSet<&Path> {
-        let mut queue: Vec<_> = files
-            .filter_map(|it| Path::new(it).canonicalize().ok())
-            .collect();
-        let mut reached = HashSet::new();
-        while let Some(path) = queue.pop() {
-            let above = path.ancestors().filter_map(|it| self.unreadable.get(it));
-            let users = self.users.get(&path).into_iter().flatten().chain(above);
-            queue.extend(users.filter(|it| reached.insert(*it)).cloned());
-        }
-        let folders = reached
-            .into_iter()
-            .filter_map(|it| self.transforming.get(it));
+        let including = self.including(canonical(files)).into_iter();
+        let folders = including.filter_map(|folder| self.transforming.get(folder));
         folders.map(PathBuf::as_path).collect()
     }
+
+    /// The first of the `edited` files that is a kustomization or a patch, and bears on one of `files`.
+    pub fn edited_above<'e>(
+        &self,
+        files: &BTreeSet<String>,
+        edited: &'e BTreeSet<String>,
+    ) -> Option<&'e String> {
+        let is_kustomizes =
+            |file: &&String| is_kustomization(file.as_ref()) || self.is_patch(file.as_ref());
+        let mut edited = edited.iter().filter(is_kustomizes).peekable();
+        edited.peek()?;
+        let files = canonical(files.iter().map(String::as_str));
+        // A kustomization may just have dropped a file that is beside it or below it.
+        let mut above: HashSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
+        above.extend(
+            self.including(files.clone())
+                .into_iter()
+                .map(PathBuf::as_path),
+        );
+        edited.find(|file| {
+            let file = Path::new(file).canonicalize().unwrap_or_default();
+            let patched = self
+                .users
+                .get(&file)
+                .into_iter()
+                .flatten()
+                .map(PathBuf::as_path);
+            let own = file.parent().filter(|_| is_kustomization(&file));
+            patched.chain(own).any(|folder| above.contains(folder))
+        })
+    }
+
+    /// The folders whose kustomization includes one of the files in `queue`, or may.
+    fn including(&self, mut queue: Vec<PathBuf>) -> HashSet<&PathBuf> {
+        let mut reached = HashSet::new();
+        while let Some(path) = queue.pop() {
+            let above = path
+                .ancestors()
+                .filter_map(|folder| self.unreadable.get(folder));
+            let users = self.users.get(&path).into_iter().flatten().chain(above);
+            queue.extend(users.filter(|folder| reached.insert(*folder)).cloned());
+        }
+        reached
+    }
+}
+
+fn canonical<'a>(files: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+    files
+        .filter_map(|file| Path::new(file).canonicalize().ok())
+        .collect()
 }

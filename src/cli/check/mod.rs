@@ -86,7 +86,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         rest: &rest,
     };
     let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
-    let is_incomplete = !unrendered.is_empty() || !rest.unread_base.is_empty();
+    let is_incomplete = !unrendered.is_empty() || !rest.unplanned.is_empty();
     let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
     // "0 denied" would pass for an answer.
     let is_all_unrendered = unrendered.len() > 0 && rest.unchanged.unwrap_or(0) == 0;
@@ -102,6 +102,12 @@ pub async fn run(args: Args) -> Result<Outcome> {
     }
     let total = results::total(&results);
     let total = match (is_incomplete || !rest.errors.is_empty(), total.is_empty()) {
+        (false, true) if rest.unchanged.is_some() && !rest.unguarded.is_empty() => {
+            format!(
+                "{total}, unless through what is not guarded: {}",
+                summary.unguarded_kinds()
+            )
+        }
         (false, _) => total.to_string(),
         (true, false) => format!("{total}, and may do more in files that could not be judged"),
         (true, true) => "may replace machines, through files that could not be judged".to_owned(),

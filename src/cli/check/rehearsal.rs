@@ -91,7 +91,11 @@ impl Rehearsal {
         let mut by_position = HashMap::new();
         for ((at, change), mut lines) in positions.into_iter().zip(changes).zip(plans) {
             for line in &mut lines {
-                if let Some(&(least, most)) = self.loaded.size_ranges.get(&line.object) {
+                // A MachinePool's bounds are in its provider's half.
+                let pool = self.loaded.fleet.get(&line.object).into_iter();
+                let halves = pool.flat_map(Facts::templates).map(|(id, _)| id);
+                let mut ids = [&line.object].into_iter().chain(halves);
+                if let Some(&(least, most)) = ids.find_map(|id| self.loaded.size_ranges.get(id)) {
                     line.machines = MachineCount::between(least, most);
                 }
             }

@@ -30,6 +30,11 @@ impl RunSummary<'_> {
         skipped.filter(|it| it.is_guarded(profiles))
     }
 
+    pub fn unguarded_kinds(&self) -> String {
+        let kinds = self.rest.unguarded.iter().map(|kind| printable(kind));
+        list(kinds.collect::<BTreeSet<_>>(), 5)
+    }
+
     pub fn text(&self, lists_skipped: bool) -> String {
         let Remainder {
             unguarded,
@@ -70,8 +75,7 @@ impl RunSummary<'_> {
             text += &format!(" {unchanged} unchanged.");
         }
         if !unguarded.is_empty() {
-            let kinds: BTreeSet<_> = unguarded.iter().map(|it| printable(it)).collect();
-            let (number, kinds) = (unguarded.len(), list(kinds, 5));
+            let (number, kinds) = (unguarded.len(), self.unguarded_kinds());
             text += &format!(" {number} skipped as not guarded: {kinds}.");
         }
         if !skipped_files.is_empty() {

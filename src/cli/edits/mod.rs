@@ -58,8 +58,8 @@ pub struct Remainder {
     pub errors: Vec<Error>,
     /// With a base: how many guarded objects the commit leaves as they are.
     pub unchanged: Option<usize>,
-    /// Why each object or file of the base that a plan may need cannot be read.
-    pub unread_base: Vec<Error>,
+    /// With a base: what the plan may need, and has to do without.
+    pub unplanned: Vec<Error>,
     /// Whether the base is the only fleet.
     pub is_from_git: bool,
 }

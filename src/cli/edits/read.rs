@@ -1,9 +1,9 @@
 //! From paths to manifests, and to the fleet that they are judged against.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, anyhow};
 use serde_json::Value;
 
 use super::stored::{load, load_around};
@@ -46,6 +46,7 @@ impl EditArgs {
         }
         let objects = Objects::read(&inputs, deleted, base)?;
 
+        let edited_files = objects.edited_files();
         let is_from_git = objects.base.is_some() && !self.source.is_named();
         let loader = match is_from_git {
             true => Loader::new(None, Vec::new(), self.source.policy.as_deref())?,
@@ -103,6 +104,10 @@ impl EditArgs {
             sorted.rest.errors.extend(errors);
         }
         sorted.rest.is_from_git = is_from_git;
+        let guarded = sorted.manifests.iter().chain(&sorted.unchanged);
+        let guarded_files = guarded
+            .map(|manifest| manifest.origin.file_name().to_owned())
+            .collect();
         if is_from_git {
             sorted.take_base_as_state(&mut stored);
         }
@@ -121,13 +126,22 @@ impl EditArgs {
         }
 
         let Sorted {
-            manifests, rest, ..
+            manifests,
+            mut rest,
+            ..
         } = sorted;
-        let unread = list(rest.unread_base.iter().map(|error| format!("{error:#}")), 1);
-        loaded.gaps.extend(
-            (!unread.is_empty())
-                .then(|| format!("the plan leaves out what cannot be read in the base: {unread}")),
+        let unbuilt = inputs
+            .kustomizations
+            .edited_above(&guarded_files, &edited_files);
+        rest.unplanned.extend(
+            unbuilt.map(|file| {
+                anyhow!("{file} changes, and its kustomization is not built without -k")
+            }),
         );
+        let unread = list(rest.unplanned.iter().map(|error| format!("{error:#}")), 1);
+        loaded
+            .gaps
+            .extend((!unread.is_empty()).then(|| format!("the plan is incomplete: {unread}")));
         if !manifests.is_empty() || rest.unchanged.is_some() {
             loaded.warn_of_gaps();
         }
@@ -155,7 +169,6 @@ impl Objects {
             // The commit may delete the last object.
             Some(base) => {
                 unread.iter_mut().for_each(|file| file.excuse(&base.unread));
-                base.unread.retain(|file| !file.is_among(&unread));
                 unchanged = base.take_unchanged(&mut applied);
             }
             None => unread.extend(leftovers.empty),
@@ -183,6 +196,22 @@ impl Objects {
         })
     }
 
+    /// The files that differ from the base's, and are still there.
+    fn edited_files(&self) -> BTreeSet<String> {
+        let Some(base) = &self.base else {
+            return BTreeSet::new();
+        };
+        let unread = self
+            .unread
+            .iter()
+            .filter(|file| !file.is_among(&base.unread));
+        let with_objects = self.applied.iter().map(|object| object.origin.file_name());
+        with_objects
+            .chain(unread.map(|file| &*file.file))
+            .map(str::to_owned)
+            .collect()
+    }
+
     fn earlier(&self) -> impl Iterator<Item = &Object> {
         let changed = self.base.iter().flat_map(|base| &base.objects);
         self.unchanged.iter().chain(changed)
@@ -206,6 +235,9 @@ impl Objects {
             }
             (manifests, others)
         };
+        let mut base = self.base;
+        base.iter_mut()
+            .for_each(|base| base.unread.retain(|file| !file.is_among(&self.unread)));
         let (broken, skipped_files): (Vec<_>, _) = self
             .unread
             .into_iter()
@@ -217,13 +249,16 @@ impl Objects {
         };
         let (mut manifests, others) = read(self.applied, &mut rest.errors);
         let (mut deleted, mut other_deleted) = read(self.deleted, &mut rest.errors);
-        let (unchanged, unchanged_others) = read(self.unchanged, &mut rest.unread_base);
-        rest.unchanged = self.base.is_some().then_some(unchanged.len());
-        let base = self.base.unwrap_or_default();
+        let (unchanged, unchanged_others) = read(self.unchanged, &mut rest.unplanned);
+        rest.unchanged = base.is_some().then_some(unchanged.len());
+        let base = base.unwrap_or_default();
         let matters = |file: &&UnreadFile| file.is_error(profiles) || file.is_guarded(profiles);
-        rest.unread_base
+        rest.unplanned
             .extend(base.unread.iter().filter(matters).map(UnreadFile::error));
-        let (earlier, earlier_others) = read(base.objects, &mut rest.unread_base);
+        let (earlier, earlier_others) = read(base.objects, &mut rest.unplanned);
+        for error in &mut rest.unplanned {
+            *error = anyhow!("in the base, {error:#}");
+        }
         let removed = base::pair(&mut manifests, earlier);
         // A GitOps tool tries again until each object finds what it needs, whatever the files' order.
         if rest.unchanged.is_some() {
@@ -438,7 +473,10 @@ fn warn_of_kustomizations(
             list(folders.iter().map(|it| it.display()), 3),
             shell_quote(&first.to_string_lossy())
         ));
-    } else if manifests.is_empty() && rest.unguarded.iter().any(|it| it == "Kustomization") {
+    } else if manifests.is_empty()
+        && rest.unchanged.is_none()
+        && rest.unguarded.iter().any(|it| it == "Kustomization")
+    {
         terminal::warn("a Kustomization is not built: pass -k DIR, which runs `kustomize build`");
     }
 }

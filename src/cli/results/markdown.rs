@@ -34,7 +34,7 @@ pub fn markdown(
     };
     let findings = || results.iter().flat_map(|judged| &judged.findings);
     let warnings = findings().filter(|finding| !finding.denies()).count();
-    let mut totals = Vec::from_iter(total.map(|total| format!("this {total}")));
+    let mut totals = Vec::from_iter(total.map(|total| format!("this {}", escaped(total, length))));
     for (sort, words) in [
         (DenialSort::MustChange, "must change"),
         (DenialSort::WillWait, "will wait"),

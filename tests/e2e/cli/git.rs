@@ -182,6 +182,42 @@ fn a_broken_file_fails_only_the_commit_that_breaks_it_and_never_passes_for_harml
 }
 
 #[test]
+fn an_edit_that_only_another_tool_can_render_never_passes_for_harmless() {
+    let repository = Repository::new();
+    for (file, text) in [
+        (
+            "clusters/kustomization.yaml",
+            "resources: [class.yaml, shop.yaml]\n",
+        ),
+        ("apps/kustomization.yaml", "resources: [release.yaml]\n"),
+        (
+            "apps/release.yaml",
+            "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}}\n",
+        ),
+    ] {
+        repository.0.write(&format!("repo/{file}"), text);
+    }
+    repository.run("git add -A && git commit -qm more").ok();
+    for (edit, total) in [
+        (
+            "echo 'namespace: a' >>apps/kustomization.yaml",
+            "replaces no machine",
+        ),
+        (
+            "sed -i 's/name: a/name: b/' apps/release.yaml",
+            "replaces no machine, unless through what is not guarded: HelmRelease",
+        ),
+        (
+            "sed -i 's/, shop.yaml//' clusters/kustomization.yaml",
+            "may replace machines, through files that could not be judged",
+        ),
+    ] {
+        repository.run(edit).ok();
+        assert_eq!(repository.plan("-f . --base-ref HEAD"), total);
+    }
+}
+
+#[test]
 fn the_hook_stops_a_commit_that_must_change() {
     let repository = Repository::new();
     let hooks = fs::read_to_string(crate::support::repository(".pre-commit-hooks.yaml")).unwrap();
