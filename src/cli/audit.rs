@@ -97,7 +97,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
 
 /// The worst first.
 fn findings_table(judged: &[Judged]) -> String {
-    let mut findings: Vec<_> = judged.iter().flat_map(|it| &it.findings).collect();
+    let mut findings: Vec<_> = judged.iter().flat_map(|object| &object.findings).collect();
     if findings.is_empty() {
         return String::new();
     }
@@ -121,7 +121,7 @@ fn not_guarded(kinds: &[String]) -> String {
 
 /// Says where it looked, so that an empty namespace is not taken for a clean fleet.
 fn summary(judged: &[Judged], asked: Option<&str>, narrowed_to: Option<&str>) -> String {
-    let findings = judged.iter().map(|it| it.findings.len()).sum();
+    let findings = judged.iter().map(|object| object.findings.len()).sum();
     let (findings, objects) = (count(findings, "finding"), count(judged.len(), "object"));
     let reach = match (asked, narrowed_to) {
         (Some(name), _) => format!(" of namespace {name}. -A scans every namespace"),

@@ -55,9 +55,9 @@ pub async fn run(args: Args) -> Result<Outcome> {
     let mut named = std::collections::BTreeMap::new();
     let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| {
         let facts = kind
-            .filter(|it| it.role != Role::Evidence)
+            .filter(|kind| kind.role != Role::Evidence)
             .map(|kind| Facts::read(kind, object));
-        if let Some(facts) = facts.filter(|it| args.target.is(it, namespace.as_deref())) {
+        if let Some(facts) = facts.filter(|facts| args.target.is(facts, namespace.as_deref())) {
             named.insert(facts.id.clone(), (facts, object.clone()));
         }
     };
@@ -78,9 +78,9 @@ pub async fn run(args: Args) -> Result<Outcome> {
     for (facts, object) in named.values() {
         let (summary, readings) = (summary(facts, &view), readings(&facts.kind, object));
         if let FactsFormat::Text = args.output {
-            let cells = |it: &KeyReading| {
-                [&it.key, &it.gives, &it.from]
-                    .map(|it| shorten(&printable(it), LONGEST_CELL).to_string())
+            let cells = |reading: &KeyReading| {
+                [&reading.key, &reading.gives, &reading.from]
+                    .map(|cell| shorten(&printable(cell), LONGEST_CELL).to_string())
             };
             let lines: String = summary
                 .iter()
@@ -119,8 +119,8 @@ fn summary(facts: &Facts, view: &View) -> Vec<String> {
     }];
     lines.extend(
         view.cluster_of(facts)
-            .filter(|it| it.id != facts.id)
-            .map(|it| format!("It belongs to {}.", it.id)),
+            .filter(|cluster| cluster.id != facts.id)
+            .map(|cluster| format!("It belongs to {}.", cluster.id)),
     );
     let is_missing = |(relation, id): &&(Relation, _)| match relation {
         Relation::Alias => false,
@@ -162,7 +162,7 @@ fn readings(kind: &KindProfile, object: &Value) -> Vec<KeyReading> {
     let written = serde_json::from_str(&kind.written).unwrap_or_default();
     let mut readings = Vec::new();
     for key in WrittenKey::all_in(&written) {
-        let Some(usage) = key.usage().filter(|it| *it != PathUse::Entry) else {
+        let Some(usage) = key.usage().filter(|usage| *usage != PathUse::Entry) else {
             continue;
         };
         for (place, written) in key.alternatives() {

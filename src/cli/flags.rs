@@ -42,7 +42,7 @@ pub struct NamespaceArgs {
 impl NamespaceArgs {
     /// The namespace asked for, or `None` for all. Saved state has no context to take one from.
     pub fn resolve(&self, cluster: Option<&ApiClient>) -> Option<String> {
-        let of_context = || cluster.map(|it| it.default_namespace().to_owned());
+        let of_context = || cluster.map(|cluster| cluster.default_namespace().to_owned());
         let chosen = self.namespace.clone().or_else(of_context);
         chosen.filter(|_| !self.all_namespaces)
     }

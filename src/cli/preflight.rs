@@ -149,7 +149,7 @@ async fn wait(args: &Args, source: &Loader, mut began: Instant, latest: &mut Res
             Ok(judged) => judged
                 .findings
                 .iter()
-                .filter(|it| it.denies())
+                .filter(|finding| finding.denies())
                 .map(waiting_for)
                 .collect(),
             Err(error) => vec![(String::new(), format!("trying again: {error:#}"))],
@@ -165,7 +165,8 @@ async fn wait(args: &Args, source: &Loader, mut began: Instant, latest: &mut Res
     }
 }
 
-/// What counts as news, and what is shown when it is. Mere passing of time does not count.
+/// The text by which two answers are compared, and the text to print when they differ. The first
+/// leaves out how long it has taken.
 fn waiting_for(finding: &Finding) -> (String, String) {
     let gist = format!("{}{:?}", finding.headline(), finding.nodes_done());
     (gist, format!("waiting: {}", finding.message()))
@@ -175,8 +176,8 @@ fn waiting_for(finding: &Finding) -> (String, String) {
 async fn look(args: &Args, source: &Loader) -> Result<(Judged, Vec<String>)> {
     let own_holds = std::env::var(holds::UID_VARIABLE).unwrap_or_default();
     let question = Question {
-        to: args.to.as_ref().map(|it| &it.release),
-        from: args.from.as_ref().map(|it| &it.release),
+        to: args.to.as_ref().map(|to| &to.release),
+        from: args.from.as_ref().map(|from| &from.release),
         own_holds: own_holds.split_whitespace().collect(),
     };
     let (mut judged, gaps) = match &args.cluster {
@@ -201,7 +202,7 @@ async fn look_at_managed(
         && loaded
             .policies
             .iter()
-            .any(|it| it.spec.limits.clusters_at_once.is_some())
+            .any(|policy| policy.spec.limits.clusters_at_once.is_some())
     {
         loaded = source.load(None).await?;
     }

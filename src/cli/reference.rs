@@ -46,7 +46,7 @@ fn section(command: &mut Command) -> String {
     let (name, about) = (command.get_name(), command.get_about().unwrap());
     let arguments = command
         .get_arguments()
-        .filter(|it| it.get_id() != "help" && !it.is_hide_set());
+        .filter(|argument| argument.get_id() != "help" && !argument.is_hide_set());
     let rows: String = arguments.map(row).collect();
     format!(
         "\n## {name}\n\n{about}.\n\n```text\n{usage}\n```\n\n| Argument | Meaning |\n|---|---|\n{rows}"
@@ -54,7 +54,7 @@ fn section(command: &mut Command) -> String {
 }
 
 fn row(argument: &Arg) -> String {
-    let short = argument.get_short().map(|it| format!("-{it}, "));
+    let short = argument.get_short().map(|letter| format!("-{letter}, "));
     let mut help = argument
         .get_help()
         .expect("every argument has help")
@@ -63,7 +63,7 @@ fn row(argument: &Arg) -> String {
         let values = argument.get_possible_values();
         let values: Vec<_> = values
             .iter()
-            .map(|it| format!("`{}`", it.get_name()))
+            .map(|value| format!("`{}`", value.get_name()))
             .collect();
         if !values.is_empty() && !argument.is_hide_possible_values_set() {
             write!(help, ": {}", values.join(", ")).unwrap();
@@ -97,14 +97,15 @@ fn the_generated_pages_are_current() {
 #[test]
 fn every_documented_command_line_parses() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["", "docs", "examples", "certs"].map(|it| fs::read_dir(root.join(it)).unwrap());
+    let folders =
+        ["", "docs", "examples", "certs"].map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let files = folders
         .into_iter()
         .flatten()
         .map(|entry| entry.unwrap().path());
     let mut parsed = 0;
-    for file in
-        files.filter(|it| it.extension() == Some("md".as_ref()) && !it.ends_with("commands.md"))
+    for file in files
+        .filter(|file| file.extension() == Some("md".as_ref()) && !file.ends_with("commands.md"))
     {
         let page = fs::read_to_string(&file).unwrap().replace("\\\n", " ");
         let blocks = page.split("```").skip(1).step_by(2);

@@ -103,7 +103,7 @@ fn by_rule(rows: &[&RefusalRow]) -> String {
             .entry(&row.rule)
             .or_insert((RefusalCounts::default(), row));
         *sum = sum.plus(row.total());
-        *latest = std::cmp::max_by_key(*latest, *row, |it| it.last_time);
+        *latest = std::cmp::max_by_key(*latest, *row, |row| row.last_time);
     }
     let mut rules: Vec<_> = rules.into_values().collect();
     rules.sort_by_key(|(sum, _)| Reverse(sum.all()));
@@ -173,7 +173,7 @@ fn exemption(username: &str, policy: &PolicySet) -> Option<Value> {
     })
 }
 
-/// It only spares advice that was taken already, so one who may not list policies does without.
+/// The policies only hide advice that was taken already, so a user who may not list them gets all of it.
 async fn policy(cluster: &ApiClient) -> Result<PolicySet> {
     let mut policies = Vec::new();
     if let Some(resource) = cluster

@@ -33,7 +33,7 @@ impl SourceArgs {
     /// Makes the commands that the findings suggest reach the cluster that was read.
     pub fn address(&self, results: &mut [Judged]) {
         let connection = self.connection_flags();
-        for finding in results.iter_mut().flat_map(|it| &mut it.findings) {
+        for finding in results.iter_mut().flat_map(|judged| &mut judged.findings) {
             finding.audience.connection.clone_from(&connection);
         }
     }
@@ -47,9 +47,11 @@ impl SourceArgs {
         } = &self.connect;
         let kubeconfig = kubeconfig
             .iter()
-            .map(|it| format!("--kubeconfig={}", it.display()));
-        let flags = kubeconfig.chain(context.iter().map(|it| format!("--context={it}")));
-        flags.map(|it| format!(" {}", shell_quote(&it))).collect()
+            .map(|path| format!("--kubeconfig={}", path.display()));
+        let flags = kubeconfig.chain(context.iter().map(|name| format!("--context={name}")));
+        flags
+            .map(|flag| format!(" {}", shell_quote(&flag)))
+            .collect()
     }
 }
 

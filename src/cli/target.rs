@@ -40,7 +40,7 @@ impl KindAndName {
     /// The one cluster, control plane or pool that it names, in `namespace` or in any.
     pub fn find<'a>(&self, fleet: &'a Fleet, namespace: Option<&str>) -> Result<&'a Facts> {
         let groups = fleet.iter().filter(|facts| facts.machine_group().is_some());
-        let mut found: Vec<_> = groups.filter(|it| self.is(it, namespace)).collect();
+        let mut found: Vec<_> = groups.filter(|group| self.is(group, namespace)).collect();
         found.sort_by_key(|facts| &facts.id);
         match found.as_slice() {
             [one] => Ok(one),
@@ -73,6 +73,8 @@ impl KindAndName {
         facts.id.name == self.name
             && (own.is_empty() || namespace.is_none_or(|namespace| own == namespace))
             && facts.id.kind.group.starts_with(group)
-            && spellings().iter().any(|it| it.eq_ignore_ascii_case(word))
+            && spellings()
+                .iter()
+                .any(|spelling| spelling.eq_ignore_ascii_case(word))
     }
 }

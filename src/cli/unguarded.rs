@@ -61,9 +61,9 @@ impl PoolLikeKinds {
         let unknown = self
             .0
             .iter()
-            .filter(|it| profiles.kind(&it.group, &it.kind).is_none());
+            .filter(|kind| profiles.kind(&kind.group, &kind.kind).is_none());
         unknown
-            .map(|it| printable(&format!("{}.{}", it.kind, it.group)).to_string())
+            .map(|kind| printable(&format!("{}.{}", kind.kind, kind.group)).to_string())
             .collect()
     }
 }

@@ -49,7 +49,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         true => None,
         false => Some(async { installed(&args.connect.connect().await?).await }.await),
     };
-    let answer = asked.as_ref().and_then(|it| it.as_ref().ok());
+    let answer = asked.as_ref().and_then(|answer| answer.as_ref().ok());
     if args.output == VersionFormat::Json {
         let mut json = json!({"client": {"version": client}});
         if let Some(installed) = answer {
@@ -76,21 +76,21 @@ async fn installed(cluster: &ApiClient) -> Result<Option<InstalledGuard>> {
     let configuration = cluster.call(action, configurations.get_opt(NAME)).await?;
     let first = configuration
         .iter()
-        .flat_map(|it| it.webhooks.iter().flatten())
+        .flat_map(|configuration| configuration.webhooks.iter().flatten())
         .next();
-    let address = first.map(|it| &it.client_config);
-    if let Some(url) = address.and_then(|it| it.url.as_ref()) {
+    let address = first.map(|webhook| &webhook.client_config);
+    if let Some(url) = address.and_then(|address| address.url.as_ref()) {
         let annotations = configuration.as_ref().map(ResourceExt::annotations);
         return Ok(Some(InstalledGuard {
             version: annotations
-                .and_then(|it| it.get(VERSION_ANNOTATION))
+                .and_then(|annotations| annotations.get(VERSION_ANNOTATION))
                 .cloned(),
             place: format!("outside the cluster, at {}", split_url(url).0),
         }));
     }
 
-    let service = address.and_then(|it| it.service.as_ref());
-    let namespace = service.map_or(NAME, |it| &it.namespace);
+    let service = address.and_then(|address| address.service.as_ref());
+    let namespace = service.map_or(NAME, |service| &service.namespace);
     let deployments = Api::<Deployment>::namespaced(cluster.client(), namespace);
     let deployment = cluster.call("get deployments.apps", deployments.get_opt(NAME));
     let Some(Deployment { spec, status, .. }) = deployment.await? else {
@@ -101,9 +101,13 @@ async fn installed(cluster: &ApiClient) -> Result<Option<InstalledGuard>> {
     };
     let spec = spec.unwrap_or_default();
     let containers = spec.template.spec.unwrap_or_default().containers;
-    let container = containers.into_iter().find(|it| it.name == NAME);
-    let image = container.and_then(|it| it.image).unwrap_or_default();
-    let ready = status.and_then(|it| it.ready_replicas).unwrap_or(0);
+    let container = containers
+        .into_iter()
+        .find(|container| container.name == NAME);
+    let image = container
+        .and_then(|container| container.image)
+        .unwrap_or_default();
+    let ready = status.and_then(|status| status.ready_replicas).unwrap_or(0);
     let replicas = spec.replicas.unwrap_or(1);
     let unregistered = service.map_or(", not registered as a webhook", |_| "");
     Ok(Some(InstalledGuard {

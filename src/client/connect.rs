@@ -70,7 +70,11 @@ impl ConnectArgs {
                 }
             }
         };
-        let contexts: Vec<_> = kubeconfig.contexts.iter().map(|it| &*it.name).collect();
+        let contexts: Vec<_> = kubeconfig
+            .contexts
+            .iter()
+            .map(|context| &*context.name)
+            .collect();
         let wanted = self
             .context
             .as_ref()

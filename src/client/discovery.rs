@@ -54,7 +54,7 @@ impl ApiClient {
     /// such thing; a failure to ask is an error.
     pub async fn discover(&self, group: &str, name: &str) -> Result<Option<Resource>, Error> {
         let mut served = self.discover_group(group).await?.into_iter();
-        Ok(served.find(|it| it.plural == name || it.kind == name))
+        Ok(served.find(|resource| resource.plural == name || resource.kind == name))
     }
 
     /// Every resource of a group, each at the most preferred version that serves it.
@@ -63,7 +63,7 @@ impl ApiClient {
         let mut found: Vec<Resource> = Vec::new();
         for version in self.versions(group).await? {
             let mut served = self.discover_version(group, &version).await?;
-            served.retain(|new| found.iter().all(|it| it.plural != new.plural));
+            served.retain(|new| found.iter().all(|known| known.plural != new.plural));
             found.extend(served);
         }
         Ok(found)
@@ -85,11 +85,11 @@ impl ApiClient {
             Err(error) if error.is_not_found() => return Ok(Vec::new()),
             served => served?.versioned_resources(version),
         };
-        let resource = |(it, capabilities): (ApiResource, ApiCapabilities)| Resource {
-            group: it.group,
-            version: it.version,
-            kind: it.kind,
-            plural: it.plural,
+        let resource = |(api, capabilities): (ApiResource, ApiCapabilities)| Resource {
+            group: api.group,
+            version: api.version,
+            kind: api.kind,
+            plural: api.plural,
             namespaced: capabilities.scope == Scope::Namespaced,
         };
         Ok(served.into_iter().map(resource).collect())
@@ -130,7 +130,11 @@ impl ApiClient {
         };
         let action = format!("discover the API group {group:?}");
         match self.call(&action, call).await {
-            Ok(group) => Ok(group.versions.into_iter().map(|it| it.version).collect()),
+            Ok(group) => Ok(group
+                .versions
+                .into_iter()
+                .map(|version| version.version)
+                .collect()),
             Err(error) if error.is_not_found() => Ok(Vec::new()),
             Err(error) => Err(error),
         }

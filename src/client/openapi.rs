@@ -38,7 +38,9 @@ impl ApiClient {
         let read = |text: &str| serde_json::from_str::<OpenApiIndex>(text);
         let paths = self.read_path("/openapi/v3", read).await?.paths.into_iter();
         Ok(paths
-            .filter_map(|(path, it)| Some((path.strip_prefix("apis/")?.to_owned(), it.url)))
+            .filter_map(|(path, document)| {
+                Some((path.strip_prefix("apis/")?.to_owned(), document.url))
+            })
             .collect())
     }
 

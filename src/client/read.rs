@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::{ApiClient, Error, Resource};
 
 const PAGE_SIZE: u32 = 100;
-/// One page is all that is ever held whole, so this sets the peak of memory. The API server counts
+/// Only one page of a list is in memory at a time, so its size sets the peak. The API server counts
 /// objects, not bytes: a page that turns out longer is dropped and asked for again with fewer.
 const PAGE_BYTES: usize = 4 << 20;
 

@@ -157,9 +157,9 @@ impl Inputs {
             }
             let skipped = &leftovers.unread[skipped_before..];
             if !found && !skipped.iter().any(UnreadFile::is_fatal) {
-                let first = skipped.first().map(|it| {
+                let first = skipped.first().map(|file| {
                     let count = skipped.len();
-                    format!(" ({count} skipped, the first being {})", it.error())
+                    format!(" ({count} skipped, the first being {})", file.error())
                 });
                 let error = anyhow!("{name}: no objects found{}", first.unwrap_or_default());
                 leftovers.empty.push(UnreadFile::fatal(name, &error));
@@ -208,13 +208,13 @@ impl InputFile {
             return Err(UnreadFile::set_aside(&text, form));
         }
         // Nothing of a file is used until all of it has proved to be manifests.
-        let mut held = Vec::new();
+        let mut found = Vec::new();
         let lists = each(&mut |object| {
-            held.push(object);
+            found.push(object);
             Ok(())
         });
         let lists = lists.map_err(|error| UnreadFile::broken(&text, &error, true))?;
-        held.into_iter().try_for_each(visit).map_err(fatal)?;
+        found.into_iter().try_for_each(visit).map_err(fatal)?;
         Ok(lists)
     }
 

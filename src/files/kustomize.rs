@@ -85,8 +85,8 @@ impl Kustomizations {
                 _ => continue,
             };
             let entries = value.as_array().into_iter().flatten();
-            let paths = entries.filter_map(|it| it.as_str().or(it["path"].as_str()));
-            for path in paths.filter_map(|it| folder.join(it).canonicalize().ok()) {
+            let paths = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
+            for path in paths.filter_map(|path| folder.join(path).canonicalize().ok()) {
                 let users = self.users.entry(path.clone()).or_default();
                 users.push(folder.clone());
                 named.insert(path);
@@ -96,7 +96,7 @@ impl Kustomizations {
 
     pub(super) fn is_patch(&self, file: &Path) -> bool {
         let is_only_patch =
-            |it: PathBuf| self.patches.contains(&it) && !self.resources.contains(&it);
+            |path: PathBuf| self.patches.contains(&path) && !self.resources.contains(&path);
         !self.patches.is_empty() && file.canonicalize().is_ok_and(is_only_patch)
     }
 

@@ -61,10 +61,10 @@ impl Object {
             };
             let bytes = text
                 .chars()
-                .filter_map(move |it| u8::try_from(narrow(u32::from(it))).ok());
+                .filter_map(move |letter| u8::try_from(narrow(u32::from(letter))).ok());
             bytes
                 .filter(u8::is_ascii_alphanumeric)
-                .map(|it| it.to_ascii_lowercase())
+                .map(|byte| byte.to_ascii_lowercase())
         }
         let text = |key| self.value[key].as_str().unwrap_or_default();
         let (kind, api_version) = (text("kind"), text("apiVersion"));
@@ -72,10 +72,10 @@ impl Object {
         let mut guarded = profiles
             .kinds()
             .iter()
-            .filter(|it| it.role != Role::Evidence);
-        match guarded
-            .find(|it| letters(&it.kind).eq(letters(kind)) && letters(&it.group).eq(letters(group)))
-        {
+            .filter(|profile| profile.role != Role::Evidence);
+        match guarded.find(|profile| {
+            letters(&profile.kind).eq(letters(kind)) && letters(&profile.group).eq(letters(group))
+        }) {
             Some(meant) => bail!(
                 "{}: no cluster serves the kind {kind} in {api_version}: did you mean {} in {}/VERSION?",
                 self.origin.locate(&["kind"]),
@@ -120,7 +120,7 @@ impl Origin {
 
     /// The same for a field that is spelled `spec.windows[0].schedule`.
     pub fn find(&self, field: &str) -> Place {
-        let steps = field.split(['.', '[', ']']).filter(|it| !it.is_empty());
+        let steps = field.split(['.', '[', ']']).filter(|step| !step.is_empty());
         self.locate(&steps.collect::<Vec<_>>())
     }
 

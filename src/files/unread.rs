@@ -53,8 +53,9 @@ impl RawForm {
         // A ytt directive, or a Go or Jinja action where YAML could have none.
         static ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?mR)^(#@[ a-z]|\{\{|\{%)"));
         let mut folders = path.ancestors().skip(1);
-        if folders.any(|it| it.ends_with("templates") && it.with_file_name("Chart.yaml").is_file())
-        {
+        if folders.any(|folder| {
+            folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
+        }) {
             Some(Self::HelmTemplate)
         } else if is_patch {
             Some(Self::Patch)
@@ -155,16 +156,18 @@ impl UnreadFile {
             profiles
                 .kinds()
                 .iter()
-                .filter(|it| it.role != Role::Evidence)
+                .filter(|profile| profile.role != Role::Evidence)
         };
         let is_guarded = |kind: &String| {
             let in_group = |group: &String| profiles.kind(group, kind);
             kind == GuardPolicy::KIND
-                || groups.is_empty() && guarded().any(|it| it.kind == *kind)
-                || (groups.iter().filter_map(in_group)).any(|it| it.role != Role::Evidence)
+                || groups.is_empty() && guarded().any(|profile| profile.kind == *kind)
+                || (groups.iter().filter_map(in_group))
+                    .any(|profile| profile.role != Role::Evidence)
         };
         kinds.iter().any(is_guarded)
-            || kinds.is_empty() && guarded().any(|it| groups.iter().any(|group| it.group == *group))
+            || kinds.is_empty()
+                && guarded().any(|profile| groups.iter().any(|group| profile.group == *group))
     }
 
     pub fn error(&self) -> anyhow::Error {

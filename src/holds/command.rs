@@ -65,7 +65,7 @@ impl SignalRelay {
                 status = child.wait() => break status?,
                 Some(kind) = self.0.next() => {
                     if let Some(id) = child.id().filter(|_| !came_from_keyboard(kind)) {
-                        // It fails only if the command has just ended, which the next turn sees.
+                        // Signalling fails only if the command has just ended, which the loop sees next.
                         let _ = kill(Pid::from_raw(id.cast_signed()), kind);
                     }
                 }

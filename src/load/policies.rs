@@ -112,7 +112,10 @@ impl<'a> PolicyCollector<'a> {
     }
 
     fn in_force(&self) -> Vec<Arc<GuardPolicy>> {
-        let stored = self.stored.values().filter_map(|it| it.in_force.clone());
+        let stored = self
+            .stored
+            .values()
+            .filter_map(|policy| policy.in_force.clone());
         self.given.map_or_else(|| stored.collect(), <[_]>::to_vec)
     }
 }

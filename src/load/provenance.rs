@@ -35,7 +35,7 @@ impl Provenance {
     /// `oc adm must-gather` and `oc adm inspect` write their start into a file, as Go prints a
     /// time: `2026-03-02 10:00:00.123456789 +0100 CET m=+0.07`.
     pub(super) fn of_must_gather(folder: &Path) -> Option<Self> {
-        let file = Some(folder.join("timestamp")).filter(|it| it.is_file())?;
+        let file = Some(folder.join("timestamp")).filter(|file| file.is_file())?;
         let text = files::read_text(&file).ok()?;
         let mut words = text.split_whitespace();
         let (date, time, offset) = (words.next()?, words.next()?, words.next()?);

@@ -43,7 +43,7 @@ pub fn read_state(
     let all = policies.combined();
     let is_new = |kind: &&Arc<KindProfile>| {
         let mut known = known.profiles().kinds().iter();
-        !known.any(|it| Arc::ptr_eq(it, kind))
+        !known.any(|other| Arc::ptr_eq(other, kind))
     };
     if all.profiles().kinds().iter().any(|kind| is_new(&kind)) {
         leftovers =
@@ -55,7 +55,7 @@ pub fn read_state(
             );
     }
     let unread = || leftovers.unread.iter().chain(&leftovers.empty);
-    if let Some(broken) = unread().find(|it| it.is_error(all.profiles())) {
+    if let Some(broken) = unread().find(|file| file.is_error(all.profiles())) {
         return Err(broken.error());
     }
 
@@ -67,16 +67,18 @@ pub fn read_state(
         let gap = "the state is an empty List, which kubectl also prints when it fails";
         loaded.gaps.push(gap.to_owned());
     }
-    let unrendered = unread().filter(|it| it.is_guarded(all.profiles()));
-    match list(unrendered.map(|it| &it.file), 3).as_str() {
+    let unrendered = unread().filter(|file| file.is_guarded(all.profiles()));
+    match list(unrendered.map(|file| &file.file), 3).as_str() {
         "" => {}
         files => loaded.gaps.push(format!(
             "the state is read without {files}: templates, patches and encrypted files are skipped"
         )),
     }
     let snapshots = leftovers.lists.iter().filter_map(Provenance::of_list);
-    let gathered = paths.iter().filter_map(|it| Provenance::of_must_gather(it));
-    loaded.provenance = snapshots.chain(gathered).min_by_key(|it| it.taken_at);
+    let gathered = paths
+        .iter()
+        .filter_map(|path| Provenance::of_must_gather(path));
+    loaded.provenance = snapshots.chain(gathered).min_by_key(|saved| saved.taken_at);
     Ok(loaded)
 }
 
@@ -94,7 +96,7 @@ impl SavedState<'_> {
             let was_stored = object.value["metadata"].get("uid").is_some();
             let has_status = object.value["status"]
                 .as_object()
-                .is_some_and(|it| !it.is_empty());
+                .is_some_and(|status| !status.is_empty());
             if !was_stored && !has_status {
                 object.expect_rendered()?;
             }

@@ -211,10 +211,14 @@ fn default_pool(role: &str) -> Value {
     } else {
         vec![role, "worker"]
     };
+    let mut labels = json!({format!("{OPENSHIFT_POOL}{role}"): ""});
+    if matches!(role, "master" | "worker") {
+        labels["machineconfiguration.openshift.io/mco-built-in"] = "".into();
+    }
     json!({
         "apiVersion": "machineconfiguration.openshift.io/v1",
         "kind": "MachineConfigPool",
-        "metadata": {"name": role, "labels": {format!("{OPENSHIFT_POOL}{role}"): ""}},
+        "metadata": {"name": role, "labels": labels},
         "spec": {"machineConfigSelector": {"matchExpressions": [{"key": OPENSHIFT_ROLE, "operator": "In", "values": roles}]}},
     })
 }
@@ -249,17 +253,17 @@ pub fn openshift_objects<'v>(
         .filter(is_config)
         .map(identity)
         .collect();
-    let (mut implied, mut roles) = (Vec::new(), BTreeSet::new());
+    let (mut implied, mut roles, mut other_labels) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for object in base.iter().copied().chain(later).filter(is_config) {
         roles.extend(["master", "worker"]);
         roles.extend(object["metadata"]["labels"][OPENSHIFT_ROLE].as_str());
         let selected = object["spec"]["machineConfigPoolSelector"]["matchLabels"].as_object();
-        roles.extend(
-            selected
-                .into_iter()
-                .flatten()
-                .filter_map(|(label, _)| label.strip_prefix(OPENSHIFT_POOL)),
-        );
+        for (label, value) in selected.into_iter().flatten() {
+            match label.strip_prefix(OPENSHIFT_POOL) {
+                Some(role) => drop(roles.insert(role)),
+                None => drop(other_labels.insert((label.as_str(), text(value)))),
+            }
+        }
         match (text(&object["kind"]), text(&object["metadata"]["name"])) {
             // A version that comes into Git may be an upgrade.
             ("ClusterVersion", _) if known.insert(identity(object)) => {
@@ -276,5 +280,22 @@ pub fn openshift_objects<'v>(
     }
     let pools = roles.into_iter().map(default_pool);
     implied.extend(pools.filter(|pool| !known.contains(&identity(pool))));
+    // Somebody has put such a label on a pool by hand.
+    for (label, value) in other_labels {
+        let pools = base
+            .iter()
+            .copied()
+            .chain(&implied)
+            .filter(|object| object["kind"] == "MachineConfigPool");
+        if !pools
+            .map(over_default_pool)
+            .any(|pool| pool["metadata"]["labels"][label] == value)
+        {
+            let mut pool = default_pool(&format!("labelled {label}={value}"));
+            pool["metadata"]["labels"][label] = value.into();
+            pool["spec"]["machineConfigSelector"].take();
+            implied.push(pool);
+        }
+    }
     implied
 }

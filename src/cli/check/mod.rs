@@ -85,7 +85,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         rehearsal: &rehearsal,
         rest: &rest,
     };
-    let unrendered: Vec<_> = summary.unrendered().map(|it| it.error()).collect();
+    let unrendered: Vec<_> = summary.unrendered().map(|file| file.error()).collect();
     let is_incomplete = !unrendered.is_empty() || !rest.unplanned.is_empty();
     let unrendered = unrendered.into_iter().take(MOST_UNRENDERED);
     // "0 denied" would pass for an answer.
@@ -94,7 +94,7 @@ pub async fn run(args: Args) -> Result<Outcome> {
         rest.errors.extend(unrendered);
         return terminal::fail_with(rest.errors).map(|()| Outcome::Clear);
     }
-    unrendered.for_each(|it| terminal::warn(format_args!("not judged: {it}")));
+    unrendered.for_each(|error| terminal::warn(format_args!("not judged: {error}")));
 
     let mut words = summary.text(args.list_skipped);
     if matches!(args.output, CheckFormat::Markdown) {

@@ -21,7 +21,12 @@ pub fn of(finding: &Finding, change: &Change, manifest: &Manifest) -> Vec<Place>
             let mut place = manifest.origin.locate(&written);
             // A field that was removed leads to its parent, whose line may hold anything.
             let is_parent = written.len() < path.0.len();
-            if is_parent || change.fields.iter().any(|it| it.secret && it.path == *path) {
+            if is_parent
+                || change
+                    .fields
+                    .iter()
+                    .any(|field| field.secret && field.path == *path)
+            {
                 place.text.clear();
             }
             place
@@ -38,7 +43,7 @@ pub fn of(finding: &Finding, change: &Change, manifest: &Manifest) -> Vec<Place>
 /// As much of `path` as the manifest spells out. A list entry may stand elsewhere in it than in
 /// the merged object.
 fn written_part(path: &FieldPath, mut value: &Value) -> Vec<String> {
-    let follow = |step: &Step| {
+    let descend = |step: &Step| {
         let (segment, child) = match step {
             Step::Field(name) => (name.to_string(), value.get(name.as_str())?),
             Step::Entry { index, key: None } => (index.to_string(), value.get(index)?),
@@ -49,14 +54,14 @@ fn written_part(path: &FieldPath, mut value: &Value) -> Vec<String> {
                 let index = value
                     .as_array()?
                     .iter()
-                    .position(|it| it[field] == key.as_str())?;
+                    .position(|entry| entry[field] == key.as_str())?;
                 (index.to_string(), &value[index])
             }
         };
         value = child;
         Some(segment)
     };
-    path.0.iter().map_while(follow).collect()
+    path.0.iter().map_while(descend).collect()
 }
 
 /// The file that a suggested command can name.

@@ -27,7 +27,7 @@ impl RunSummary<'_> {
     pub fn unrendered(&self) -> impl Iterator<Item = &UnreadFile> {
         let profiles = self.rehearsal.loaded.policy.profiles();
         let skipped = self.rest.skipped_files.iter();
-        skipped.filter(|it| it.is_guarded(profiles))
+        skipped.filter(|file| file.is_guarded(profiles))
     }
 
     pub fn unguarded_kinds(&self) -> String {
@@ -49,7 +49,7 @@ impl RunSummary<'_> {
         let tally = |verdict| {
             self.results
                 .iter()
-                .filter(|it| it.verdict() == verdict)
+                .filter(|judged| judged.verdict() == verdict)
                 .count()
         };
         let [denied, warned, allowed] = [Verdict::Deny, Verdict::Warn, Verdict::Allow].map(tally);
@@ -106,20 +106,31 @@ impl RunSummary<'_> {
 
     /// The errors and warnings, a line each, for a reader who does not see standard error.
     pub fn omissions(&self) -> String {
-        let errors = self.rest.errors.iter().map(|it| format!("Error: {it:#}"));
-        let gaps = self.gaps().iter().map(|it| format!("Warning: {it}"));
+        let errors = self
+            .rest
+            .errors
+            .iter()
+            .map(|error| format!("Error: {error:#}"));
+        let gaps = self.gaps().iter().map(|gap| format!("Warning: {gap}"));
         let unrendered = self
             .unrendered()
-            .map(|it| format!("Not judged: {}", it.error()));
+            .map(|file| format!("Not judged: {}", file.error()));
         let lines = errors.chain(gaps).chain(unrendered).take(MOST_OMISSIONS);
-        lines.map(|it| format!("{}\n", printable(&it))).collect()
+        lines
+            .map(|line| format!("{}\n", printable(&line)))
+            .collect()
     }
 
     /// Adds its keys to the results. All but `skipped` are left out where they would be empty.
     pub fn add_to(&self, json: &mut Value) {
         json["skipped"] = self.rest.unguarded.len().into();
-        let skipped = |it: &UnreadFile| json!({"file": it.file, "cause": it.error().to_string()});
-        let errors = self.rest.errors.iter().map(|it| format!("{it:#}").into());
+        let skipped =
+            |file: &UnreadFile| json!({"file": file.file, "cause": file.error().to_string()});
+        let errors = self
+            .rest
+            .errors
+            .iter()
+            .map(|error| format!("{error:#}").into());
         let lists: [(_, Vec<Value>); 3] = [
             (
                 "skippedFiles",
@@ -128,10 +139,10 @@ impl RunSummary<'_> {
             ("errors", errors.collect()),
             (
                 "warnings",
-                self.gaps().iter().map(|it| it.as_str().into()).collect(),
+                self.gaps().iter().map(|gap| gap.as_str().into()).collect(),
             ),
         ];
-        for (key, entries) in lists.into_iter().filter(|(_, it)| !it.is_empty()) {
+        for (key, entries) in lists.into_iter().filter(|(_, entries)| !entries.is_empty()) {
             json[key] = entries.into();
         }
         if let Some(unchanged) = self.rest.unchanged {

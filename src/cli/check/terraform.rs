@@ -73,7 +73,12 @@ pub fn judge(path: &Path, args: &PlanArgs, source: &SourceArgs) -> Result<Vec<Ju
 }
 
 pub fn summary(results: &[Judged]) -> String {
-    let tally = |verdict| results.iter().filter(|it| it.verdict() == verdict).count();
+    let tally = |verdict| {
+        results
+            .iter()
+            .filter(|judged| judged.verdict() == verdict)
+            .count()
+    };
     let [denied, warned, allowed] = [Verdict::Deny, Verdict::Warn, Verdict::Allow].map(tally);
     let pools = count(results.len(), "ROSA machine pool");
     format!("{pools} judged: {denied} denied, {warned} with warnings, {allowed} allowed.\n")

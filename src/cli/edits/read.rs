@@ -440,7 +440,7 @@ fn warn_of_repeats(manifests: &[Manifest]) {
     let mut files = HashMap::new();
     let repeats = manifests.iter().filter_map(|Manifest { id, origin, .. }| {
         let file = origin.file_name();
-        let earlier = files.insert(id, file).filter(|it| *it != file)?;
+        let earlier = files.insert(id, file).filter(|earlier| *earlier != file)?;
         Some(format!("{id} in {earlier} and {file}"))
     });
     match list(repeats, 1).as_str() {
@@ -462,20 +462,22 @@ fn warn_of_kustomizations(
     let patches = rest
         .skipped_files
         .iter()
-        .filter(|it| it.is_guarded(profiles));
-    let judged = manifests.iter().map(|it| it.origin.file_name());
-    let files: HashSet<_> = judged.chain(patches.map(|it| it.file.as_str())).collect();
+        .filter(|file| file.is_guarded(profiles));
+    let judged = manifests.iter().map(|manifest| manifest.origin.file_name());
+    let files: HashSet<_> = judged
+        .chain(patches.map(|file| file.file.as_str()))
+        .collect();
     let folders = inputs.kustomizations.changing(files.into_iter());
     if let Some(first) = folders.first() {
         terminal::warn(format_args!(
             "the files are judged as written, without what kustomize would do to them in {}: \
              to judge what is applied, pass -k {}",
-            list(folders.iter().map(|it| it.display()), 3),
+            list(folders.iter().map(|folder| folder.display()), 3),
             shell_quote(&first.to_string_lossy())
         ));
     } else if manifests.is_empty()
         && rest.unchanged.is_none()
-        && rest.unguarded.iter().any(|it| it == "Kustomization")
+        && rest.unguarded.iter().any(|kind| kind == "Kustomization")
     {
         terminal::warn("a Kustomization is not built: pass -k DIR, which runs `kustomize build`");
     }

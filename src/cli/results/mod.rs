@@ -75,7 +75,7 @@ impl Judged {
         self.findings
             .iter()
             .enumerate()
-            .map(move |(index, it)| (it, places(index)))
+            .map(move |(index, finding)| (finding, places(index)))
     }
 }
 
@@ -106,7 +106,10 @@ fn denial(finding: &Finding) -> Option<DenialSort> {
 }
 
 pub fn outcome(results: &[Judged]) -> Outcome {
-    if results.iter().any(|it| it.verdict() == Verdict::Deny) {
+    if results
+        .iter()
+        .any(|judged| judged.verdict() == Verdict::Deny)
+    {
         Outcome::Refused
     } else {
         Outcome::Clear
@@ -114,7 +117,8 @@ pub fn outcome(results: &[Judged]) -> Outcome {
 }
 
 pub fn json(results: &[Judged]) -> Value {
-    let place = |it: &Place| json!({"file": it.file, "line": it.line, "column": it.column});
+    let place =
+        |place: &Place| json!({"file": place.file, "line": place.line, "column": place.column});
     let finding = |(finding, places): (&Finding, &[Place])| {
         let mut entry = json!({
             "rule": finding.rule.id,

@@ -45,7 +45,7 @@ pub fn plans(
     let label = palette.paint(Tone::Strong, "plan:");
     for (judged, entries) in results
         .iter()
-        .filter_map(|it| Some((it, it.plan.as_ref()?)))
+        .filter_map(|judged| Some((judged, judged.plan.as_ref()?)))
     {
         let headline = headline(judged, entries);
         let lines = lines(entries, length).into_iter().map(|(label, line)| {
@@ -189,8 +189,8 @@ pub fn add_impact(results: &[Judged], json: &mut Value) {
         if let Some(cluster) = &entry.cluster {
             json["cluster"] = json!({"kind": cluster.kind.kind, "namespace": cluster.namespace, "name": cluster.name});
         }
-        if let Some(doubt) = &entry.uncertain_because {
-            json["reason"] = doubt.as_str().into();
+        if let Some(reason) = &entry.uncertain_because {
+            json["reason"] = reason.as_str().into();
         }
         json
     };

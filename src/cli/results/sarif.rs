@@ -59,7 +59,9 @@ fn result(judged: &Judged, finding: &Finding, places: &[Place]) -> Value {
     let in_no_file = || physical_location((judged.object.to_string().replace(' ', "/"), 1, 1));
     let first = physical.next().unwrap_or_else(in_no_file);
     let location = json!({"logicalLocations": [object], "physicalLocation": first});
-    let related: Value = physical.map(|it| json!({"physicalLocation": it})).collect();
+    let related: Value = physical
+        .map(|place| json!({"physicalLocation": place}))
+        .collect();
     // A viewer takes `[text](target)` for a link, and the text quotes users' values.
     let message = literal(&finding.message()).replace("](", "\\](");
     json!({

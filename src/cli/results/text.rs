@@ -15,11 +15,11 @@ const LONGEST_LINE: usize = 160;
 pub fn text(results: &[Judged], palette: Palette) -> String {
     let findings = results.iter().flat_map(Judged::placed);
     findings
-        .map(|(it, places)| finding(it, places, palette))
+        .map(|(finding, places)| block(finding, places, palette))
         .collect()
 }
 
-fn finding(finding: &Finding, places: &[Place], palette: Palette) -> String {
+fn block(finding: &Finding, places: &[Place], palette: Palette) -> String {
     let tone = if finding.denies() {
         Tone::Bad
     } else {
@@ -29,7 +29,7 @@ fn finding(finding: &Finding, places: &[Place], palette: Palette) -> String {
     let action = palette.paint(tone, format_args!("{}:", finding.action.as_str()));
     let headline = palette.paint(Tone::Strong, headline);
     let places = places.iter().take(MOST_PLACES);
-    let snippets: String = places.map(|it| snippet(it, tone, palette)).collect();
+    let snippets: String = places.map(|place| snippet(place, tone, palette)).collect();
     format!("{action} {headline}{snippets}{details}\n\n")
 }
 

@@ -62,8 +62,16 @@ impl PoolArgs {
             "-o",
             "json",
         ]);
-        command.args(self.profile.iter().map(|it| format!("--profile={it}")));
-        command.args(self.region.iter().map(|it| format!("--region={it}")));
+        command.args(
+            self.profile
+                .iter()
+                .map(|profile| format!("--profile={profile}")),
+        );
+        command.args(
+            self.region
+                .iter()
+                .map(|region| format!("--region={region}")),
+        );
         let output = command.stdin(Stdio::null()).kill_on_drop(true).output();
         let output = timeout(PATIENCE, output).await;
         let output = output.context("`rosa describe machinepool` did not answer in two minutes")?;
@@ -72,8 +80,8 @@ impl PoolArgs {
             let said = String::from_utf8_lossy(&output.stderr);
             // Its warnings come first, and its error last.
             let said = said.lines().rfind(|line| !line.trim().is_empty());
-            let said = said.map_or(output.status.to_string(), |it| {
-                shorten(it, 500).into_owned()
+            let said = said.map_or(output.status.to_string(), |line| {
+                shorten(line, 500).into_owned()
             });
             bail!("`rosa describe machinepool` failed: {said}");
         }

@@ -43,7 +43,7 @@ pub async fn run(args: RosaWaitArgs) -> Result<Outcome> {
         pool.context("a pool of a classic cluster has no version of its own")
     };
     let mut pool = describe().await?;
-    let scheduled = pool.upgrade.as_ref().map(|it| it.to.clone());
+    let scheduled = pool.upgrade.as_ref().map(|upgrade| upgrade.to.clone());
     let target = args.version.clone().or(scheduled).with_context(|| {
         format!("{name} runs {} and has no upgrade scheduled; pass --version to say which version it should run", pool.runs)
     })?;
@@ -98,6 +98,6 @@ fn has_arrived(pool: &DescribedPool, target: &Version) -> bool {
     let is_open = pool
         .upgrade
         .as_ref()
-        .is_some_and(|it| it.to <= pool.runs && it.stage != UpgradeStage::Pending);
+        .is_some_and(|upgrade| upgrade.to <= pool.runs && upgrade.stage != UpgradeStage::Pending);
     (target.is_met_by(&pool.runs) || pool.runs > *target) && !is_open
 }

@@ -44,7 +44,12 @@ enum RotateFormat {
 pub async fn run(args: Args) -> Result<Outcome> {
     let mut edits = args.edits.read(&[], None).await?;
     terminal::fail_with(std::mem::take(&mut edits.rest.errors))?;
-    if args.selector.is_some() || edits.manifests.iter().any(|it| it.kind.role == Role::Class) {
+    if args.selector.is_some()
+        || edits
+            .manifests
+            .iter()
+            .any(|manifest| manifest.kind.role == Role::Class)
+    {
         read_clusters(&mut edits).await?;
     }
     let plan = Plan::of(&edits, args.selector.as_ref(), args.edits.source.now())?;
@@ -78,8 +83,8 @@ async fn read_clusters(edits: &mut Edits) -> Result<()> {
         .loaded
         .fleet
         .iter()
-        .filter(|it| it.link(&Relation::Class).is_some());
-    let mut unread: BTreeSet<_> = of_class.map(|it| &it.id).collect();
+        .filter(|facts| facts.link(&Relation::Class).is_some());
+    let mut unread: BTreeSet<_> = of_class.map(|cluster| &cluster.id).collect();
     let mut namespaces: Vec<_> = unread.iter().map(|id| id.namespace.as_str()).collect();
     namespaces.dedup();
     let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| {
@@ -103,7 +108,8 @@ async fn read_clusters(edits: &mut Edits) -> Result<()> {
 }
 
 fn as_json(plan: &Plan) -> Value {
-    let patch = |it: &Repointing| json!({"object": it.user, "patch": it.patch});
+    let patch =
+        |repointing: &Repointing| json!({"object": repointing.user, "patch": repointing.patch});
     let patches: Value = plan.repointings.iter().map(patch).collect();
     let mut json = json!({"templates": plan.templates, "patches": patches});
     if !plan.classes.is_empty() {
@@ -118,7 +124,7 @@ fn as_yaml(plan: &Plan, kubectl: &str) -> Result<String> {
         0 => "\n# There is nothing to point at the above.\n",
         _ => "\n# Create the above, then make these edits in Git or run them. Each replaces machines.\n",
     });
-    let comment = |it| format!("# {}\n", printable(&patch_command(it, kubectl)));
+    let comment = |repointing| format!("# {}\n", printable(&patch_command(repointing, kubectl)));
     text.extend(plan.repointings.iter().map(comment));
     Ok(text)
 }
@@ -130,7 +136,7 @@ fn as_script(plan: &Plan, kubectl: &str) -> Result<String> {
     text.extend(
         plan.repointings
             .iter()
-            .map(|it| patch_command(it, kubectl) + "\n"),
+            .map(|repointing| patch_command(repointing, kubectl) + "\n"),
     );
     Ok(text)
 }

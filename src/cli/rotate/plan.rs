@@ -51,7 +51,10 @@ impl Plan {
             if !matches!(role, Role::Template | Role::Class) || !is_edit(edits, manifest)? {
                 continue;
             }
-            if let Some(clone) = view.get(&manifest.id).filter(|it| it.marked.generated) {
+            if let Some(clone) = view
+                .get(&manifest.id)
+                .filter(|facts| facts.marked.generated)
+            {
                 plan.clones.push(where_to_edit(clone, view));
                 continue;
             }
@@ -76,7 +79,8 @@ impl Plan {
             }
         }
         // Patching a class would move all its clusters at once.
-        for user in users(&new_names, view).filter(|it| batch.is_some() && it.role() == Role::Class)
+        for user in
+            users(&new_names, view).filter(|user| batch.is_some() && user.role() == Role::Class)
         {
             if let Some(stored) = edits.stored.objects.get(&user.id) {
                 classes.entry(&user.id).or_insert_with(|| stored.clone());
@@ -95,11 +99,11 @@ impl Plan {
 
         let is_selected = |user: &Facts| {
             let mut labelled = [user].into_iter().chain(view.cluster_of(user));
-            batch.is_none_or(|batch| labelled.any(|it| batch.matches(&it.labels)))
+            batch.is_none_or(|batch| labelled.any(|facts| batch.matches(&facts.labels)))
         };
         let mut rollouts = CommitRollouts::default();
-        for user in
-            users(&new_names, view).filter(|it| !new_names.contains_key(&it.id) && is_selected(it))
+        for user in users(&new_names, view)
+            .filter(|user| !new_names.contains_key(&user.id) && is_selected(user))
         {
             if let Some(object) = edits.stored.objects.get(&user.id) {
                 let (patch, new) = repointed(user, object, &new_names)?;
@@ -109,9 +113,10 @@ impl Plan {
                     Write::Update { old: object, new },
                 );
                 let decision = decide_among(&change, view, &rollouts.slots);
-                let denials = decision.findings.iter().filter(|it| it.denies());
-                plan.cautions
-                    .extend(denials.map(|it| format!("a patch has to wait: {}", it.headline())));
+                let denials = decision.findings.iter().filter(|finding| finding.denies());
+                plan.cautions.extend(
+                    denials.map(|finding| format!("a patch has to wait: {}", finding.headline())),
+                );
                 rollouts.count(&decision);
                 plan.repointings.push(Repointing {
                     user: Subject::of(user),
@@ -136,12 +141,12 @@ impl Plan {
         let copy = successor(id, &repointed(stored, &edited, new_names)?.1)?;
         // A template that comes with the edit has to exist before a cluster moves.
         let named = Facts::read(&stored.kind, &copy);
-        let is_new = |it: &&Manifest| {
-            view.get(&it.id).is_none() && named.templates().any(|(id, _)| *id == it.id)
+        let is_new = |manifest: &&Manifest| {
+            view.get(&manifest.id).is_none() && named.templates().any(|(id, _)| *id == manifest.id)
         };
         let new = edits.manifests.iter().filter(is_new);
         self.templates
-            .extend(new.map(|it| apply::writable(&it.value)));
+            .extend(new.map(|manifest| apply::writable(&manifest.value)));
         new_names.insert(id, copy["metadata"]["name"].clone());
         self.classes.push(copy);
         Ok(())
@@ -165,8 +170,8 @@ fn is_edit(edits: &Edits, manifest: &Manifest) -> Result<bool> {
 /// MachineSet, at what its owner names.
 fn users<'a>(new_names: &NewNames, view: View<'a>) -> impl Iterator<Item = &'a Facts> + use<'a> {
     let users = new_names.keys().flat_map(|old| view.referrers(old));
-    let users = users.filter(|it| !it.marked.generated && !it.marked.deleting);
-    BTreeMap::from_iter(users.map(|it| (&it.id, it))).into_values()
+    let users = users.filter(|user| !user.marked.generated && !user.marked.deleting);
+    BTreeMap::from_iter(users.map(|user| (&user.id, user))).into_values()
 }
 
 /// The JSON Patch that points `object` at the successors of what it names, and its result.
@@ -177,7 +182,7 @@ fn repointed(user: &Facts, object: &Value, new_names: &NewNames) -> Result<(Valu
         |path: &str, value: &Value| json!({"op": "replace", "path": path, "value": value});
     for (path, reference) in links.templates.locate(object) {
         let template = ObjectId::referred_to(reference, &user.id.namespace);
-        if let Some(new_name) = template.as_ref().and_then(|it| new_names.get(it)) {
+        if let Some(new_name) = template.as_ref().and_then(|id| new_names.get(id)) {
             let [kind, name] = ["kind", "name"].map(|field| format!("{}/{field}", path.pointer()));
             operations.extend([
                 test(&kind, &reference["kind"]),
@@ -186,8 +191,8 @@ fn repointed(user: &Facts, object: &Value, new_names: &NewNames) -> Result<(Valu
             ]);
         }
     }
-    if let Some(new_name) = user.link(&Relation::Class).and_then(|it| new_names.get(it)) {
-        let Some((path, old_name)) = links.class.iter().find_map(|it| it.name.locate(object))
+    if let Some(new_name) = user.link(&Relation::Class).and_then(|id| new_names.get(id)) {
+        let Some((path, old_name)) = links.class.iter().find_map(|link| link.name.locate(object))
         else {
             bail!(
                 "the profile of {} does not give the field that names its class",
@@ -209,15 +214,15 @@ fn repointed(user: &Facts, object: &Value, new_names: &NewNames) -> Result<(Valu
 
 fn where_to_edit(clone: &Facts, view: View) -> String {
     let mut holders = [clone].into_iter().chain(view.referrers(&clone.id));
-    let cluster = holders.find_map(|it| view.cluster_of(it));
-    let class = cluster.and_then(|it| it.link(&Relation::Class));
+    let cluster = holders.find_map(|holder| view.cluster_of(holder));
+    let class = cluster.and_then(|cluster| cluster.link(&Relation::Class));
     let name =
         |id: Option<&ObjectId>, fallback: &str| id.map_or(fallback.to_owned(), ObjectId::to_string);
     format!(
         "{} is a clone that a topology owns, and would be replaced. Set a variable in \
          spec.topology of {}, or rotate the template that {} names.",
         clone.id,
-        name(cluster.map(|it| &it.id), "its cluster"),
+        name(cluster.map(|cluster| &cluster.id), "its cluster"),
         name(class, "its class"),
     )
 }

@@ -34,8 +34,9 @@ pub fn successor(id: &ObjectId, edited: &Value) -> Result<Value> {
 
 /// The old name, with a hash of the spec in place of any earlier one.
 fn hashed_name(old: &str, spec: &Value) -> String {
-    let is_hash =
-        |text: &str| text.len() == HASH_DIGITS && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_hash = |text: &str| {
+        text.len() == HASH_DIGITS && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+    };
     let stem = old
         .rsplit_once('-')
         .filter(|(_, end)| is_hash(end))

@@ -58,9 +58,13 @@ impl Merge {
             }
             (Value::Array(wanted), Value::Array(live)) if owners.own_entries() => {
                 let owners = owners.entries();
-                let stored: HashMap<_, _> =
-                    live.iter().rev().map(|it| (owners.key(it), it)).collect();
-                let wanted_keys: HashSet<_> = wanted.iter().map(|it| owners.key(it)).collect();
+                let stored: HashMap<_, _> = live
+                    .iter()
+                    .rev()
+                    .map(|entry| (owners.key(entry), entry))
+                    .collect();
+                let wanted_keys: HashSet<_> =
+                    wanted.iter().map(|entry| owners.key(entry)).collect();
                 let mut named = wanted.iter().map(|entry| {
                     let old = stored.get(&owners.key(entry)).copied();
                     self.server_side(entry, old.unwrap_or(&Value::Null), &owners.of(entry))
@@ -108,7 +112,7 @@ impl Merge {
                 let mut merged = fields(live);
                 merged.retain(|key, _| {
                     let named = wanted.contains_key(key) || applied.get(key).is_some();
-                    // With no schema to ask, the benefit of the doubt goes to the manifest.
+                    // Without a schema, a field that neither manifest names may be a default.
                     !named && (!self.schema_known || nobody_wrote(applied, &owners.field(key)))
                 });
                 for (key, value) in wanted {
@@ -125,7 +129,7 @@ impl Merge {
                 let [wanted, live, applied_list] = [wanted, live, applied].map(NamedEntries::of);
                 let replaced = entries.iter().enumerate().map(|(index, entry)| {
                     let [old, applied] = [&live, &applied_list]
-                        .map(|it| it.counterpart(entry, index, entries.len()));
+                        .map(|list| list.counterpart(entry, index, entries.len()));
                     self.replace(entry, old, applied, &owners.of(old))
                 });
                 let defaulted = live.all.iter().filter(|old| {
@@ -163,7 +167,7 @@ impl<'a> NamedEntries<'a> {
         let named = all
             .iter()
             .rev()
-            .filter_map(|it| Some((it["name"].as_str()?, it)));
+            .filter_map(|entry| Some((entry["name"].as_str()?, entry)));
         let by_name = named.collect();
         Self { all, by_name }
     }
@@ -172,7 +176,7 @@ impl<'a> NamedEntries<'a> {
     fn counterpart(&self, entry: &Value, index: usize, length: usize) -> &'a Value {
         let in_place = self.all.get(index);
         let found = match entry["name"].as_str() {
-            Some(name) if in_place.is_some_and(|it| it["name"] == name) => in_place,
+            Some(name) if in_place.is_some_and(|entry| entry["name"] == name) => in_place,
             Some(name) => self.by_name.get(name).copied(),
             // After an insertion or a removal, places no longer match.
             None => in_place.filter(|_| self.all.len() == length),

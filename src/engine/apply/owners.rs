@@ -19,10 +19,11 @@ pub const NAMED: bool = true;
 pub fn server_side_applier<'a>(live: &'a Value, manifest: &Value) -> Option<&'a str> {
     let share = |entry: &Value| overlap(&entry["fieldsV1"]["f:spec"], &manifest["spec"]);
     let manager = |entry: &'a Value| entry["manager"].as_str().unwrap_or_default();
-    let appliers = entries(live)
-        .filter(|it| it["operation"] == "Apply" && !manager(it).starts_with(CONTROLLER_PREFIX));
+    let appliers = entries(live).filter(|entry| {
+        entry["operation"] == "Apply" && !manager(entry).starts_with(CONTROLLER_PREFIX)
+    });
     let is_synced = live["metadata"]["labels"][format!("{FLUX_PREFIX}name")].is_string();
-    if is_synced && entries(live).any(|it| it["manager"] == FLUX) {
+    if is_synced && entries(live).any(|entry| entry["manager"] == FLUX) {
         return Some(FLUX);
     }
     let applier = appliers.max_by_key(|entry| (share(entry), entry["time"].as_str()))?;
@@ -49,7 +50,7 @@ pub fn is_left_alone(applier: Option<&str>, manifest: &Value) -> bool {
 
 fn flux_is_told(object: &Value, key: &str, value: &str) -> bool {
     let told = object["metadata"]["annotations"][format!("{FLUX_PREFIX}{key}")].as_str();
-    told.is_some_and(|it| it.eq_ignore_ascii_case(value))
+    told.is_some_and(|setting| setting.eq_ignore_ascii_case(value))
 }
 
 /// The outline of the spec that Helm last applied. Helm removes what its last manifest had and the
@@ -65,11 +66,12 @@ pub fn applied_by_helm(live: &Value) -> Option<Value> {
             fields.into()
         }
     }
-    let is_helm =
-        |it: &&Value| HELM.iter().any(|name| it["manager"] == *name) && it["operation"] == "Update";
+    let is_helm = |entry: &&Value| {
+        HELM.iter().any(|name| entry["manager"] == *name) && entry["operation"] == "Update"
+    };
     let entry = entries(live)
         .filter(is_helm)
-        .max_by_key(|it| it["time"].as_str())?;
+        .max_by_key(|entry| entry["time"].as_str())?;
     Some(json!({"spec": outline(entry["fieldsV1"].get("f:spec")?)}))
 }
 
@@ -123,7 +125,9 @@ impl<'a> Owners<'a> {
         let owner = |entry: &'a Value| {
             Some(Owner {
                 is_applier: is_applier(entry) && entry.get("subresource").is_none(),
-                fields: entry["fieldsV1"].as_object().filter(|it| !it.is_empty())?,
+                fields: entry["fieldsV1"]
+                    .as_object()
+                    .filter(|fields| !fields.is_empty())?,
             })
         };
         let sets: Vec<_> = entries(live).filter_map(owner).collect();
@@ -222,9 +226,8 @@ impl<'a> EntryOwners<'a> {
     pub fn key(&self, entry: &Value) -> String {
         match self.key_fields.is_empty() {
             true => entry.to_string(),
-            false => {
-                Value::from_iter(self.key_fields.iter().map(|it| entry[it].clone())).to_string()
-            }
+            false => Value::from_iter(self.key_fields.iter().map(|field| entry[field].clone()))
+                .to_string(),
         }
     }
 

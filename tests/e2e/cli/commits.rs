@@ -68,7 +68,7 @@ fn snapshot(state: &[Value]) -> Vec<Value> {
 
 #[test]
 fn each_commit_gets_its_answer_from_the_two_revisions() {
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); 11] = [
         ("topology/new", &["replace 4 east-work"]),
         (
             "topology/new-version",
@@ -90,6 +90,7 @@ fn each_commit_gets_its_answer_from_the_two_revisions() {
         ),
         ("api-version/new", &["replace 4 work"]),
         ("autoscaled/new", &["replace 2..50 work"]),
+        ("k0s-in-place/new", &["update 3 east-cp"]),
         ("unknown-pool-field/new", &["may-replace 5 spot"]),
     ];
     for (name, expected) in cases {
@@ -395,6 +396,39 @@ fn a_namespace_or_a_crd_takes_its_machines_along() {
         assert_eq!(
             answer(check(
                 &[("--delete", &container), ("--state", &fleet)],
+                "-o json"
+            )),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_config_reaches_the_openshift_pools_that_git_does_not_hold() {
+    for (label, expected) in [
+        (
+            "pools.operator.machineconfiguration.openshift.io/master",
+            &["master"][..],
+        ),
+        (
+            "machineconfiguration.openshift.io/mco-built-in",
+            &["master", "worker"],
+        ),
+        ("large-pods", &["labelled large-pods="]),
+    ] {
+        let config = |pods| {
+            [json!({
+                "apiVersion": "machineconfiguration.openshift.io/v1", "kind": "KubeletConfig", "metadata": {"name": "pods"},
+                "spec": {"machineConfigPoolSelector": {"matchLabels": {label: ""}}, "kubeletConfig": {"maxPods": pods}},
+            })]
+        };
+        let expected: Vec<_> = expected
+            .iter()
+            .map(|pool| format!("update 0..null {pool}"))
+            .collect();
+        assert_eq!(
+            answer(check(
+                &[("-f", &config(500)), ("--base", &config(250))],
                 "-o json"
             )),
             expected

@@ -110,11 +110,14 @@ fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
         });
         assert_eq!((live.len(), saved.len()), (cases.len(), cases.len()));
         for (case, (live, saved)) in cases.iter().zip(live.iter().zip(&saved)) {
+            // Only `check` sees a whole commit, and so can tell that a template is missing from it.
             let answer = |result: &Value| {
-                (
-                    result["verdict"].as_str().unwrap().to_owned(),
-                    rules(result),
-                )
+                let mut rules = rules(result);
+                let verdict = match rules.remove("missing-template") && rules.is_empty() {
+                    true => "allow",
+                    false => result["verdict"].as_str().unwrap(),
+                };
+                (verdict.to_owned(), rules)
             };
             // A snapshot says so where the answer depends on a value that it hides.
             if !saved["impact"].to_string().contains("the snapshot hides") {
