@@ -245,6 +245,7 @@ fn expectation(replay: &Replay, pool: &Value) -> Option<(Verdict, Verdict)> {
         || replay.of_kind("Machine").any(|machine| {
             machine["metadata"]["labels"]["cluster.x-k8s.io/deployment-name"]
                 == pool["metadata"]["name"]
+                && machine["metadata"]["deletionTimestamp"].is_null()
                 && has(machine, "type=UpToDate,status=False")
         });
     let mut conditions = cluster["status"]["conditions"]

@@ -193,3 +193,15 @@ fn a_rancher_cluster_counts_once_beside_its_cluster_api_twin() {
     }));
     assert_eq!(clusters(&objects), 1);
 }
+
+#[test]
+fn a_machine_that_goes_in_a_scale_down_is_no_rollout() {
+    let mut machine = json!({"status.conditions": [{"type": "UpToDate", "status": "False"}]});
+    let said = |machine: &Value| {
+        let changes = json!({"MachineDeployment/workers": {"spec.replicas": 1}, "Machine/workers-b": machine});
+        describe(&given(&["standalone"], changes), "workers", 0)
+    };
+    assert!(said(&machine).starts_with("rolling"), "{}", said(&machine));
+    machine["metadata.deletionTimestamp"] = loader::NOW.into();
+    assert!(said(&machine).starts_with("scaling"), "{}", said(&machine));
+}

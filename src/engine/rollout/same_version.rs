@@ -29,8 +29,12 @@ impl<'a> View<'a> {
 
     pub(super) fn is_rolling(&self, state: &Rollout, group: &MachineGroup) -> bool {
         let mut backing = (self.backing_pools(state.facts)).filter_map(Facts::machine_group);
+        // A MachinePool calls every machine outdated that it deletes, if only to scale down.
+        let is_to_replace = |(facts, machine): (&Facts, &Machine)| {
+            machine.outdated && !(facts.marked.deleting && group.replicas.is_some())
+        };
         group.rolling
-            || machines(state).any(|(_, machine)| machine.outdated)
+            || machines(state).any(is_to_replace)
             || backing.any(|backing| backing.rolling)
     }
 

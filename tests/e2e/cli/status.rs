@@ -219,3 +219,33 @@ fn status_and_wait_take_names_or_labels() {
     );
     assert!(failure(at_noon("wait -l wave=9")).contains("has these labels"));
 }
+
+#[test]
+fn a_hosted_pool_is_read_with_its_deployment_in_another_namespace() {
+    let cluster = Cluster::shared_unguarded();
+    let ns = cluster.namespace("status-hosted");
+    ns.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.33"));
+    let status = || {
+        ns.binary()
+            .args(["status", "-n", "status-hosted"])
+            .run()
+            .ok()
+    };
+    assert!(!status().contains("rolling"), "{}", status());
+
+    cluster.namespace("status-hosted-prod").store(json!({
+        "apiVersion": "cluster.x-k8s.io/v1beta2",
+        "kind": "MachineDeployment",
+        "metadata": {"name": "workers", "annotations": {"hypershift.openshift.io/nodePool": "status-hosted/workers"}},
+        "spec": {"clusterName": "prod", "selector": {"matchLabels": {"pool": "workers"}}, "template": {"spec": {
+            "clusterName": "prod",
+            "bootstrap": {"dataSecretName": "user-data"},
+            "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AWSMachineTemplate", "name": "a"},
+        }}},
+        "status": {"conditions": [{
+            "type": "RollingOut", "status": "True", "reason": "RollingOut", "message": "",
+            "lastTransitionTime": format!("{:.0}", Timestamp::now()),
+        }]},
+    }));
+    assert!(status().contains("rolling"), "{}", status());
+}
