@@ -77,7 +77,7 @@ fn a_stopped_image_rollout_stalls_ends_a_wait_and_fires_the_alert() {
     let (_, metrics) = http_get(guard.probe_port, "/metrics").unwrap();
     let samples = metrics
         .lines()
-        .filter(|line| line.starts_with("upgrade_guard_upgrades{"));
+        .filter(|line| line.starts_with("upgrade_guard_"));
     let series = samples.map(|line| {
         let (series, value) = line.rsplit_once(' ').unwrap();
         json!({"series": series, "values": format!("{value}x10")})
