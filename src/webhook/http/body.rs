@@ -9,7 +9,9 @@ use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::limits::{MAX_BODY, MEDIUM_BODIES_AT_ONCE, MEDIUM_BODY, PARSED_AT_ONCE, SMALL_BODY};
+use super::limits::{
+    JUDGED_AT_ONCE, MAX_BODY, MAX_JUDGED, MEDIUM_BODIES_AT_ONCE, MEDIUM_BODY, SMALL_BODY,
+};
 use super::rejection::Rejection;
 
 /// How long the rest of a rejected body is read and dropped.
@@ -33,7 +35,7 @@ impl Budget {
         Self {
             medium_bodies: Semaphore::new(MEDIUM_BODIES_AT_ONCE).into(),
             large_bodies: Semaphore::new(MAX_BODY).into(),
-            parsed: Semaphore::new(PARSED_AT_ONCE).into(),
+            parsed: Semaphore::new(JUDGED_AT_ONCE).into(),
         }
     }
 
@@ -92,13 +94,13 @@ impl Budget {
             bytes.extend_from_slice(&chunk);
         }
 
-        let (size, bytes) = tokio::task::spawn_blocking(|| (parsed_size(&bytes), bytes))
+        let (size, bytes) = tokio::task::spawn_blocking(|| (memory_to_judge(&bytes), bytes))
             .await
             .map_err(|_| Rejection::Panic)?;
-        if size > PARSED_AT_ONCE {
+        if size > MAX_JUDGED {
             return Err(Rejection::TooManyValues);
         }
-        let for_parsed = reserve(&self.parsed, size, deadline).await?;
+        let for_parsed = reserve(&self.parsed, size.min(JUDGED_AT_ONCE), deadline).await?;
         Ok((
             bytes.into(),
             Some(Share {
@@ -132,12 +134,13 @@ async fn reserve(
     }
 }
 
-/// About what `json` takes as a `serde_json::Value`. Its length alone says little: the eight bytes
-/// `{"a":0},` become a B-tree node of 640.
-fn parsed_size(json: &[u8]) -> usize {
-    const OBJECT: usize = 640;
-    const ARRAY: usize = 128;
-    const VALUE: usize = 64;
+/// Its length alone says little: the eight bytes `{"a":0},` become a B-tree node of 640. And a
+/// changed value is also held by the difference, and by the topology before and after its patches.
+fn memory_to_judge(json: &[u8]) -> usize {
+    const COPIES: usize = 4;
+    const OBJECT: usize = 640 * COPIES;
+    const ARRAY: usize = 128 * COPIES;
+    const VALUE: usize = 64 * COPIES;
     let (mut size, mut in_string, mut at) = (json.len(), false, 0);
     while at < json.len() {
         match (json[at], in_string) {

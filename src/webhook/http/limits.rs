@@ -30,5 +30,8 @@ pub const MEDIUM_BODIES_AT_ONCE: usize = 8 * MIB;
 /// An API server can send 27 MiB: a 3 MiB object and a 1.5 MiB old one, each byte escaped to six.
 /// This is also what all bodies above [`MEDIUM_BODY`] may hold together.
 pub const MAX_BODY: usize = 32 * MIB;
-/// What the reviews above [`SMALL_BODY`] may take once parsed, alone or together.
-pub const PARSED_AT_ONCE: usize = 96 * MIB;
+/// What the reviews above [`SMALL_BODY`] may take together while they are judged. One that needs
+/// more runs alone.
+pub const JUDGED_AT_ONCE: usize = 64 * MIB;
+/// What any one may take. The largest public ClusterClass needs about a tenth of it.
+pub const MAX_JUDGED: usize = 128 * MIB;

@@ -8,7 +8,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
 
-use super::limits::{MAX_BODY, PARSED_AT_ONCE};
+use super::limits::{MAX_BODY, MAX_JUDGED};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Rejection {
@@ -16,7 +16,7 @@ pub enum Rejection {
     Malformed(String),
     #[error("the review is larger than the limit of {} MiB", MAX_BODY >> 20)]
     TooLong,
-    #[error("the review holds so many JSON values that reading it would take over {} MiB", PARSED_AT_ONCE >> 20)]
+    #[error("the review holds so many JSON values that judging it would take over {} MiB", MAX_JUDGED >> 20)]
     TooManyValues,
     #[error("upgrade-guard is busy with other large reviews; try again")]
     Busy,

@@ -3,7 +3,7 @@
 use data_encoding::BASE64;
 use serde_json::{Value, json};
 
-use super::client::{Client, Offline, harmful_review, logged};
+use super::client::{Client, Offline, harmful_review, logged, update_review};
 use crate::support::*;
 
 const CONFIGURATION: &str =
@@ -15,18 +15,6 @@ const NEW: &str = "4.15.33";
 
 fn client_config(cluster: &Cluster) -> Value {
     cluster.request("GET", CONFIGURATION, &Value::Null).ok()["webhooks"][0]["clientConfig"].take()
-}
-
-fn review(resource: &str, old: &Value, new: &Value) -> String {
-    let (group, version) = old["apiVersion"].as_str().unwrap().split_once('/').unwrap();
-    let request = json!({
-        "uid": "1", "operation": "UPDATE", "userInfo": {"username": "made-up"},
-        "resource": {"group": group, "version": version, "resource": resource},
-        "namespace": old["metadata"]["namespace"], "name": old["metadata"]["name"],
-        "oldObject": old, "object": new,
-    });
-    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
-        .to_string()
 }
 
 /// Settled hosted clusters, of which one may roll at a time.
@@ -84,13 +72,13 @@ fn made_up_reviews_get_equal_answers_no_reservation_and_no_record() {
         let mut edited = class.clone();
         edited["spec"]["patches"][0]["definitions"][0]["jsonPatches"][0]["valueFrom"]["template"] =
             format!(r#"{{{{ if eq .tier "{guess}" }}}}16384{{{{ else }}}}8192{{{{ end }}}}"#).into();
-        review("clusterclasses", &class, &edited)
+        update_review("clusterclasses", &class, &edited)
     };
     let by_schema = |guess: &str| {
         let mut edited = class.clone();
         edited["spec"]["variables"][0]["schema"]["openAPIV3Schema"]["enum"] =
             json!(["dev", "test", guess]);
-        review("clusterclasses", &class, &edited)
+        update_review("clusterclasses", &class, &edited)
     };
     // The answer quotes the caller's own edit.
     let answers = |path: &str, guessing: &dyn Fn(&str) -> String| {
@@ -99,7 +87,7 @@ fn made_up_reviews_get_equal_answers_no_reservation_and_no_record() {
     let hosted = first.get("hostedcluster/prod");
     let mut upgraded = hosted.clone();
     json_patch::merge(&mut upgraded, &upgrade());
-    let start = review("hostedclusters", &hosted, &upgraded);
+    let start = update_review("hostedclusters", &hosted, &upgraded);
     let wrong_token = format!("/validate/{}", "0".repeat(32));
     for path in ["/validate", "/", &wrong_token] {
         // An answer tells the time, so a pair can differ when a minute ends.

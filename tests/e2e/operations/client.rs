@@ -192,6 +192,19 @@ pub fn harmful_review(padding: &str) -> Value {
     })
 }
 
+/// By the user `made-up`.
+pub fn update_review(resource: &str, old: &Value, new: &Value) -> String {
+    let (group, version) = old["apiVersion"].as_str().unwrap().split_once('/').unwrap();
+    let request = json!({
+        "uid": "1", "operation": "UPDATE", "userInfo": {"username": "made-up"},
+        "resource": {"group": group, "version": version, "resource": resource},
+        "namespace": old["metadata"]["namespace"], "name": old["metadata"]["name"],
+        "oldObject": old, "object": new,
+    });
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+        .to_string()
+}
+
 /// A `/scale` of the NodePool `workers`. It shows no version, so only the cache can refuse it.
 pub fn scale_review(namespace: &str) -> Value {
     let scale = |replicas: u32| {

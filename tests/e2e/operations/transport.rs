@@ -6,10 +6,11 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::client::{Client, Offline, fails_to_start, harmful_review, logged};
-use crate::support::{Process, binary, eventually, http_get, until};
+use super::client::{Client, Offline, fails_to_start, harmful_review, logged, update_review};
+use super::flood::peak_memory;
+use crate::support::{Process, binary, eventually, http_get, objects, repository, until};
 
 const REJECTED: &str = "upgrade_guard_requests_rejected_total";
 
@@ -209,5 +210,50 @@ fn a_start_that_cannot_work_says_why_and_exits_2() {
     ] {
         let error = fails_to_start(offline.command().args(flags.split(' ')));
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn four_clusters_of_over_a_megabyte_at_once_are_answered_within_the_memory_budget() {
+    let offline = Offline::new();
+    let state = std::fs::read_to_string(repository("examples/class-edit/state.yaml")).unwrap();
+    let old = objects(&state)
+        .into_iter()
+        .find(|object| object["kind"] == "Cluster")
+        .unwrap();
+    offline.files.write("state.yaml", state);
+    let entries = |count| {
+        (0..count)
+            .map(|at| json!({"name": format!("n{at:06}"), "v": 1}))
+            .collect::<Value>()
+    };
+    for (value, statuses) in [
+        (json!("x".repeat(1_300_000)), &[200][..]),
+        // These take turns, and on a slow machine some are told to try again.
+        (json!(["x".repeat(1_000_000), entries(12_000)]), &[200, 429]),
+        (entries(52_000), &[413]),
+    ] {
+        let guard = offline.start(&[]);
+        let mut new = old.clone();
+        new["spec"]["topology"]["variables"][0]["value"] = value;
+        let review = update_review("clusters", &old, &new);
+        let before = peak_memory(&guard).unwrap();
+        let send = || {
+            offline
+                .connect(&guard)
+                .post("/validate?timeout=30s", &review)
+                .unwrap()
+        };
+        let answered = std::thread::scope(|scope| {
+            let senders = [(); 4].map(|()| scope.spawn(send));
+            senders.map(|sender| sender.join().unwrap().status)
+        });
+        let is_expected = answered.iter().all(|status| statuses.contains(status));
+        assert!(
+            is_expected && answered.contains(&statuses[0]),
+            "{answered:?}"
+        );
+        let grown = peak_memory(&guard).unwrap() - before;
+        assert!(grown <= 64, "{grown} MiB for {statuses:?}");
     }
 }
