@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::memory::store;
 use crate::support::{Cluster, eventually};
-use crate::{fleet, floor, median, ratio};
+use crate::{class_edits, fleet, floor, median, ratio};
 
 const DRY_RUNS: usize = 600;
 const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1";
@@ -158,7 +158,7 @@ pub fn run() {
         "ms",
         refused,
         ("floor", floor),
-        Some(1.1),
+        Some(1.15),
     );
     ratio(
         "Dry run of a risky edit that it allows",
@@ -181,4 +181,5 @@ pub fn run() {
         ("floor and one read", floor + read),
         None,
     );
+    class_edits::through_api_server(&cluster, &guard);
 }

@@ -51,7 +51,7 @@ pub fn run() {
                 median((0..5).map(time).collect())
             });
             let measure = format!("`{}` with {size} {what}", command[0]);
-            ratio(&measure, "ms", large, ("a tenth", small), Some(14.0));
+            ratio(&measure, "ms", large, ("a tenth", small), Some(12.0));
         }
     }
 }

@@ -4,6 +4,7 @@
 //! It reads `/proc`, so it needs Linux.
 #![allow(clippy::print_stdout)]
 
+mod class_edits;
 mod dry_runs;
 mod files;
 mod fleet;
@@ -14,6 +15,7 @@ mod idle;
 mod load;
 mod memory;
 mod reviews;
+mod starts;
 // The test bed has much that only the tests use.
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/e2e/support/mod.rs"]

@@ -37,7 +37,7 @@ pub fn run(churn_minutes: usize) {
         "Memory at rest with 1,000 clusters from an API server",
         "MiB",
         usage::memory(pid),
-        48.0,
+        40.0,
     );
     ratio(
         "Of that, heap and stacks",

@@ -7,29 +7,39 @@ use serde_json::{Value, json};
 
 use crate::load::{Load, Measured};
 use crate::support::{CONTROLLER, Guard, Scratch, binary, http_get};
-use crate::{amount, fleet, floor, median, ratio, usage};
+use crate::{amount, class_edits, fleet, floor, median, ratio, starts, usage};
 
-const ROUNDS: usize = 7;
+pub const ROUNDS: usize = 7;
 const REQUESTS: usize = 24_000;
-const ALLOWED: &str = r#""allowed":true}"#;
-const REFUSED: &str = "2 of 5 nodes done";
+pub const ALLOWED: &str = r#""allowed":true}"#;
+pub const REFUSED: &str = "2 of 5 nodes done";
 
-struct Served {
-    guard: Guard,
+pub struct Served {
+    pub guard: Guard,
     seconds_to_ready: f64,
     memory: f64,
 }
 
-fn serve(clusters: usize, policies: usize, certificate: &Scratch) -> Served {
+impl Served {
+    pub fn load<'a>(&self, reviews: &'a [Bytes], expected: &'a str) -> Load<'a> {
+        Load {
+            pid: self.guard.process.pid(),
+            port: self.guard.port,
+            reviews,
+            expected,
+        }
+    }
+}
+
+pub fn serve(clusters: usize, policies: &[Value], certificate: &Scratch) -> Served {
     let state = Scratch::new();
     fleet::dump(&state.path("fleet.json"), clusters);
     let mut command = binary();
     command
         .args(["serve", "--state"])
         .arg(state.path("fleet.json"));
-    if policies > 0 {
-        let items: Value = (0..policies).map(fleet::policy).collect();
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+    if !policies.is_empty() {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": policies});
         let file = state.write("policies.json", list.to_string());
         command.arg("--state").arg(file);
     }
@@ -51,7 +61,7 @@ fn serve(clusters: usize, policies: usize, certificate: &Scratch) -> Served {
 }
 
 /// An update as the API server sends it: keys in order, and 3 kB of `managedFields` in each object.
-fn review(user: &str, resource: &str, mut old: Value, edit: &Value) -> Bytes {
+pub fn review(user: &str, resource: &str, mut old: Value, edit: &Value) -> Bytes {
     let fields: serde_json::Map<_, _> = (0..38)
         .map(|at| {
             (
@@ -89,7 +99,7 @@ fn shortened(review: &Bytes) -> Bytes {
 }
 
 /// The same edit of the upgrading pool of every tenth cluster, so that no one cluster stays hot.
-fn pool_reviews(clusters: usize, user: &str, edit: &Value) -> Vec<Bytes> {
+pub fn pool_reviews(clusters: usize, user: &str, edit: &Value) -> Vec<Bytes> {
     let pool = |number| fleet::cluster(&fleet::namespace(number), number).swap_remove(fleet::POOL);
     (0..clusters)
         .filter(|number| fleet::is_upgrading(*number))
@@ -101,8 +111,14 @@ pub fn run() {
     let certificate = floor::certificate();
     let (floor, floor_port) = floor::start(&certificate);
     let [small, medium, large] =
-        [10, 1000, 10_000].map(|clusters| serve(clusters, 0, &certificate));
-    let with_policies = [100, 1000].map(|policies| serve(1000, policies, &certificate));
+        [10, 1000, 10_000].map(|clusters| serve(clusters, &[], &certificate));
+    let with_policies = [100, 1000].map(|count| {
+        serve(
+            1000,
+            &Vec::from_iter((0..count).map(fleet::policy)),
+            &certificate,
+        )
+    });
 
     let scale = json!({"spec": {"replicas": 6}});
     let refusals = [10, 1000, 10_000].map(|clusters| pool_reviews(clusters, "operator", &scale));
@@ -113,12 +129,7 @@ pub fn run() {
         &json!({"metadata": {"labels": {"team": "shop"}}}),
     );
     let short: Vec<_> = refusals[1].iter().map(shortened).collect();
-    let on = |served: &Served, reviews, expected| Load {
-        pid: served.guard.process.pid(),
-        port: served.guard.port,
-        reviews,
-        expected,
-    };
+    let on = Served::load;
     let on_floor = |reviews| Load {
         pid: floor.pid(),
         port: floor_port,
@@ -154,7 +165,7 @@ pub fn run() {
         "µs",
         cpu(1),
         ("floor", cpu(0)),
-        Some(3.0),
+        Some(2.5),
     );
     let size = short[0].len() as f64 / 1000.0;
     let measure = format!("The same for a {size:.1} kB review");
@@ -210,57 +221,6 @@ pub fn run() {
         Some(10.0),
     );
 
-    class_edit(&certificate, &medium);
-}
-
-/// One review at a time of a class edit that changes a file on every machine.
-fn class_edit(certificate: &Scratch, thousand: &Served) {
-    let mut spec = fleet::class()["spec"].take();
-    for patch in 0..3 {
-        let template = &mut spec["patches"][12 + patch]["definitions"][0]["jsonPatches"][0]["valueFrom"]
-            ["template"];
-        *template = template
-            .as_str()
-            .unwrap()
-            .replace("lower", "upper")
-            .replace("site-", "place-")
-            .into();
-    }
-    let reviews = [review(
-        "operator",
-        "clusterclasses",
-        fleet::class(),
-        &json!({"spec": spec}),
-    )];
-    let milliseconds = |served: &Served, clusters: usize| {
-        let expected = format!("replaces {} machines in {clusters} clusters", clusters * 13);
-        let load = Load {
-            pid: served.guard.process.pid(),
-            port: served.guard.port,
-            reviews: &reviews,
-            expected: &expected,
-        };
-        median(
-            (0..ROUNDS)
-                .map(|_| load.run(certificate, 1).p99 / 1000.0)
-                .collect(),
-        )
-    };
-    let (few, many) = (
-        milliseconds(&serve(100, 0, certificate), 100),
-        milliseconds(thousand, 1000),
-    );
-    amount(
-        "Time for a class edit over 1,000 clusters with distinct variables",
-        "ms",
-        many,
-        1000.0,
-    );
-    ratio(
-        "The same class edit",
-        "ms",
-        many,
-        ("100 clusters", few),
-        Some(12.0),
-    );
+    class_edits::run(&certificate, &medium);
+    starts::run(&certificate, &medium);
 }

@@ -1,0 +1,43 @@
+//! What a policy adds to the start of an upgrade, in a fleet of 1,000 clusters.
+
+use serde_json::{Value, json};
+
+use crate::reviews::{ALLOWED, ROUNDS, Served, review, serve};
+use crate::support::Scratch;
+use crate::{fleet, median, ratio};
+
+const REQUESTS: usize = 4000;
+
+fn policy(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn run(certificate: &Scratch, plain: &Served) {
+    let upgrade = json!({"spec": {"topology": {"version": "v1.33.5"}}});
+    let start = |number| {
+        let cluster = fleet::cluster(&fleet::namespace(number), number).swap_remove(0);
+        review("operator", "clusters", cluster, &upgrade)
+    };
+    let starts: Vec<_> = (501..1000).step_by(10).map(start).collect();
+    let limit = [policy("limit", json!({"limits": {"clustersAtOnce": 200}}))];
+    for (what, policies, expected, target) in [("`clustersAtOnce`", &limit[..], ALLOWED, Some(1.5))]
+    {
+        let served = serve(1000, policies, certificate);
+        let loads = [served.load(&starts, expected), plain.load(&starts, ALLOWED)];
+        let round = |_| {
+            loads
+                .each_ref()
+                .map(|load| load.run(certificate, REQUESTS).cpu)
+                .into()
+        };
+        let (with, without): (Vec<_>, Vec<_>) = (0..ROUNDS).map::<(f64, f64), _>(round).unzip();
+        let measure = format!("CPU for a Start with {what}");
+        ratio(
+            &measure,
+            "µs",
+            median(with),
+            ("with no policy", median(without)),
+            target,
+        );
+    }
+}
