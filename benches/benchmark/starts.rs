@@ -20,8 +20,19 @@ pub fn run(certificate: &Scratch, plain: &Served) {
     };
     let starts: Vec<_> = (501..1000).step_by(10).map(start).collect();
     let limit = [policy("limit", json!({"limits": {"clustersAtOnce": 200}}))];
-    for (what, policies, expected, target) in [("`clustersAtOnce`", &limit[..], ALLOWED, Some(1.5))]
-    {
+    // The earlier stage has 110 clusters, and none runs the new version.
+    let after = json!({"policy": "first", "soak": "1h"});
+    let stages = [
+        policy("first", json!({"scope": {"namespaces": ["team-1*"]}})),
+        policy(
+            "second",
+            json!({"scope": {"namespaces": ["team-5*", "team-6*", "team-7*", "team-8*", "team-9*"]}, "after": after}),
+        ),
+    ];
+    for (what, policies, expected, target) in [
+        ("`clustersAtOnce`", &limit[..], ALLOWED, Some(1.5)),
+        ("a stage that refuses it", &stages, "[not-proven]", None),
+    ] {
         let served = serve(1000, policies, certificate);
         let loads = [served.load(&starts, expected), plain.load(&starts, ALLOWED)];
         let round = |_| {

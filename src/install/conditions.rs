@@ -19,12 +19,18 @@ pub const TOPOLOGY_METADATA_CHANGED: &str = "object.?spec.?topology.hasValue() &
   (object.metadata.?labels != oldObject.metadata.?labels ||
    object.metadata.?annotations != oldObject.metadata.?annotations)";
 
-pub fn condition(name: &str, expression: &str) -> Value {
-    json!({"name": name, "expression": expression})
+/// Fields of `spec` that platforms let people change, unless a profile says otherwise.
+const EVERYDAY_FIELDS: [&str; 3] = ["paused", "pausedUntil", "replicas"];
+
+/// An entry's `matchConditions`. The API server runs every condition of the list, but stops within
+/// one at the first term that is false. So there is only one.
+pub fn conditions(name: &str, expression: &str) -> Value {
+    json!([{"name": name, "expression": expression}])
 }
 
-/// Conditions that skip what the guard would let through in silence, whatever the fleet is doing.
-pub fn not_exempt(kinds: &[&KindProfile], controllers: &[SmolStr]) -> Vec<Value> {
+/// Whether a request is `wanted`, and not one that the guard would let through in silence whatever
+/// the fleet is doing. The terms that rule out most requests come first.
+pub fn unless_exempt(wanted: &str, kinds: &[&KindProfile], controllers: &[SmolStr]) -> String {
     let marked = |keys: fn(&KindProfile) -> &[SmolStr], test: &dyn Fn(&str) -> String| {
         let pairs = kinds
             .iter()
@@ -50,28 +56,44 @@ pub fn not_exempt(kinds: &[&KindProfile], controllers: &[SmolStr]) -> Vec<Value>
     let prefixes = open_ended.iter().filter_map(|name| account_prefix(name));
     let prefixes =
         prefixes.map(|prefix| format!("request.userInfo.username.startsWith({})", quoted(prefix)));
-    [
-        ("not-another-kind", is_another_kind(kinds)),
-        (
-            "not-a-controller",
-            any(std::iter::once(exact).chain(prefixes)),
-        ),
-        (
-            "not-a-probe",
-            format!("request.?dryRun.orValue(false) && object != null && (\n{probe})"),
-        ),
-        ("not-foreign", foreign),
-        (
-            "not-generated",
-            format!("{IS_ACCOUNT} && oldObject != null && (\n{generated})"),
-        ),
-        (
-            "not-being-deleted",
-            format!("has({STORED}.metadata.deletionTimestamp)"),
-        ),
-    ]
-    .map(|(name, exempt)| condition(name, &format!("!({exempt})")))
-    .into()
+    let controller = any(std::iter::once(exact).chain(prefixes));
+    format!(
+        "// Not a controller.
+!({controller}) &&
+// What this entry is for.
+({wanted}) &&
+// Not another kind of the same group.
+!({}) &&
+// Not a controller's dry run.
+!(request.?dryRun.orValue(false) && object != null && (\n{probe})) &&
+// Not an object that another platform's operator runs.
+!({foreign}) &&
+// Not a ServiceAccount's write of a generated object.
+!({IS_ACCOUNT} && oldObject != null && (\n{generated})) &&
+!has({STORED}.metadata.deletionTimestamp)",
+        is_another_kind(kinds)
+    )
+}
+
+/// Whether an update may touch a fixed field. Which fields the installed CRDs fix is known only at
+/// run time, so this rules out only [`EVERYDAY_FIELDS`].
+pub fn may_touch_fixed<'k>(
+    kinds: &[&'k KindProfile],
+    fixed: impl Fn(&'k KindProfile) -> Vec<&'k Paths>,
+) -> String {
+    let fixes_one = |kind: &&'k KindProfile| {
+        let mut fields = fixed(kind).into_iter().flat_map(Paths::spec_fields);
+        fields.any(|field| field.is_none_or(|field| EVERYDAY_FIELDS.contains(&field)))
+    };
+    let exceptions: Vec<_> = kinds.iter().copied().filter(fixes_one).collect();
+    let everyday = list(EVERYDAY_FIELDS);
+    format!(
+        "{SPEC_CHANGED} && (!has(object.spec) || !has(oldObject.spec) ||
+  object.spec.exists(f, !(f in {everyday}) && object.spec[?f] != oldObject.spec[?f]) ||
+  oldObject.spec.exists(f, !(f in object.spec) && !(f in {everyday})) ||
+  {})",
+        is_of(&exceptions)
+    )
 }
 
 /// Whether an update touches a field of `spec` under which one of its kind's `paths` lies. It is

@@ -6,7 +6,7 @@
 //! | `other` | all other writes that are judged; no request matches both | allows |
 //! | `deletion` | deletions of the guarded kinds, and of Namespaces and CRDs | allows |
 //! | `policy` | GuardPolicies | allows |
-//! | `immutable` | every edit of a spec, in the mutating phase, for its fixed fields | allows |
+//! | `immutable` | edits that may touch a fixed field, in the mutating phase | allows |
 //!
 //! `spec` takes only the kinds that [`fails_closed`] names.
 
@@ -15,8 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::conditions::{
-    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, condition, fills_in, is_no_other_crd, is_of,
-    not_exempt, touches, touches_annotations, touches_labels,
+    SPEC_CHANGED, TOPOLOGY_METADATA_CHANGED, conditions, fills_in, is_no_other_crd, is_of,
+    may_touch_fixed, touches, touches_annotations, touches_labels, unless_exempt,
 };
 use crate::engine::profile::{Immutable, KindProfile, Paths, Profiles, Role};
 
@@ -32,7 +32,7 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
             .filter(|kind| is_judged(kind) && wanted(kind))
             .collect()
     };
-    let entry = |name: &str, failure_policy: &str, rules: Vec<Value>, conditions: Vec<Value>| {
+    let entry = |name: &str, failure_policy: &str, rules: Vec<Value>, conditions: Value| {
         json!({
             "name": format!("{name}.upgrade-guard.dev"),
             "admissionReviewVersions": ["v1"],
@@ -46,8 +46,9 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
         })
     };
     let judged = select(&|_| true);
-    let unless_exempt =
-        |own: Value| [not_exempt(&judged, profiles.controllers()), vec![own]].concat();
+    let when = |name: &str, kinds: &[&KindProfile], wanted: &str| {
+        conditions(name, &unless_exempt(wanted, kinds, profiles.controllers()))
+    };
 
     let closed = select(&fails_closed);
     let must_be_judged = format!(
@@ -59,7 +60,7 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
         "spec",
         "Fail",
         rules(&["UPDATE"], &closed, ""),
-        unless_exempt(condition("disruptive", &must_be_judged)),
+        when("disruptive", &judged, &must_be_judged),
     );
 
     let changed = format!(
@@ -82,7 +83,7 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
         "other",
         "Ignore",
         other_rules.concat(),
-        unless_exempt(condition("changed-and-not-disruptive", &the_rest)),
+        when("changed-and-not-disruptive", &judged, &the_rest),
     );
 
     let deletion = {
@@ -99,8 +100,7 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
             rules(&["DELETE"], &deleted, ""),
             rules(&["DELETE"], &containers, ""),
         ];
-        let mut conditions = not_exempt(&deleted, profiles.controllers());
-        conditions.push(condition("no-other-crd", &is_no_other_crd(&deleted)));
+        let conditions = when("guarded", &deleted, &is_no_other_crd(&deleted));
         let mut entry = entry("deletion", "Ignore", rules.concat(), conditions);
         // Nothing may stand in the way of removing the guard.
         let others =
@@ -118,18 +118,18 @@ pub fn webhook_configurations(profiles: &Profiles) -> [Value; 2] {
             "upgrade-guard.dev",
             vec!["guardpolicies".to_owned()],
         )],
-        vec![condition(
-            "changed",
-            &format!("oldObject == null || {SPEC_CHANGED}"),
-        )],
+        conditions("changed", &format!("oldObject == null || {SPEC_CHANGED}")),
     );
 
-    // Which fields the installed CRDs fix is known only at run time.
     let immutable = entry(
         "immutable",
         "Ignore",
         rules(&["UPDATE"], &judged, ""),
-        unless_exempt(condition("spec-changed", SPEC_CHANGED)),
+        when(
+            "may-be-fixed",
+            &judged,
+            &may_touch_fixed(&judged, immutable_paths),
+        ),
     );
 
     [
