@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::{Each, Loaded, PolicyCollector};
+use super::{Each, Loaded, PolicyCollector, StoredReservations, guard_namespace};
 use crate::client::{ApiClient, Error, Resource, Selection};
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::Fleet;
@@ -36,11 +36,11 @@ pub async fn read(
     let policy = policies.combined();
     let served = served(cluster, policy.profiles()).await?;
     let mut limits = policy.policies().iter().map(|it| it.spec.limits);
+    let counts_slots = limits.any(|limits| limits.clusters_at_once.is_some());
     let reading = LiveReading {
         cluster,
         namespaces,
-        needs_whole_fleet: limits.any(|limits| limits.clusters_at_once.is_some())
-            || !policy.stages.is_empty(),
+        needs_whole_fleet: counts_slots || !policy.stages.is_empty(),
         each: RefCell::new(each),
         progress: RefCell::default(),
     };
@@ -70,6 +70,14 @@ pub async fn read(
     loaded.gaps.extend(found.misses_part_of_fleet.then(|| {
         "cannot list clusters in all namespaces, so those elsewhere count for neither clustersAtOnce nor a stage".to_owned()
     }));
+    if counts_slots && !found.misses_part_of_fleet {
+        match StoredReservations::read(cluster, &guard_namespace(cluster).await).await {
+            Ok(stored) => loaded.fleet.reservations = stored.reservations,
+            Err(error) => loaded.gaps.push(format!(
+                "clusters that are just starting take no slot in this answer: {error}"
+            )),
+        }
+    }
     loaded.is_partial = is_partial;
     loaded.narrowed_to = found.fell_back.then(|| cluster.default_namespace().into());
     Ok(loaded)

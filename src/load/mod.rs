@@ -9,6 +9,7 @@
 mod live;
 mod policies;
 mod provenance;
+mod reservations;
 mod saved;
 mod settled;
 
@@ -29,6 +30,7 @@ use crate::engine::profile::{KindProfile, Profiles};
 use policies::PolicyCollector;
 pub use policies::{StoredPolicy, read_policies};
 pub use provenance::Provenance;
+pub use reservations::{StoredReservations, guard_namespace};
 pub use saved::read_state;
 pub use settled::{keep_settled, openshift_objects};
 

@@ -12,9 +12,7 @@ mod store;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::core::v1::ObjectReference;
-use kube::Api;
 
 use crate::client::ApiClient;
 use crate::engine::model::ObjectId;
@@ -84,16 +82,6 @@ impl Recorder {
             self.events.flush()
         );
     }
-}
-
-/// The namespace of the Service that the guard's webhooks call, or else the usual one.
-pub async fn guard_namespace(cluster: &ApiClient) -> String {
-    const NAME: &str = "upgrade-guard";
-    let api = Api::<ValidatingWebhookConfiguration>::all(cluster.client());
-    let action = "get validatingwebhookconfigurations.admissionregistration.k8s.io";
-    let stored = cluster.call(action, api.get(NAME)).await.ok();
-    let service = stored.and_then(|stored| stored.webhooks?.pop()?.client_config.service);
-    service.map_or(NAME.to_owned(), |service| service.namespace)
 }
 
 /// The longest start of `text` that fits in `bytes`.

@@ -16,6 +16,7 @@ mod scenarios;
 mod secrets;
 mod sequences;
 mod simulator;
+mod slots;
 mod states;
 mod templates;
 mod ways_out;

@@ -18,7 +18,7 @@ use super::terminal::{self, Palette};
 use super::{Outcome, yaml};
 use crate::engine::decide::inspect;
 use crate::engine::facts::Facts;
-use crate::load::{Loaded, Loader};
+use crate::load::{Loaded, Loader, guard_namespace};
 use crate::records::{self, Queue};
 pub use page::page;
 pub use report::{FleetStatus, StatusRow};
@@ -114,7 +114,7 @@ pub async fn read_queue(loader: &Loader, loaded: &Loaded, saved: Option<Queue>) 
     let Some(cluster) = loader.cluster() else {
         return saved.unwrap_or_default();
     };
-    let namespace = records::guard_namespace(cluster).await;
+    let namespace = guard_namespace(cluster).await;
     let queue = records::read(cluster, &namespace).await;
     queue.unwrap_or_else(|error| {
         if loaded.policy.paces() {

@@ -14,6 +14,7 @@
 mod by_id;
 mod local;
 mod nodes;
+mod reservation;
 mod settings;
 mod summaries;
 mod view;
@@ -29,8 +30,9 @@ use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use by_id::ById;
 use nodes::NodeIndex;
+pub use reservation::{Reservation, StoredId};
 use summaries::KeptSummaries;
-pub use summaries::{ClassSummary, ClusterSummary, GroupSummary, Phase, Summaries};
+pub use summaries::{ClassSummary, ClusterSummary, GroupSummary, Phase, Summaries, TakenSlots};
 pub use view::View;
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +50,8 @@ pub struct Fleet {
     kinds: BTreeSet<GroupKind>,
     linked_kinds: BTreeSet<GroupKind>,
     summaries: KeptSummaries,
+    /// As a command has read them. The webhook reads them anew for each edit that needs a slot.
+    pub reservations: Vec<Reservation>,
 }
 
 impl Fleet {

@@ -24,6 +24,16 @@ pub struct ClusterSummary {
     pub id: ObjectId,
     pub class: Option<ClassSummary>,
     pub groups: Box<[GroupSummary]>,
+    pub slots: Option<TakenSlots>,
+}
+
+/// What a busy cluster takes of each `clustersAtOnce` that covers it.
+#[derive(Clone, Debug)]
+pub struct TakenSlots {
+    /// The name that it counts under, and what it is doing.
+    pub cluster: String,
+    pub doing: String,
+    pub policies: BTreeSet<SmolStr>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +92,8 @@ impl Summaries {
         let Some(summary) = summary else {
             return drop(self.clusters.remove(id));
         };
-        if (summary.groups.iter()).any(|group| group.phase != Phase::AtRest) {
+        let mut groups = summary.groups.iter();
+        if summary.slots.is_some() || groups.any(|group| group.phase != Phase::AtRest) {
             self.unsettled.insert(id.clone());
         }
         self.clusters.insert(id.clone(), Arc::new(summary));

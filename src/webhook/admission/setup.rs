@@ -87,7 +87,7 @@ impl Guard {
                 );
                 Some(Live {
                     recorder: Recorder::start(&cluster, &namespace, &metrics),
-                    reservations: ReservationLease::new(&cluster, &namespace),
+                    reservations: ReservationLease::new(&cluster, &namespace, cache.clone()),
                     scanner: Scanner::new(cluster.clone(), cache.clone(), &namespace, registry),
                     cluster,
                 })

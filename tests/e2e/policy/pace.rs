@@ -93,6 +93,9 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
         "{denial:#?}"
     );
 
+    let status = lost[2].binary().args(["status", "-A"]).run().ok();
+    assert!(status.contains("lost-01/prod is starting"), "{status}");
+
     let replies: Vec<_> = thread::scope(|scope| {
         let edits: Vec<_> = racing
             .iter()

@@ -20,6 +20,7 @@ use jiff::tz::TimeZone;
 
 use super::EditContext;
 use crate::engine::findings::{Detail, Finding, Remedy};
+pub use crate::engine::fleet::Reservation;
 use crate::engine::model::Rule;
 use crate::engine::model::text::{count, duration};
 use crate::engine::plan::EditKind;
@@ -28,7 +29,7 @@ pub use paced::Paced;
 #[cfg(test)]
 pub use proof::summaries;
 pub use proof::{CLASS_EDIT_LABEL, Target};
-pub use slots::{Reservation, Slots};
+pub use slots::Slots;
 
 /// Paced entries by the name of a policy that a rule applies to them, with that policy's setting.
 type ByPolicy<'p, 'a, T> = BTreeMap<&'a str, (T, Vec<&'p Paced<'a>>)>;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use smol_str::SmolStr;
 
+use super::slots;
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::{ClassSummary, ClusterSummary, GroupSummary, Phase, Summaries, View};
 use crate::engine::model::text::shell_quote;
@@ -230,22 +231,14 @@ fn summarize<'a>(view: &View<'a>, facts: &'a Facts) -> ClusterSummary {
         let replicas = state.facts.machine_group().and_then(|group| group.replicas);
         state.activity != Activity::Provisioning && replicas != Some(0)
     };
-    let groups = match facts.role() {
-        Role::Cluster => view
-            .cluster(facts)
-            .members()
-            .filter(has_machines)
-            .map(summary)
-            .collect(),
-        _ => [view.state(facts)]
-            .iter()
-            .filter(has_machines)
-            .map(summary)
-            .collect(),
-    };
+    let cluster = (facts.role() == Role::Cluster).then(|| view.cluster(facts));
+    let alone = cluster.is_none().then(|| view.state(facts));
+    let members = || (cluster.iter().flat_map(|cluster| cluster.members())).chain(&alone);
+    let whole = cluster.as_ref().map(|cluster| &cluster.whole);
     ClusterSummary {
         id: facts.id.clone(),
         class: class.map(|id| class_summary(view, id)),
-        groups,
+        groups: members().filter(has_machines).map(summary).collect(),
+        slots: slots::taken_by(view, members(), whole),
     }
 }

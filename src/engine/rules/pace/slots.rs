@@ -3,86 +3,20 @@
 //! A cluster has a slot while its objects show a rollout. Between the review that allows an edit and
 //! the moment that it shows, a reservation stands in.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+mod reservation;
 
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+use jiff::Timestamp;
 
 use super::paced::cluster_name;
-use crate::engine::facts::Facts;
+use super::proof::summaries;
 use crate::engine::findings::activity;
-use crate::engine::fleet::View;
+use crate::engine::fleet::{Reservation, Summaries, TakenSlots, View};
 use crate::engine::model::text::duration;
-use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::policy::Settings;
 use crate::engine::rollout::{Activity, Rollout};
-use crate::engine::rules::EditContext;
-
-/// Another webhook may hold a write up for 30 seconds. The rest is for the watch to deliver it.
-const LIFETIME: SignedDuration = SignedDuration::from_secs(40);
-
-/// The slots that one allowed edit takes. Replicas share these as JSON, so this is a stored format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reservation {
-    /// The edited object's group, kind, namespace and name.
-    object: [String; 4],
-    /// The version that the edit asks for, by which its write is recognised.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    version: Option<String>,
-    /// The clusters, by the name of each policy that limits them.
-    clusters: BTreeMap<String, BTreeSet<String>>,
-    until: Timestamp,
-}
-
-impl Reservation {
-    /// `None` if no limit counts what the edit starts.
-    pub fn of(edit: &EditContext) -> Option<Self> {
-        let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
-        for start in (edit.paced.iter()).filter(|paced| paced.takes_slot(edit)) {
-            for (policy, _) in limits(&start.settings) {
-                let named = clusters.entry(policy.to_owned()).or_default();
-                named.insert(start.cluster.clone());
-            }
-        }
-        if clusters.is_empty() {
-            return None;
-        }
-        let id = &edit.object.id;
-        Some(Self {
-            object: [&id.kind.group, &id.kind.kind, &id.namespace, &id.name]
-                .map(|it| it.to_string()),
-            version: edit.version_edits().next().map(|(.., new)| new.to_string()),
-            clusters,
-            until: edit.view.now.checked_add(LIFETIME).ok()?,
-        })
-    }
-
-    pub fn clusters(&self) -> impl Iterator<Item = &String> {
-        self.clusters.values().flatten()
-    }
-
-    /// Whether `earlier` had lapsed when this was made, or is this again, as when a request is retried.
-    pub fn outdates(&self, earlier: &Self) -> bool {
-        let renewed = Self {
-            until: self.until,
-            ..earlier.clone()
-        };
-        self.until.duration_since(earlier.until) >= LIFETIME || renewed == *self
-    }
-
-    /// Whether `view` holds the write and shows what follows from it. Only a new version does so at
-    /// once: other rollouts show when a controller has noticed them.
-    fn has_landed(&self, view: &View) -> bool {
-        let [group, kind, namespace, name] = &self.object;
-        let id = ObjectId::new(GroupKind::new(group, kind), namespace, name);
-        view.get(&id).is_some_and(|stored| {
-            let asked = view.asked(stored, view.cluster_of(stored));
-            asked.is_some_and(|asked| Some(asked.to_string()) == self.version)
-                && !view.state(stored).running_unknown
-        })
-    }
-}
 
 /// The policies whose `clustersAtOnce` applies, each with that limit.
 pub(super) fn limits<'a>(settings: &Settings<'a>) -> impl Iterator<Item = (&'a str, usize)> {
@@ -92,15 +26,15 @@ pub(super) fn limits<'a>(settings: &Settings<'a>) -> impl Iterator<Item = (&'a s
     })
 }
 
-/// What each cluster with a slot is doing, by its name.
-type Occupants = BTreeMap<String, String>;
+/// What each reserved cluster is doing, by the names of the policy and of the cluster.
+type Reserved = BTreeMap<String, BTreeMap<String, String>>;
 
 /// The slots of one fleet at one moment. One value can serve many decisions on that fleet.
 #[derive(Default)]
 pub struct Slots {
-    /// By policy. Finding them takes a scan, so it is done at most once, and only under a limit.
-    observed: OnceLock<BTreeMap<String, Occupants>>,
-    reserved: BTreeMap<String, Occupants>,
+    /// What the fleet shows, and its own reservations. It is asked once, and only under a limit.
+    of_fleet: OnceLock<(Arc<Summaries>, Reserved)>,
+    reserved: Reserved,
     /// Why no slot can be reserved just now.
     pub(super) failure: Option<String>,
 }
@@ -108,18 +42,10 @@ pub struct Slots {
 impl Slots {
     /// With those of the `stored` reservations that `view` does not account for.
     pub fn reserved(stored: &[Reservation], view: &View) -> Self {
-        let mut slots = Self::default();
-        for it in stored
-            .iter()
-            .filter(|it| view.now < it.until && !it.has_landed(view))
-        {
-            let left = duration(it.until.duration_since(view.now));
-            slots.add(
-                it,
-                &format!("is starting; if its edit was not stored, the slot is free in {left}"),
-            );
+        Self {
+            reserved: in_force(stored, view),
+            ..Self::default()
         }
-        slots
     }
 
     pub fn unavailable(cause: String) -> Self {
@@ -133,52 +59,75 @@ impl Slots {
     pub fn add(&mut self, reservation: &Reservation, doing: &str) {
         for (policy, clusters) in &reservation.clusters {
             let occupants = self.reserved.entry(policy.clone()).or_default();
-            occupants.extend(clusters.iter().map(|it| (it.clone(), doing.to_owned())));
+            occupants.extend(clusters.iter().map(|name| (name.clone(), doing.to_owned())));
         }
     }
 
     /// The clusters that count against `policy`'s limit, each with what it is doing.
     pub(super) fn taken(&self, policy: &str, view: &View) -> BTreeMap<&str, &str> {
-        let observed = self.observed.get_or_init(|| observe(view));
-        let both = [&self.reserved, observed].into_iter();
-        let occupants = both.filter_map(|it| it.get(policy)).flatten();
-        occupants
+        let of_fleet = || (summaries(view), in_force(&view.fleet.reservations, view));
+        let (summaries, reserved) = self.of_fleet.get_or_init(of_fleet);
+        let reserved = [&self.reserved, reserved]
+            .into_iter()
+            .filter_map(|all| all.get(policy));
+        let busy = (summaries.unsettled())
+            .filter_map(|summary| summary.slots.as_ref())
+            .filter(|slots| slots.policies.contains(policy))
+            .map(|slots| (&slots.cluster, &slots.doing));
+        let taken = reserved.flatten().chain(busy);
+        taken
             .map(|(cluster, doing)| (&**cluster, &**doing))
             .collect()
     }
 }
 
-fn observe(view: &View) -> BTreeMap<String, Occupants> {
-    let mut observed = BTreeMap::<_, Occupants>::new();
-    let is_busy = |it: &&Rollout| it.is_busy();
-    let mut count = |busy: &Rollout, shown: &Rollout, cluster: Option<&Facts>| {
-        let settings = view.settings_over([busy.facts].into_iter().chain(cluster));
+fn in_force(stored: &[Reservation], view: &View) -> Reserved {
+    let mut reserved = Reserved::new();
+    for reservation in stored {
+        for (policy, clusters) in &reservation.clusters {
+            let holding = |name: &String| Some((name.clone(), reservation.doing(name, view)?));
+            reserved
+                .entry(policy.clone())
+                .or_default()
+                .extend(clusters.iter().filter_map(holding));
+        }
+    }
+    reserved
+}
+
+/// The slots that the `members` of one cluster take. `whole` is that cluster, if they have one.
+pub(super) fn taken_by<'r, 'a: 'r>(
+    view: &View<'a>,
+    members: impl Iterator<Item = &'r Rollout<'a>>,
+    whole: Option<&'r Rollout<'a>>,
+) -> Option<TakenSlots> {
+    // A rollout that waits for somebody to act, as under `OnDelete`, would never give its slot back.
+    let is_busy =
+        |state: &&Rollout| state.is_busy() && state.reported_activity() != Activity::Waiting;
+    let (mut first, mut policies) = (None, BTreeSet::new());
+    for member in members.filter(is_busy) {
+        let settings = view.settings_over(
+            [member.facts]
+                .into_iter()
+                .chain(whole.map(|whole| whole.facts)),
+        );
         for (policy, _) in limits(&settings) {
-            let occupants = observed.entry(policy.to_owned()).or_default();
-            occupants
-                .entry(cluster_name(view, busy.facts))
-                .or_insert_with(|| doing(shown, view.now));
-        }
-    };
-    for facts in view.clusters().into_iter().filter(|it| !it.marked.deleting) {
-        let cluster = view.cluster(facts);
-        for member in cluster.members().filter(is_busy) {
-            let shown = Some(&cluster.whole).filter(is_busy).unwrap_or(member);
-            count(member, shown, Some(facts));
+            policies.insert(policy.into());
+            first.get_or_insert(member);
         }
     }
-    for stray in view.strays().into_iter().filter(|it| !it.marked.deleting) {
-        if let Some(state) = Some(&view.state(stray)).filter(is_busy) {
-            count(state, state, None);
-        }
-    }
-    observed
+    let member = first?;
+    Some(TakenSlots {
+        cluster: cluster_name(view, member.facts),
+        doing: doing(whole.filter(is_busy).unwrap_or(member), view.now),
+        policies,
+    })
 }
 
 fn doing(state: &Rollout, now: Timestamp) -> String {
     let left = match state.time_left(now) {
         Some(left) => format!("about {} left", duration(left)),
-        None if state.activity == Activity::Stalled => "it keeps its slot until it is fixed".into(),
+        None if state.is_stalled() => "it keeps its slot until it is fixed".into(),
         None => "no estimate yet".into(),
     };
     format!("{}; {left}", activity::doing(state))
