@@ -16,16 +16,7 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'rke-machine-config.cattle.io' &&
-        !(request.resource.resource.endsWith('configs')))
-    name: not-another-kind
-  - expression: |-
+      // Not a controller.
       !(request.userInfo.username in [
       'system:kube-controller-manager',
       'system:serviceaccount:ack-system:ack-eks-controller',
@@ -79,36 +70,9 @@ webhooks:
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
-      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
-    name: not-a-controller
-  - expression: |-
-      !(request.?dryRun.orValue(false) && object != null && (
-      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
-    name: not-a-probe
-  - expression: |-
-      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
-      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
-    name: not-foreign
-  - expression: |-
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
-        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
-        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
-      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
-        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
-    name: not-generated
-  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
-    name: not-being-deleted
-  - expression: |-
-      (request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-')) &&
+      // What this entry is for.
+      ((request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
       request.kind.kind in ['EKSConfigTemplate', 'KubeadmConfigTemplate', 'RKE2ConfigTemplate', 'TalosConfigTemplate'] &&
         object.?spec != oldObject.?spec) ||
       request.kind.group == 'cluster.x-k8s.io' && (
@@ -182,7 +146,38 @@ webhooks:
       request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec)) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
-        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f]))
+        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f]))) &&
+      // Not another kind of the same group.
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs'))) &&
+      // Not a controller's dry run.
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])) &&
+      // Not an object that another platform's operator runs.
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
+      // Not a ServiceAccount's write of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet']))) &&
+      !has((oldObject == null ? object : oldObject).metadata.deletionTimestamp)
     name: disruptive
   matchPolicy: Equivalent
   name: spec.upgrade-guard.dev
@@ -345,16 +340,7 @@ webhooks:
   failurePolicy: Ignore
   matchConditions:
   - expression: |-
-      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'rke-machine-config.cattle.io' &&
-        !(request.resource.resource.endsWith('configs')))
-    name: not-another-kind
-  - expression: |-
+      // Not a controller.
       !(request.userInfo.username in [
       'system:kube-controller-manager',
       'system:serviceaccount:ack-system:ack-eks-controller',
@@ -408,36 +394,9 @@ webhooks:
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
-      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
-    name: not-a-controller
-  - expression: |-
-      !(request.?dryRun.orValue(false) && object != null && (
-      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
-    name: not-a-probe
-  - expression: |-
-      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
-      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
-    name: not-foreign
-  - expression: |-
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
-        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
-        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
-      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
-        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
-      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
-        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
-    name: not-generated
-  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
-    name: not-being-deleted
-  - expression: |-
-      request.operation != 'UPDATE' ||
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-')) &&
+      // What this entry is for.
+      (request.operation != 'UPDATE' ||
       (object.?spec != oldObject.?spec ||
       object.?spec.?topology.hasValue() &&
         (object.metadata.?labels != oldObject.metadata.?labels ||
@@ -521,7 +480,38 @@ webhooks:
       request.kind.kind in ['VSphereClusterTemplate', 'VSphereMachineTemplate'] &&
         object.?spec != oldObject.?spec)) &&
       !(request.userInfo.username.startsWith('system:serviceaccount:') &&
-        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f])))
+        oldObject.?spec.orValue({}).all(f, object.?spec[?f] == oldObject.spec[?f])))) &&
+      // Not another kind of the same group.
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs'))) &&
+      // Not a controller's dry run.
+      !(request.?dryRun.orValue(false) && object != null && (
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])) &&
+      // Not an object that another platform's operator runs.
+      !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
+      (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
+      // Not a ServiceAccount's write of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineSet'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/pool-name'].hasValue() &&
+        request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine'] ||
+      oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
+      oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet']))) &&
+      !has((oldObject == null ? object : oldObject).metadata.deletionTimestamp)
     name: changed-and-not-disruptive
   matchPolicy: Equivalent
   name: other.upgrade-guard.dev
@@ -965,16 +955,7 @@ webhooks:
   failurePolicy: Ignore
   matchConditions:
   - expression: |-
-      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('clusters') || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'rke-machine-config.cattle.io' &&
-        !(request.resource.resource.endsWith('configs')))
-    name: not-another-kind
-  - expression: |-
+      // Not a controller.
       !(request.userInfo.username in [
       'system:kube-controller-manager',
       'system:serviceaccount:ack-system:ack-eks-controller',
@@ -1028,20 +1009,29 @@ webhooks:
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
-      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
-    name: not-a-controller
-  - expression: |-
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-')) &&
+      // What this entry is for.
+      (request.resource.resource != 'customresourcedefinitions' ||
+      oldObject.spec.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'config.openshift.io', 'containerservice.azure.com', 'controlplane.cluster.x-k8s.io', 'eks.amazonaws.com', 'eks.aws.m.upbound.io', 'eks.aws.upbound.io', 'eks.services.k8s.aws', 'hive.openshift.io', 'hypershift.openshift.io', 'infrastructure.cluster.x-k8s.io', 'karpenter.azure.com', 'karpenter.k8s.aws', 'karpenter.sh', 'machine.openshift.io', 'machineconfiguration.openshift.io', 'operator.openshift.io', 'provisioning.cattle.io', 'rke-machine-config.cattle.io', 'rke.cattle.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
+      // Not another kind of the same group.
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('clusters') || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs'))) &&
+      // Not a controller's dry run.
       !(request.?dryRun.orValue(false) && object != null && (
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
-    name: not-a-probe
-  - expression: |-
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])) &&
+      // Not an object that another platform's operator runs.
       !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
-    name: not-foreign
-  - expression: |-
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
+      // Not a ServiceAccount's write of a generated object.
       !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') ||
@@ -1050,14 +1040,9 @@ webhooks:
       oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
         request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') ||
       oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
-        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
-    name: not-generated
-  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
-    name: not-being-deleted
-  - expression: |-
-      request.resource.resource != 'customresourcedefinitions' ||
-      oldObject.spec.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'config.openshift.io', 'containerservice.azure.com', 'controlplane.cluster.x-k8s.io', 'eks.amazonaws.com', 'eks.aws.m.upbound.io', 'eks.aws.upbound.io', 'eks.services.k8s.aws', 'hive.openshift.io', 'hypershift.openshift.io', 'infrastructure.cluster.x-k8s.io', 'karpenter.azure.com', 'karpenter.k8s.aws', 'karpenter.sh', 'machine.openshift.io', 'machineconfiguration.openshift.io', 'operator.openshift.io', 'provisioning.cattle.io', 'rke-machine-config.cattle.io', 'rke.cattle.io', 'vmware.infrastructure.cluster.x-k8s.io']
-    name: no-other-crd
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet']))) &&
+      !has((oldObject == null ? object : oldObject).metadata.deletionTimestamp)
+    name: guarded
   matchPolicy: Equivalent
   name: deletion.upgrade-guard.dev
   namespaceSelector:
@@ -1352,16 +1337,7 @@ webhooks:
   failurePolicy: Ignore
   matchConditions:
   - expression: |-
-      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
-        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
-        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
-      request.resource.group == 'rke-machine-config.cattle.io' &&
-        !(request.resource.resource.endsWith('configs')))
-    name: not-another-kind
-  - expression: |-
+      // Not a controller.
       !(request.userInfo.username in [
       'system:kube-controller-manager',
       'system:serviceaccount:ack-system:ack-eks-controller',
@@ -1415,20 +1391,31 @@ webhooks:
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:crossplane-system:upbound-provider-aws-eks-') ||
       request.userInfo.username.startsWith('system:serviceaccount:upbound-system:provider-aws-eks-') ||
-      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-'))
-    name: not-a-controller
-  - expression: |-
+      request.userInfo.username.startsWith('system:serviceaccount:upbound-system:upbound-provider-aws-eks-')) &&
+      // What this entry is for.
+      (object.?spec != oldObject.?spec && (!has(object.spec) || !has(oldObject.spec) ||
+        object.spec.exists(f, !(f in ['paused', 'pausedUntil', 'replicas']) && object.spec[?f] != oldObject.spec[?f]) ||
+        oldObject.spec.exists(f, !(f in object.spec) && !(f in ['paused', 'pausedUntil', 'replicas'])) ||
+        (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind in ['TalosConfigTemplate'] || request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind in ['AWSClusterTemplate', 'GCPClusterTemplate', 'GCPMachineTemplate', 'GCPManagedClusterTemplate', 'HCloudMachineTemplate', 'HetznerBareMetalMachineTemplate', 'HetznerClusterTemplate', 'KubevirtClusterTemplate', 'KubevirtMachineTemplate', 'ProxmoxMachineTemplate', 'TinkerbellMachineTemplate'] || request.kind.group == 'karpenter.sh' && request.kind.kind in ['NodeClaim', 'NodePool'] || request.kind.group == 'machine.openshift.io' && request.kind.kind in ['ControlPlaneMachineSet']))) &&
+      // Not another kind of the same group.
+      !(request.resource.group == 'bootstrap.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('configs') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'controlplane.cluster.x-k8s.io' &&
+        !((request.resource.resource.endsWith('controlplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'infrastructure.cluster.x-k8s.io' &&
+        !((request.resource.resource in ['openstackclusters'] || request.resource.resource.endsWith('machinepools') || request.resource.resource.endsWith('managedcontrolplanes') || request.resource.resource.endsWith('templates'))) ||
+      request.resource.group == 'rke-machine-config.cattle.io' &&
+        !(request.resource.resource.endsWith('configs'))) &&
+      // Not a controller's dry run.
       !(request.?dryRun.orValue(false) && object != null && (
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']))
-    name: not-a-probe
-  - expression: |-
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])) &&
+      // Not an object that another platform's operator runs.
       !((oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/cluster'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
-        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'])
-    name: not-foreign
-  - expression: |-
+        request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
+      // Not a ServiceAccount's write of a generated object.
       !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
@@ -1439,12 +1426,9 @@ webhooks:
       oldObject.metadata.?labels[?'cluster.x-k8s.io/set-name'].hasValue() &&
         (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() &&
-        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet'])))
-    name: not-generated
-  - expression: "!(has((oldObject == null ? object : oldObject).metadata.deletionTimestamp))"
-    name: not-being-deleted
-  - expression: object.?spec != oldObject.?spec
-    name: spec-changed
+        (request.kind.group in ['bootstrap.cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['MachineDeployment', 'MachinePool', 'MachineSet']))) &&
+      !has((oldObject == null ? object : oldObject).metadata.deletionTimestamp)
+    name: may-be-fixed
   matchPolicy: Equivalent
   name: immutable.upgrade-guard.dev
   rules:
