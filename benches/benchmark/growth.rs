@@ -26,6 +26,8 @@ pub fn run() {
     cluster["spec"]["topology"]["version"] = "v1.34.2".into();
     let edit = scratch.write("edit.json", cluster.to_string());
     let check = ["check", "-f", edit.to_str().unwrap()];
+    let page = scratch.path("page.html");
+    let with_page = ["status", "-A", "--page", page.to_str().unwrap()];
     let its_members = "cluster.x-k8s.io/cluster-name=cluster-00000";
     for (what, size, shape) in shapes {
         let states = [size / 10, size].map(|size| {
@@ -34,6 +36,7 @@ pub fn run() {
         });
         for (command, code) in [
             (&["status", "-A"][..], 0),
+            (&with_page, 0),
             (&["audit", "-A"], 0),
             (&check, 1),
             (&["wait", "-A", "-l", its_members], 1),
@@ -50,7 +53,8 @@ pub fn run() {
                 };
                 median((0..5).map(time).collect())
             });
-            let measure = format!("`{}` with {size} {what}", command[0]);
+            let flag = if command == with_page { " --page" } else { "" };
+            let measure = format!("`{}{flag}` with {size} {what}", command[0]);
             ratio(&measure, "ms", large, ("a tenth", small), Some(12.0));
         }
     }

@@ -1,4 +1,4 @@
-//! What a policy adds to the start of an upgrade, in a fleet of 1,000 clusters.
+//! What a policy adds to the start of an upgrade, and what a deletion costs, in a fleet of 1,000 clusters.
 
 use serde_json::{Value, json};
 
@@ -51,4 +51,30 @@ pub fn run(certificate: &Scratch, plain: &Served) {
             target,
         );
     }
+    namespace_deletion(certificate, plain);
+}
+
+/// The Namespace holds ten clusters, whatever the size of the fleet.
+fn namespace_deletion(certificate: &Scratch, thousand: &Served) {
+    let name = fleet::namespace(10);
+    let request = json!({
+        "uid": "1", "operation": "DELETE", "name": name, "namespace": name,
+        "resource": {"group": "", "version": "v1", "resource": "namespaces"},
+        "userInfo": {"username": "operator"},
+        "oldObject": {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}},
+    });
+    let review =
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+    let reviews = [review.to_string().into()];
+    let cpu = |served: &Served| {
+        let load = served.load(&reviews, "[deletes-machines]");
+        median(
+            (0..ROUNDS)
+                .map(|_| load.run(certificate, 200).cpu)
+                .collect(),
+        )
+    };
+    let few = cpu(&serve(100, &[], certificate));
+    let measure = "CPU for the deletion of a Namespace with 10 of 1,000 clusters";
+    ratio(measure, "µs", cpu(thousand), ("of 100", few), Some(12.0));
 }

@@ -63,6 +63,8 @@ pub struct Change {
     pub confirmed: Vec<Facts>,
     pub deadline: Deadline,
     pub rendering: Rendering,
+    /// Its asker may learn nothing of variables, so every topology counts as one whose class is unknown.
+    pub renders_nothing: bool,
 }
 
 /// Says when to stop rendering topologies. The engine reads no clock, so its caller lends one.
@@ -174,6 +176,7 @@ impl Change {
             confirmed: Vec::new(),
             deadline: Deadline::default(),
             rendering: Rendering::default(),
+            renders_nothing: false,
         }
     }
 

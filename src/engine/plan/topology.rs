@@ -65,6 +65,9 @@ pub(super) fn render<'a>(
     };
     let missing = RefCell::new(BTreeSet::new());
     let input_of = |id: &ObjectId, facts: Option<&'a Facts>| {
+        if change.renders_nothing {
+            return None;
+        }
         let found =
             facts.and_then(|facts| facts.topology_input.as_ref().or(facts.generated.as_ref()));
         if found.is_none() && *id != change.id {

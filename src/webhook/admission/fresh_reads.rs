@@ -17,7 +17,7 @@ use crate::engine::policy::PolicySet;
 use crate::engine::profile::Role;
 use crate::webhook::cache::Cache;
 
-/// Past this many objects of one kind, as for a class with many clusters, one list is cheaper.
+/// Past this many calls for one kind, as for a class with many clusters, one list is cheaper.
 const READS_AT_ONCE: usize = 16;
 
 /// The fresh reads of one review.
@@ -70,10 +70,16 @@ impl<'a> FreshReads<'a> {
             return false;
         }
         let mut calls = Vec::new();
-        for (kind, ids) in untried {
-            match ids.len() > READS_AT_ONCE || self.fetcher.is_listed(kind) {
+        for (kind, mut ids) in untried {
+            ids.sort();
+            let by_namespace = ids.chunk_by(|one, next| one.namespace == next.namespace);
+            let each: Vec<_> = match self.fetcher.is_listed(kind) {
+                true => by_namespace.map(<[_]>::to_vec).collect(),
+                false => ids.chunks(1).map(<[_]>::to_vec).collect(),
+            };
+            match each.len() > READS_AT_ONCE {
                 true => calls.push(ids),
-                false => calls.extend(ids.into_iter().map(|id| vec![id])),
+                false => calls.extend(each),
             }
         }
         let fetcher = self.fetcher;
@@ -99,7 +105,8 @@ impl<'a> FreshReads<'a> {
 }
 
 impl Fetcher<'_> {
-    /// Any edit depends on several holds, of which few exist. One list is as fresh as a get of each.
+    /// Any edit depends on several holds, of which few exist. One list of a namespace is as
+    /// fresh as a get of each.
     fn is_listed(self, kind: &GroupKind) -> bool {
         let profile = self.policy.profiles().kind(&kind.group, &kind.kind);
         profile.is_some_and(|profile| profile.role == Role::Evidence)
@@ -139,7 +146,7 @@ impl Fetcher<'_> {
                 news.push(Facts::read(profile, &object));
             }
         };
-        if ids.len() == 1 && !self.is_listed(&first.kind) {
+        if ids.len() == 1 {
             let found = self
                 .cluster
                 .get(&resource, Some(&first.namespace), &first.name);

@@ -179,12 +179,8 @@ impl Guard {
         let late = review.render_deadline;
         change.deadline = Deadline(Some(Arc::new(move || Instant::now() >= late)));
         change.rendering.schemas = self.cache.transitions.generated();
-        if review.caller == Caller::Anonymous {
-            // Rendering the caller's class with a stored Cluster would test a guess at its variables.
-            for facts in change.before.iter_mut().chain(&mut change.after) {
-                facts.topology_input = None;
-            }
-        }
+        // Rendering the caller's class with a stored Cluster would test a guess at its variables.
+        change.renders_nothing = review.caller == Caller::Anonymous;
         Ok(Some(change))
     }
 

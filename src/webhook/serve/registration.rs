@@ -55,6 +55,8 @@ impl FromStr for Url {
 pub struct Registration {
     cluster: ApiClient,
     url: Url,
+    /// The guard's own, in which deletions are never guarded.
+    namespace: String,
     configurations: [Configuration; 2],
     /// A guard that refuses nothing must not block anything by being down.
     fails_open: bool,
@@ -83,6 +85,7 @@ impl Registration {
         Ok(Self {
             cluster: cluster.clone(),
             url: url.clone(),
+            namespace: options.namespace.clone(),
             configurations,
             fails_open: options.mode != Mode::Enforce,
         })
@@ -98,6 +101,10 @@ impl Registration {
             let url = format!("{}{}", self.url.base, tokens::new_path(configuration.phase));
             for entry in wanted.data["webhooks"].as_array_mut().into_iter().flatten() {
                 entry["clientConfig"] = json!({"url": url, "caBundle": ca_bundle});
+                if let Some(own) = entry.pointer_mut("/namespaceSelector/matchExpressions/0/values")
+                {
+                    *own = json!([self.namespace]);
+                }
                 if self.fails_open {
                     entry["failurePolicy"] = "Ignore".into();
                 }

@@ -29,9 +29,12 @@ fn the_committed_manifests_follow_from_the_profiles() {
 fn no_entry_can_stop_the_cluster_that_the_guard_runs_in() {
     let generated = objects(&binary().arg("manifests").run().ok());
     let webhooks = generated.iter().filter_map(|it| it["webhooks"].as_array());
-    let rules = webhooks
-        .flatten()
-        .flat_map(|it| it["rules"].as_array().unwrap());
+    // That entry also sees the deletion of Namespaces and CRDs, and fails open.
+    let is_for_deletions = |entry: &Value| {
+        entry["name"] == "deletion.upgrade-guard.dev" && entry["failurePolicy"] == "Ignore"
+    };
+    let entries = webhooks.flatten().filter(|entry| !is_for_deletions(entry));
+    let rules = entries.flat_map(|entry| entry["rules"].as_array().unwrap());
     let mut count = 0;
     for rule in rules {
         let group = rule["apiGroups"][0].as_str().unwrap();

@@ -58,7 +58,7 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     let lease = || cluster.request("GET", LEASE, &Value::Null);
     let doomed = cluster.guard(&[]);
 
-    an_allowed_dry_run_makes_two_reads(&cluster, &unlimited);
+    an_allowed_dry_run_reads_only_near_by(&cluster, &unlimited);
     upgrade(&unlimited, "").ok();
     racing.iter().for_each(|ns| drop(upgrade(ns, DRY_RUN).ok()));
     assert_eq!(lease().code, 404, "neither of those reserves anything");
@@ -161,7 +161,7 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     );
 }
 
-fn an_allowed_dry_run_makes_two_reads(cluster: &Cluster, ns: &Kubectl) {
+fn an_allowed_dry_run_reads_only_near_by(cluster: &Cluster, ns: &Kubectl) {
     ns.load(&fixtures::node_pool("workers", OLD, OLD));
     let reads = || {
         let mut reads = BTreeMap::new();
@@ -178,7 +178,10 @@ fn an_allowed_dry_run_makes_two_reads(cluster: &Cluster, ns: &Kubectl) {
                 && ["leases", "hostedclusters", "nodepools"].contains(&resource)
                 && text("/objectRef/name") != "upgrade-guard-leader"
             {
-                reads.insert(text("/auditID").to_owned(), format!("{verb} {resource}"));
+                reads.insert(
+                    text("/auditID").to_owned(),
+                    format!("{verb} {resource} in {}", text("/objectRef/namespace")),
+                );
             }
         }
         reads
@@ -192,9 +195,13 @@ fn an_allowed_dry_run_makes_two_reads(cluster: &Cluster, ns: &Kubectl) {
             .filter(|(id, _)| !before.contains_key(id));
         let mut new: Vec<_> = new.map(|(_, read)| read).collect();
         new.sort();
-        (new == ["get hostedclusters", "list leases"])
-            .then_some(())
-            .ok_or(new)
+        (new == [
+            "get hostedclusters in unlimited",
+            "get leases in kube-system",
+            "list leases in unlimited",
+        ])
+        .then_some(())
+        .ok_or(new)
     });
 }
 

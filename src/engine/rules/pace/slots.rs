@@ -102,8 +102,10 @@ pub(super) fn taken_by<'r, 'a: 'r>(
     whole: Option<&'r Rollout<'a>>,
 ) -> Option<TakenSlots> {
     // A rollout that waits for somebody to act, as under `OnDelete`, would never give its slot back.
-    let is_busy =
-        |state: &&Rollout| state.is_busy() && state.reported_activity() != Activity::Waiting;
+    let is_busy = |state: &&Rollout| {
+        state.is_busy()
+            && (state.activity, state.reported_activity()) != (Activity::Rolling, Activity::Waiting)
+    };
     let (mut first, mut policies) = (None, BTreeSet::new());
     for member in members.filter(is_busy) {
         let settings = view.settings_over(
