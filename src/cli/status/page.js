@@ -67,7 +67,8 @@ function some(key, items, few, layOut) {
 function progress(row) {
   const moving = [row, ...row.members].find((member) => member.total && member.activity !== "settled");
   if (!moving) return null;
-  const { done, total, secondsLeft, secondsSpent, activity } = moving;
+  const { done, total, secondsSpent, activity } = moving;
+  const secondsLeft = activity !== "stalled" && Math.max(...[row, ...row.members].map((member) => member.secondsLeft));
   const clock = secondsLeft ? `${duration(secondsLeft)} left` : secondsSpent && `for ${duration(secondsSpent)}`;
   return element("div.line", bar([[activity, done], [null, total - done]]), element("small", sentence(`${done}/${total}`, clock)));
 }
@@ -128,14 +129,17 @@ function holdCard({ on, holder, reason, secondsLeft }) {
   return element("div.card.pace", title, element("p", `by ${holder}, for another ${duration(secondsLeft)}: ${reason}`));
 }
 
-function queueTable(clusters) {
-  const line = (cluster) => {
-    const { asks, since, rule, waitsFor } = cluster.queued;
-    const cells = [nameOf(cluster), asks, duration(secondsBefore(since)), [element("b.queued", rule), " ", waitsFor]];
+// One row for all the clusters that ask for the same thing and wait for the same reason.
+function queueTable(groups) {
+  const line = (clusters) => {
+    const { asks, since, rule, waitsFor } = clusters[0].queued;
+    const names = clusters.slice(0, 4).map((cluster) => cluster.object.name).join(", ");
+    const who = [names, clusters.length > 4 && element("b", ` and ${clusters.length - 4} more`)];
+    const cells = [who, asks, duration(secondsBefore(since)), [element("b.queued", rule), " ", waitsFor]];
     return element("tr", cells.map((cell) => element("td", cell)));
   };
-  const head = element("tr", ["Cluster", "Asks for", "For", "Waits because"].map((title) => element("th", title)));
-  return element("div.card", element("table", element("thead", head), element("tbody", clusters.map(line))));
+  const head = element("tr", ["Clusters", "Ask for", "Longest", "Wait because"].map((title) => element("th", title)));
+  return element("div.card", element("table", element("thead", head), element("tbody", groups.map(line))));
 }
 
 function findingRow({ rule, action, message }) {
@@ -170,7 +174,7 @@ function draw() {
     section("Stalled", some("stalled", stalled, 3, (shown) => element("div.cards", shown.map(stalledCard)))),
     section(status.stages.length ? "Stages" : "Clusters", stageColumns(clusters)),
     section("Slots, windows and freezes", some("pace", paces, 6, (shown) => element("div.cards", shown))),
-    section("Queue", some("queue", queued, 6, queueTable)),
+    section("Queue", some("queue", [...Map.groupBy(queued, ({ queued }) => queued.asks + queued.waitsFor).values()], 6, queueTable)),
     section("Findings", some("findings", found, 6, (shown) => element("div.card", shown.map(findingRow)))),
   ];
   document.getElementById("board").replaceChildren(...sections.filter(Boolean));

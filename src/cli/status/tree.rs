@@ -17,6 +17,7 @@ const HEADINGS: [&str; 9] = [
 const NARROW_COLUMNS: usize = 6;
 const BAR_WIDTH: usize = 10;
 const MOST_MACHINES: usize = 3;
+const MOST_QUEUED: usize = 20;
 /// With the summary and the headings, this many rows fit on a screen of 24 lines.
 const MOST_UNFOLDED_ROWS: usize = 16;
 
@@ -68,6 +69,13 @@ impl Layout {
         let mut roots: Vec<_> = status.roots().filter(is_shown).collect();
         roots.sort_by_cached_key(|row| (row.standing(), !row.needs_attention()));
 
+        // One commit can queue hundreds of clusters, mostly for the same reason.
+        let mut queued = 0;
+        roots.retain(|row| {
+            queued += usize::from(folds && row.is_only_queued());
+            !row.is_only_queued() || queued <= MOST_QUEUED
+        });
+
         let (mut lines, mut folded_members) = (Vec::new(), 0);
         for root in roots {
             let members: Vec<_> = root.members.iter().filter(is_shown).collect();
@@ -89,6 +97,7 @@ impl Layout {
 
         let folded = |rows: &[StatusRow]| rows.iter().filter(|row| !is_shown(row)).count();
         let folded = [
+            (queued.saturating_sub(MOST_QUEUED), "more queued cluster"),
             (folded(&status.clusters), "settled cluster"),
             (
                 folded(&status.without_cluster) + folded_members,
@@ -96,7 +105,7 @@ impl Layout {
             ),
         ];
         let folded = folded.into_iter().filter(|(number, _)| *number > 0);
-        let footer = match list(folded.map(|(number, noun)| count(number, noun)), 2).as_str() {
+        let footer = match list(folded.map(|(number, noun)| count(number, noun)), 3).as_str() {
             "" => String::new(),
             folded => format!("Not shown: {folded}. --all lists them.\n"),
         };

@@ -99,7 +99,7 @@ fn the_board_shows_a_thousand_clusters_keeps_its_filter_over_a_reload_and_runs_n
             "stalledFor": "NodePool edge-10: no progress for over 1h",
             "slots": [10, 12],
             "isFreezeShown": true,
-            "queue": [format!("{name} late"), MARKUP, "1h30m", format!("{MARKUP} {MARKUP}")],
+            "queue": [name, MARKUP, "1h30m", format!("{MARKUP} {MARKUP}")],
             "rows": [16, 108],
             "byState": "10 of 1000",
             "byText": "1 of 1000",
