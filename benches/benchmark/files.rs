@@ -64,6 +64,14 @@ pub fn run() {
             0,
             1,
         );
+        if format == "json" {
+            let mut page = binary();
+            page.args(["audit", "-A", "-o", "html", "--state"])
+                .arg(&large);
+            let (page, table) = (cost(&mut page, 0, 3).seconds, audit(&large).seconds);
+            let measure = "The board of 1,000 clusters, from JSON";
+            ratio(measure, "s", page, ("`audit`", table), Some(1.5));
+        }
         for (name, on_small, on_large) in [
             ("check", check(&small), check(&large)),
             ("audit", audit(&small), audit(&large)),

@@ -6,10 +6,10 @@ use super::{Decision, Verdict};
 use crate::engine::change::{FieldChange, Meaning};
 use crate::engine::facts::{Facts, OverrideRequest};
 use crate::engine::findings::{Detail, Finding, Remedy, Waiver, fields};
-use crate::engine::model::Action;
 use crate::engine::model::text::list;
+use crate::engine::model::{Action, DenialSort};
 use crate::engine::plan::Resume;
-use crate::engine::rules::{EditContext, Override, immutable_change};
+use crate::engine::rules::{EditContext, Override, by_id, immutable_change};
 
 const SUGGESTED_LENGTH: SignedDuration = SignedDuration::from_hours(2);
 
@@ -112,6 +112,10 @@ fn way_out(
             object: subject.id.clone(),
             operation: edit.change.operation,
             is_in_git: subject.marked.in_git,
+            is_queued: findings
+                .iter()
+                .filter(|finding| finding.denies())
+                .all(awaits_turn),
             rules: rule_ids(findings.iter().filter(needs_it)),
             until: suggested_end(edit.view.now, edit.settings.longest_override),
         }));
@@ -124,6 +128,10 @@ fn way_out(
     }
     details.extend((edit.settings.message).map(|message| Detail::new("Note", message.to_owned())));
     details
+}
+
+fn awaits_turn(finding: &Finding) -> bool {
+    finding.sort == DenialSort::WillWait && by_id(finding.rule.id).is_some_and(|rule| rule.is_pace)
 }
 
 fn rule_ids<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&'static str> {

@@ -35,6 +35,8 @@ pub enum Remedy {
         operation: Operation,
         /// A GitOps tool would undo the command, so the annotations for Git come first.
         is_in_git: bool,
+        /// It only waits for its turn, so retrying is how it is meant to land.
+        is_queued: bool,
         rules: Vec<&'static str>,
         until: Timestamp,
     },
@@ -86,12 +88,20 @@ impl Remedy {
                 object,
                 operation,
                 is_in_git,
+                is_queued,
                 rules,
                 until,
             } => {
                 let (rules, until) = (rules.join(","), until.to_string());
                 let first = lines.len();
-                word_override(object, *operation, [&rules, &until], connection, lines);
+                word_override(
+                    object,
+                    *operation,
+                    *is_queued,
+                    [&rules, &until],
+                    connection,
+                    lines,
+                );
                 if *is_in_git && *operation != Operation::Create {
                     lines[first..].rotate_left(1);
                 }
@@ -132,6 +142,7 @@ fn fix(id: &ObjectId, back_to: Option<&Version>) -> String {
 fn word_override(
     object: &ObjectId,
     operation: Operation,
+    is_queued: bool,
     [rules, until]: [&str; 2],
     connection: &str,
     lines: &mut Vec<Line>,
@@ -154,6 +165,10 @@ fn word_override(
         Operation::Delete => (
             "In Git",
             "restore the file, as this deletion fails every sync. To delete it, commit these annotations first, and remove it in a second commit:",
+        ),
+        _ if is_queued => (
+            "In Git",
+            "leave the edit to be retried, or commit these annotations with it:",
         ),
         Operation::Update | Operation::Scale => (
             "In Git",
