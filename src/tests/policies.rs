@@ -89,6 +89,11 @@ fn a_bad_policy_is_refused_by_its_field() {
             "length of time",
         ),
         (
+            json!({"scope": {"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "Gt", "values": ["1"]}]}}}),
+            "spec.scope.namespaceSelector.matchExpressions[0].operator",
+            "expected In",
+        ),
+        (
             json!({"limits": {"clustersAtOnce": 0}}),
             "spec.limits.clustersAtOnce",
             "nonzero",

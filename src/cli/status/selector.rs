@@ -6,29 +6,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::engine::model::Labels;
-
-/// Every term must hold.
-#[derive(Clone, Debug)]
-pub struct LabelQuery(Vec<LabelTerm>);
+use crate::engine::model::selector::{Operator, Requirement, Selector};
 
 #[derive(Clone, Debug)]
-struct LabelTerm {
-    key: String,
-    /// `None` for any value.
-    values: Option<Vec<String>>,
-    is_negated: bool,
-}
+pub struct LabelQuery(Selector);
 
 impl LabelQuery {
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|term| {
-            let is_listed = |value| {
-                term.values
-                    .iter()
-                    .all(|all| all.iter().any(|it| it == value))
-            };
-            labels.get(&term.key).is_some_and(is_listed) != term.is_negated
-        })
+        self.0.selects(|key| labels.get(key))
     }
 }
 
@@ -42,21 +27,28 @@ impl FromStr for LabelQuery {
                   | \s+(?<word>in|notin)\s*\((?<values>[\w.,\s-]*)\) )? ) \s*(?<end>,|$)";
             Regex::new(pattern).expect("a test uses it")
         });
-        let mut terms = Vec::new();
+        let mut selector = Selector::default();
         loop {
             let found = TERM.captures(text).ok_or(
                 "expected terms between commas, such as env=prod, tier!=gpu, canary, !canary or 'zone in (a,b)'",
             )?;
-            let part = |name| found.name(name).map(|it| it.as_str());
-            let split = |values: &str| values.split(',').map(|it| it.trim().to_owned()).collect();
-            terms.push(LabelTerm {
+            let part = |name| found.name(name).map(|part| part.as_str());
+            let values = part("value")
+                .or(part("values"))
+                .into_iter()
+                .flat_map(|all| all.split(','));
+            selector.match_expressions.push(Requirement {
                 key: part("key").or(part("absent")).unwrap_or_default().into(),
-                values: part("value").or(part("values")).map(split),
-                is_negated: part("absent").is_some()
-                    || matches!(part("sign").or(part("word")), Some("!=" | "notin")),
+                operator: match part("sign").or(part("word")) {
+                    Some("!=" | "notin") => Operator::NotIn,
+                    Some(_) => Operator::In,
+                    None if part("absent").is_some() => Operator::DoesNotExist,
+                    None => Operator::Exists,
+                },
+                values: values.map(|value| value.trim().to_owned()).collect(),
             });
             if part("end") != Some(",") {
-                return Ok(Self(terms));
+                return Ok(Self(selector));
             }
             text = &text[found[0].len()..];
         }

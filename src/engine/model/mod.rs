@@ -4,6 +4,7 @@ pub mod budget;
 mod id;
 mod labels;
 mod rule;
+pub mod selector;
 pub mod text;
 mod user;
 mod version;

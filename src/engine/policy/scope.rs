@@ -9,6 +9,7 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use crate::engine::model::Labels;
+use crate::engine::model::selector::{Operator, Selector, has_all};
 use crate::engine::profile::Invalid;
 
 const WILDCARDS: [char; 2] = ['*', '?'];
@@ -53,35 +54,11 @@ pub struct PolicyScope {
     /// Objects in one of these namespaces, where * and ? are wildcards. Without it: in any, or in none.
     pub namespaces: Option<Vec<String>>,
     /// Objects in a namespace whose labels match.
-    pub namespace_selector: Option<NamespaceSelector>,
+    pub namespace_selector: Option<Selector>,
     /// Objects with all of these labels, as they were before the edit.
     pub match_labels: LabelMap,
     /// Clusters with all of these labels, each with its control plane and its pools.
     pub cluster_labels: LabelMap,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct NamespaceSelector {
-    pub match_labels: LabelMap,
-    pub match_expressions: Vec<LabelRequirement>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct LabelRequirement {
-    pub key: String,
-    pub operator: LabelOperator,
-    #[serde(default)]
-    pub values: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-pub enum LabelOperator {
-    In,
-    NotIn,
-    Exists,
-    DoesNotExist,
 }
 
 /// All that a scope can ask about an object. `None` is no labels.
@@ -94,9 +71,11 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    fn labels_of_namespace(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let read = self.namespace_labels.into_iter().flat_map(Labels::iter);
-        [(NAME_LABEL, self.namespace)].into_iter().chain(read)
+    fn namespace_label(&self, key: &str) -> Option<&'a str> {
+        match key {
+            NAME_LABEL => Some(self.namespace),
+            _ => self.namespace_labels?.get(key),
+        }
     }
 }
 
@@ -107,13 +86,15 @@ impl PolicyScope {
 
     pub(super) fn covers(&self, place: &Placement) -> bool {
         let is_namespaced = !place.namespace.is_empty();
-        let names_it = |name: &String| match name.contains(WILDCARDS) {
+        let is_named = |name: &String| match name.contains(WILDCARDS) {
             true => is_namespaced && WildMatch::new(name).matches(place.namespace),
             false => name == place.namespace,
         };
         let (names, selector) = (self.namespaces.as_ref(), self.namespace_selector.as_ref());
-        names.is_none_or(|names| names.iter().any(names_it))
-            && selector.is_none_or(|selector| is_namespaced && selector.selects(place))
+        names.is_none_or(|names| names.iter().any(is_named))
+            && selector.is_none_or(|selector| {
+                is_namespaced && selector.selects(|key| place.namespace_label(key))
+            })
             && has_all(&self.match_labels, |key| place.labels?.get(key))
             && has_all(&self.cluster_labels, |key| place.cluster_labels?.get(key))
     }
@@ -138,7 +119,7 @@ impl PolicyScope {
         for (index, name) in self.namespaces.iter().flatten().enumerate() {
             check(format!("namespaces[{index}]"), name, namespace);
         }
-        let none = NamespaceSelector::default();
+        let none = Selector::default();
         let selector = self.namespace_selector.as_ref().unwrap_or(&none);
         for (field, labels) in [
             ("namespaceSelector.matchLabels", &selector.match_labels),
@@ -169,36 +150,22 @@ impl PolicyScope {
 
     pub(super) fn validate(&self) -> Result<(), Invalid> {
         let selectors = self.namespace_selector.iter();
-        for (index, it) in selectors.flat_map(|it| &it.match_expressions).enumerate() {
-            let takes_values = matches!(it.operator, LabelOperator::In | LabelOperator::NotIn);
-            if takes_values == it.values.is_empty() {
-                return Err(Invalid::new(
-                    format!("spec.scope.namespaceSelector.matchExpressions[{index}].values"),
+        let requirements = selectors.flat_map(|selector| &selector.match_expressions);
+        for (index, requirement) in requirements.enumerate() {
+            let (field, cause) = match (requirement.operator, requirement.values.len()) {
+                (Operator::In | Operator::NotIn, 1..)
+                | (Operator::Exists | Operator::DoesNotExist, 0) => continue,
+                (Operator::Gt | Operator::Gte | Operator::Lt | Operator::Lte, _) => {
+                    ("operator", "expected In, NotIn, Exists or DoesNotExist")
+                }
+                _ => (
+                    "values",
                     "In and NotIn need values, and the other operators take none",
-                ));
-            }
+                ),
+            };
+            let field = format!("spec.scope.namespaceSelector.matchExpressions[{index}].{field}");
+            return Err(Invalid::new(field, cause));
         }
         Ok(())
     }
-}
-
-impl NamespaceSelector {
-    fn selects(&self, place: &Placement) -> bool {
-        let label = |key: &str| Some(place.labels_of_namespace().find(|it| it.0 == key)?.1);
-        let is_met = |it: &LabelRequirement| {
-            let value = label(&it.key);
-            let is_listed = it.values.iter().any(|listed| value == Some(listed));
-            match it.operator {
-                LabelOperator::In => is_listed,
-                LabelOperator::NotIn => !is_listed,
-                LabelOperator::Exists => value.is_some(),
-                LabelOperator::DoesNotExist => value.is_none(),
-            }
-        };
-        has_all(&self.match_labels, label) && self.match_expressions.iter().all(is_met)
-    }
-}
-
-fn has_all<'a>(wanted: &LabelMap, label: impl Fn(&str) -> Option<&'a str>) -> bool {
-    wanted.iter().all(|(key, value)| label(key) == Some(value))
 }
