@@ -47,7 +47,7 @@ fn made_up_reviews_get_equal_answers_no_reservation_and_no_record() {
     cluster.load(
         &state
             .replace("value: prod", "value: hunter2")
-            .replace("dev, prod", "dev, hunter2")
+            .replace(", enum: [dev, prod]", "")
             .replace(r#"eq .tier "prod""#, r#"ne .tier "dev""#),
     );
     let [first, _] = limited(&cluster);
