@@ -36,7 +36,8 @@ impl Schemas {
     /// Reads these types' schemas from a cluster. A verdict can do without one, so it cannot fail.
     pub async fn fetch(&mut self, cluster: Option<&ApiClient>, types: &BTreeSet<ApiType>) {
         let Some(cluster) = cluster else { return };
-        let api_versions: BTreeSet<_> = types.iter().map(|it| &it.api_version).collect();
+        let api_versions: BTreeSet<_> =
+            types.iter().map(|api_type| &api_type.api_version).collect();
         for api_version in api_versions {
             match cluster.schemas(api_version, |_| true).await {
                 Ok(schemas) => {

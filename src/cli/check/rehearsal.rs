@@ -183,10 +183,13 @@ impl Rehearsal {
         }
         let mut findings = in_mode(decision, manifest);
         // Another manifest fixes what this one breaks. A denial stands, since the webhook sees one at a time.
-        findings.retain(|it| breaks || it.denies() || *it.rule != broken_topology::RULE);
+        findings
+            .retain(|finding| breaks || finding.denies() || *finding.rule != broken_topology::RULE);
 
         let api_version = after["apiVersion"].as_str().unwrap_or_default();
-        let places = findings.iter().map(|it| places::of(it, &change, manifest));
+        let places = findings
+            .iter()
+            .map(|finding| places::of(finding, &change, manifest));
         let judged = Judged {
             places: places.collect(),
             ..Judged::new(Subject::new(api_version, id), findings)
@@ -234,7 +237,7 @@ fn listed_under(changes: &[Change], plans: &[Vec<PlanLine>]) -> HashMap<ObjectId
 /// The findings that the webhook would answer with, under the policy's mode.
 pub(super) fn in_mode(decision: Decision, manifest: &Manifest) -> Vec<Finding> {
     if decision.mode == Mode::Audit && !decision.findings.is_empty() {
-        let rules = list(decision.findings.iter().map(|it| it.rule.id), 5);
+        let rules = list(decision.findings.iter().map(|finding| finding.rule.id), 5);
         let id = &manifest.id;
         terminal::note(format_args!(
             "note: audit mode lets {id} pass, despite {rules}"

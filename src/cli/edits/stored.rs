@@ -35,7 +35,11 @@ pub(super) async fn load(
     names: &HashSet<String>,
 ) -> Result<(Loaded, StoredObjects)> {
     let mut stored = StoredObjects::default();
-    let is_named = |it: &Value| it["name"].as_str().is_some_and(|name| names.contains(name));
+    let is_named = |reference: &Value| {
+        reference["name"]
+            .as_str()
+            .is_some_and(|name| names.contains(name))
+    };
     let keep = |kind: Option<&Arc<KindProfile>>, object: &Value| match kind {
         Some(kind) => {
             let templates = || kind.links.templates.select(object).into_iter();
@@ -79,8 +83,11 @@ pub(super) async fn load_around(
         .collect();
     let (mut loaded, stored) = load(loader, &namespaces, names).await?;
     let view = loaded.view(jiff::Timestamp::UNIX_EPOCH);
-    let is_of_class = |it: &Manifest| {
-        let mut involved = view.get(&it.id).into_iter().chain(view.referrers(&it.id));
+    let is_of_class = |manifest: &Manifest| {
+        let mut involved = view
+            .get(&manifest.id)
+            .into_iter()
+            .chain(view.referrers(&manifest.id));
         involved.any(|facts| facts.role() == Role::Class)
     };
     if namespaces.is_empty() || !manifests.iter().any(is_of_class) {
@@ -107,7 +114,7 @@ impl StoredObjects {
     /// What applying `manifest` would store, with its secrets hidden if the stored object's are.
     pub fn after(&self, manifest: &Manifest) -> Value {
         let before = self.objects.get(&manifest.id);
-        let Some(before) = before.filter(|it| redact::is_redacted(it)) else {
+        let Some(before) = before.filter(|object| redact::is_redacted(object)) else {
             return self.after_unredacted(manifest);
         };
         // Before the merge, since a list may be keyed by a secret; and after it, for the defaults.
@@ -155,7 +162,7 @@ impl StoredObjects {
             } {
                 Ok(found) => {
                     self.objects
-                        .extend(found.map(|it| (manifest.id.clone(), it)));
+                        .extend(found.map(|object| (manifest.id.clone(), object)));
                     manifests.push(manifest);
                 }
                 Err(error) => errors.push(error.context(manifest.origin.locate(&["apiVersion"]))),
@@ -187,7 +194,7 @@ impl StoredObjects {
             .rev()
             .map(|id| ((&id.name, &id.kind), id));
         let by_name: HashMap<_, _> = by_name.collect();
-        for id in manifests.iter().map(|it| &it.id) {
+        for id in manifests.iter().map(|manifest| &manifest.id) {
             if id.namespace == default_namespace
                 && !self.objects.contains_key(id)
                 && let Some(other) = by_name.get(&(&id.name, &id.kind))
@@ -209,7 +216,7 @@ async fn get(cluster: &ApiClient, Manifest { id, value, .. }: &Manifest) -> Resu
     let api_version = value["apiVersion"].as_str().unwrap_or_default();
     let version = GroupKind::version_of(api_version);
     let served = cluster.discover_version(&id.kind.group, version).await?;
-    if served.iter().all(|it| it.plural != resource.plural) {
+    if served.iter().all(|known| known.plural != resource.plural) {
         bail!(
             "the cluster serves {} as {}, not as {api_version}",
             resource.kind,
