@@ -179,7 +179,16 @@ impl Rehearsal {
         let decision = decide_among(&change, self.loaded.view(self.now), &rollouts.slots);
         rollouts.count(&decision);
         if let Some(cause) = &decision.unreadable {
-            anyhow::bail!("{}: {cause}", manifest.origin.start());
+            let is_readable = change
+                .after
+                .as_ref()
+                .is_some_and(|after| after.unreadable.is_none());
+            let side = if is_readable && self.stored.are_manifests {
+                " in the base"
+            } else {
+                ""
+            };
+            anyhow::bail!("{}: {cause}{side}", manifest.origin.start());
         }
         let mut findings = in_mode(decision, manifest);
         // Another manifest fixes what this one breaks. A denial stands, since the webhook sees one at a time.

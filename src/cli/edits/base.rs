@@ -95,6 +95,9 @@ impl Base {
         }
         let (objects, leftovers) = inputs.objects();
         unread.extend(leftovers.unread);
+        // An export that fails leaves an empty file or pipe.
+        let is_export = |path: &UnreadFile| tree.is_none() && !Path::new(&path.file).is_dir();
+        unread.extend(leftovers.empty.into_iter().filter(is_export));
         Ok(Self {
             objects,
             unread,

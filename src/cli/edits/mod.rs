@@ -4,7 +4,9 @@ mod base;
 mod manifest;
 mod pairing;
 mod read;
+mod sort;
 mod stored;
+mod warnings;
 
 use std::path::PathBuf;
 

@@ -168,6 +168,8 @@ fn a_broken_file_fails_only_the_commit_that_breaks_it_and_never_passes_for_harml
     repository.run("git checkout HEAD^ -- clusters").ok();
     assert_eq!(repository.plan("-f . --base-ref HEAD"), unsure);
 
+    assert_eq!(repository.plan("-f clusters --base /dev/null"), unsure);
+
     for (flags, cause) in [
         ("-f . --base-ref nowhere", "no such commit"),
         ("-f . --base-ref=--all", "no such commit"),
