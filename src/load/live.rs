@@ -35,7 +35,7 @@ pub async fn read(
     let policy_gap = read_policies(cluster, &mut policies, each).await?;
     let policy = policies.combined();
     let served = served(cluster, policy.profiles()).await?;
-    let mut limits = policy.policies().iter().map(|it| it.spec.limits);
+    let mut limits = policy.policies().iter().map(|policy| policy.spec.limits);
     let counts_slots = limits.any(|limits| limits.clusters_at_once.is_some());
     let reading = LiveReading {
         cluster,
@@ -44,7 +44,7 @@ pub async fn read(
         each: RefCell::new(each),
         progress: RefCell::default(),
     };
-    let lists = stream::iter(served.iter().map(|it| reading.read_kind(it)));
+    let lists = stream::iter(served.iter().map(|pair| reading.read_kind(pair)));
     lists.buffered(CALLS_AT_ONCE).try_collect::<()>().await?;
     reading.read_classes_elsewhere(&served).await?;
     reading.read_parts_elsewhere(&served).await?;
@@ -59,7 +59,7 @@ pub async fn read(
     }
     let mut loaded = Loaded::new(found.fleet, policies);
     loaded.gaps.extend(policy_gap);
-    let mismatch = |(kind, it): &Served| kind.mismatch(&it.plural, it.namespaced);
+    let mismatch = |(kind, resource): &Served| kind.mismatch(&resource.plural, resource.namespaced);
     loaded.gaps.extend(served.iter().filter_map(mismatch));
     for (place, resources) in found.out_of_reach {
         loaded.gaps.push(format!(
@@ -115,7 +115,12 @@ async fn served(cluster: &ApiClient, profiles: &Profiles) -> Result<Vec<Served>,
     let groups: BTreeSet<_> = profiles.kinds().iter().map(|kind| &kind.group).collect();
     let calls = stream::iter(groups).map(|group| cluster.discover_group(group));
     let resources: Vec<_> = calls.buffered(CALLS_AT_ONCE).try_concat().await?;
-    let profiled = |it: Resource| Some((profiles.kind(&it.group, &it.kind)?.clone(), it));
+    let profiled = |resource: Resource| {
+        Some((
+            profiles.kind(&resource.group, &resource.kind)?.clone(),
+            resource,
+        ))
+    };
     Ok(resources.into_iter().filter_map(profiled).collect())
 }
 
@@ -228,14 +233,18 @@ impl LiveReading<'_, '_> {
     async fn read_classes_elsewhere(&self, served: &[Served]) -> Result<(), Error> {
         let unread: BTreeSet<ObjectId> = {
             let fleet = &self.progress.borrow().fleet;
-            let classes = fleet.iter().filter_map(|it| it.link(&Relation::Class));
-            let is_elsewhere = |it: &&ObjectId| {
-                !self.namespaces.contains(&it.namespace.as_str()) && fleet.get(it).is_none()
+            let classes = fleet
+                .iter()
+                .filter_map(|facts| facts.link(&Relation::Class));
+            let is_elsewhere = |id: &&ObjectId| {
+                !self.namespaces.contains(&id.namespace.as_str()) && fleet.get(id).is_none()
             };
             classes.filter(is_elsewhere).cloned().collect()
         };
         for class in &unread {
-            let is_its = |(_, it): &&Served| GroupKind::new(&it.group, &it.kind) == class.kind;
+            let is_its = |(_, resource): &&Served| {
+                GroupKind::new(&resource.group, &resource.kind) == class.kind
+            };
             let Some((kind, resource)) = served.iter().find(is_its) else {
                 continue;
             };
@@ -247,7 +256,7 @@ impl LiveReading<'_, '_> {
                     let resources = out_of_reach.entry(place).or_default();
                     resources.insert(resource.to_string());
                 }
-                found => found?.iter().for_each(|it| self.add(kind, it)),
+                found => found?.iter().for_each(|object| self.add(kind, object)),
             }
         }
         Ok(())

@@ -66,6 +66,8 @@ impl Loaded {
             true => Facts::read(kind, &over_default_pool(object)),
             false => Facts::read(kind, object),
         };
+        // Nothing says what a topology last generated, and a made-up object must not pass for that.
+        facts.generated = None;
         let id = facts.id.clone();
         if let Body::MachineGroup(group) = &mut facts.body {
             // A cluster that leaves the running version to its control plane has none of its own.
