@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench`, or `cargo bench -- reviews files git growth idle dry-runs memory churn=30` for some parts.
+//! The benchmark: `cargo bench`, or `cargo bench -- reviews stages files git growth idle dry-runs memory churn=30` for some parts.
 //!
 //! Every figure is set beside another from the same run, and every timed answer is checked.
 //! It reads `/proc`, so it needs Linux.
@@ -41,6 +41,9 @@ fn main() {
     println!("| Measure | Figure | Beside | Result | Target | |\n|---|---|---|---|---|---|");
     if wanted("reviews") {
         reviews::run();
+    }
+    if wanted("stages") {
+        starts::under_stages(&floor::certificate());
     }
     if wanted("files") {
         files::run();

@@ -54,6 +54,44 @@ pub fn run(certificate: &Scratch, plain: &Served) {
     namespace_deletion(certificate, plain);
 }
 
+/// Half of the fleet is the earlier stage, in which every tenth cluster is on its way.
+pub fn under_stages(certificate: &Scratch) {
+    let scope =
+        |digits: [u8; 5]| json!({"namespaces": digits.map(|digit| format!("team-*{digit}"))});
+    let after = json!({"policy": "first", "soak": "1h"});
+    let stages = [
+        policy("first", json!({"scope": scope([0, 2, 4, 6, 8])})),
+        policy(
+            "second",
+            json!({"scope": scope([1, 3, 5, 7, 9]), "after": after}),
+        ),
+    ];
+    let upgrade = json!({"spec": {"topology": {"version": "v1.34.1"}}});
+    let start = |number| {
+        let cluster = fleet::cluster(&fleet::namespace(number), number).swap_remove(0);
+        review("operator", "clusters", cluster, &upgrade)
+    };
+    let starts: Vec<_> = (11..100).step_by(20).map(start).collect();
+    let served = [100, 1000].map(|clusters| serve(clusters, &stages, certificate));
+    let round = |_| {
+        let loads = served
+            .each_ref()
+            .map(|served| served.load(&starts, "still on their way"));
+        loads
+            .map(|load| load.run(certificate, REQUESTS / 4).cpu)
+            .into()
+    };
+    let (few, many): (Vec<_>, Vec<_>) = (0..ROUNDS).map::<(f64, f64), _>(round).unzip();
+    let measure = "CPU for a Start under stages, at 1,000 clusters";
+    ratio(
+        measure,
+        "µs",
+        median(many),
+        ("100 clusters", median(few)),
+        Some(2.0),
+    );
+}
+
 /// The Namespace holds ten clusters, whatever the size of the fleet.
 fn namespace_deletion(certificate: &Scratch, thousand: &Served) {
     let name = fleet::namespace(10);
