@@ -124,10 +124,14 @@ pub async fn read_queue(loader: &Loader, loaded: &Loaded, saved: Option<Queue>) 
     })
 }
 
-/// By way of a second file, so that a browser never loads half a page.
+/// By way of a second file, so that a browser never loads half a page. A link or a device is
+/// written through, not replaced.
 fn replace_file(path: &Path, text: &str) -> Result<()> {
     let draft = path.with_added_extension("new");
-    let written = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, path));
+    let written = match path.symlink_metadata() {
+        Ok(existing) if !existing.is_file() => std::fs::write(path, text),
+        _ => std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, path)),
+    };
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 

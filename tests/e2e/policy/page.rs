@@ -48,6 +48,20 @@ fn fleet() -> String {
 }
 
 #[test]
+fn the_page_is_written_through_a_link() {
+    let scratch = Scratch::new();
+    let (served, link) = (scratch.write("www/index.html", ""), scratch.path("link"));
+    std::os::unix::fs::symlink(&served, &link).unwrap();
+    let mut status = binary();
+    status.args(["status", "--state=examples/state", "--page"]);
+    status.arg(link).run().ok();
+    assert_holds(
+        &std::fs::read_to_string(served).unwrap(),
+        &["Fleet rollouts"],
+    );
+}
+
+#[test]
 #[ignore = "needs Chromium"]
 fn the_board_shows_a_thousand_clusters_keeps_its_filter_over_a_reload_and_runs_no_markup() {
     let (scratch, fleet) = (Scratch::new(), fleet());
