@@ -76,7 +76,7 @@ fn wait_ends_by_what_its_target_is_doing() {
 }
 
 #[test]
-fn wait_does_not_hang_on_a_parked_upgrade() {
+fn wait_does_not_hang_on_a_waiting_upgrade() {
     let ns = Cluster::shared_unguarded().namespace("status-parked");
     let on_delete = "upgradeType: Replace, replace: {strategy: OnDelete}";
     ns.load(
@@ -90,7 +90,7 @@ fn wait_does_not_hang_on_a_parked_upgrade() {
     assert!(
         output.code == Some(1)
             && output.stdout.contains("OnDelete")
-            && output.stderr.contains("parked"),
+            && output.stderr.contains("until somebody resumes it"),
         "{output:#?}"
     );
 }
