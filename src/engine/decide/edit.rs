@@ -1,7 +1,7 @@
 //! Judging one edit.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -127,10 +127,12 @@ fn judge(
             .iter()
             .take_while(|detail| matches!(detail, Detail::Changed(_)));
         let (at, total) = (changed.count(), total().filter(|total| !total.is_empty()));
-        details.splice(
-            at..at,
-            total.map(|total| Detail::new("The edit", total.to_string())),
-        );
+        let values: BTreeSet<_> = edit.plan.entries.iter().flat_map(|entry| &entry.values).collect();
+        let words = |total| match values.is_empty() {
+            true => format!("{total}"),
+            false => format!("{total} ({})", list(&values, 3)),
+        };
+        details.splice(at..at, total.map(|total| Detail::new("The edit", words(total))));
     } else {
         decision.to_read = fresh_reads::dependencies(&edit);
     }

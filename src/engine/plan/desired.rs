@@ -38,6 +38,8 @@ pub struct GroupEdit<'a> {
     pub fields: Vec<&'a FieldChange>,
     /// How the fields come to change its machines, where that is not plain. It holds no secret.
     pub causes: Vec<String>,
+    /// The sizes, counts and images that change, such as `memoryMiB: 8192 -> 16384`.
+    pub values: Vec<String>,
     /// If false, another edit of the same commit may be behind the effect.
     pub(super) is_sure_of_fields: bool,
 }
@@ -136,6 +138,7 @@ impl<'a> GroupEdit<'a> {
             spared: 0,
             fields: Vec::new(),
             causes: Vec::new(),
+            values: Vec::new(),
             is_sure_of_fields: true,
         }
     }
@@ -160,7 +163,7 @@ impl<'a> GroupEdit<'a> {
         if other.effect > self.effect && !only_resumes {
             (self.effect, self.spared) = (other.effect, other.spared);
             (self.uncertain_because, self.causes) = (other.uncertain_because, other.causes);
-            self.is_sure_of_fields = other.is_sure_of_fields;
+            (self.values, self.is_sure_of_fields) = (other.values, other.is_sure_of_fields);
         }
         self.version = self.version.take().or(other.version);
         self.template = self.template.max(other.template);

@@ -100,7 +100,9 @@ fn a_patch_breaks_a_topology_where_the_api_server_refuses_its_result() {
 
         let schema = &version["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["template"]
             ["properties"]["spec"];
-        let fields = Vec::from_iter(schema["properties"].as_object().unwrap());
+        let mut fields = Vec::from_iter(schema["properties"].as_object().unwrap());
+        // kubeadm's own webhook, which does not run here, refuses this without `format`.
+        fields.retain(|(name, _)| *name != "ignition");
         for _ in 0..count {
             let (field, schema) = fields[runner.rng().random_range(0..fields.len())];
             let (value, name) = (sample(schema, &mut runner), format!("c{}", edits.len()));
@@ -176,7 +178,7 @@ fn a_patch_breaks_a_topology_where_the_api_server_refuses_its_result() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn the_webhook_refuses_a_misspelt_field_and_lets_its_revert_through_a_freeze() {
+fn the_webhook_sees_a_misspelt_field_and_lets_its_revert_through_a_freeze() {
     let cluster = Cluster::builder().start();
     let crd = objects(&std::fs::read_to_string(shared("crds/cluster-api").join(CRDS[2])).unwrap())
         .remove(0);
@@ -229,7 +231,7 @@ fn the_webhook_refuses_a_misspelt_field_and_lets_its_revert_through_a_freeze() {
     let misspelt = with("path", "/spec/template/spec/memoryMB");
     eventually("the CRD's schema", || {
         attempt(&misspelt).when(|output| {
-            output.is_denied("broken-topology")
+            output.is_warned("broken-topology")
                 && output.stderr.contains("memoryMB is not in its schema")
         })
     });

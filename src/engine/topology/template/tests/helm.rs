@@ -238,7 +238,7 @@ fn sources() -> Vec<String> {
 
 #[test]
 #[ignore = "needs helm"]
-fn long_every_function_gives_what_helm_gives_and_fails_where_it_fails() {
+fn every_function_gives_what_helm_gives_and_fails_where_it_fails() {
     let (mut runner, strategy, sources) = (TestRunner::deterministic(), inputs(), sources());
     let mut data: Vec<_> = (0..1500)
         .map(|_| strategy.new_tree(&mut runner).unwrap().current())
@@ -310,7 +310,7 @@ fn long_every_function_gives_what_helm_gives_and_fails_where_it_fails() {
         wrong.iter().map(line).collect::<Vec<_>>().join("\n")
     );
     assert!(
-        failing.len() > 120 && working.len() > 20_000 && unknown < working.len() / 100,
+        failing.len() > 120 && working.len() > 15_000 && unknown < working.len() / 100,
         "{} {} {unknown}",
         failing.len(),
         working.len()

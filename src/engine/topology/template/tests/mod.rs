@@ -137,7 +137,7 @@ fn what_go_cannot_parse_fails_even_where_it_does_not_run() {
 
 /// A function that did not pay for quadratic work or memory would keep this running for hours.
 #[test]
-fn long_every_function_ends_within_the_limits_on_the_largest_arguments() {
+fn every_function_ends_within_the_limits_on_the_largest_arguments() {
     const SIZE: usize = 400_000;
     let texts = || (0..SIZE / 40).map(|number| format!("{number:09}"));
     let repeated = |part: &str| json!(part.repeat(SIZE / part.len()));
