@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
@@ -282,7 +283,7 @@ fn a_recorded_topology_renders_to_the_objects_that_cluster_api_generated() {
 fn a_class_that_asks_for_too_much_is_stopped_and_the_total_says_so() {
     let state = loader::state(&["topology", "topology-patched"]);
     let with_templates = |templates: Vec<String>| {
-        let add = |template| json!({"op": "add", "path": "/spec/template/spec/tagIDs", "valueFrom": {"template": template}});
+        let add = |template| json!({"op": "add", "path": "/spec/template/spec/folder", "valueFrom": {"template": template}});
         (
             "spec.patches.0.definitions.0.jsonPatches",
             templates.into_iter().map(add).collect(),
@@ -300,6 +301,7 @@ fn a_class_that_asks_for_too_much_is_stopped_and_the_total_says_so() {
     });
     let ruled = json!({"type": "string", "x-kubernetes-validations": [{"rule": loops}]});
     for (what, (path, value)) in [
+        ("one loop", many(1, "{{ range 1000000000 }}{{ end }}")),
         (
             "work",
             many(
@@ -325,9 +327,14 @@ fn a_class_that_asks_for_too_much_is_stopped_and_the_total_says_so() {
         ("CEL", ("spec.variables.0.schema.openAPIV3Schema", ruled)),
     ] {
         let class = edited(&state, "ClusterClass/standard", path, value);
+        let said = if what == "one loop" {
+            "limits"
+        } else {
+            "budget"
+        };
         let total = PlanTotal::of_entries(&plan_of(&state, &commit(&state, &[class]))).to_string();
         assert!(
-            total.starts_with("may replace") && total.contains("budget"),
+            total.starts_with("may replace") && total.contains(said),
             "{what}: {total}"
         );
     }
@@ -415,4 +422,80 @@ fn a_size_is_shown_unless_it_may_come_from_a_secret() {
         let said = line(&plan_of(&state, &commit(&state, &[class]))[0]);
         assert_eq!(said.contains("(template: ubuntu -> "), shown, "{said}");
     }
+}
+
+/// An edit of the Cluster in the same commit makes the guard evaluate every operation.
+#[test]
+fn evaluating_only_what_an_edit_changes_gives_the_same_effects_as_evaluating_all() {
+    let paths = [
+        "files",
+        "files/-",
+        "files/0",
+        "ntp",
+        "ntp/servers",
+        "ntp/servers/-",
+        "preKubeadmCommands/-",
+    ];
+    let values = [
+        "[]",
+        "{servers: []}",
+        "path: /{{ .size }}",
+        "path: /small",
+        "path: /b",
+        "{{ fail .size }}",
+    ];
+    let verbs = ["add", "add", "add", "add", "replace", "remove"];
+    let operation = (select(verbs.to_vec()), select(paths.to_vec()), select(values.to_vec())).prop_map(|(verb, path, value)| {
+        json!({"op": verb, "path": format!("/spec/template/spec/{path}"), "valueFrom": {"template": value}})
+    });
+    let mut base = loader::state(&["topology", "topology-patched"]);
+    let join = loader::position(&base, "KubeadmConfigTemplate/join");
+    loader::set(
+        &mut base[join],
+        "spec.template.spec",
+        &json!({"files": [], "ntp": {"servers": []}}),
+    );
+    let owned = edited(
+        &base,
+        "Cluster/prod",
+        "spec.topology.variables.2",
+        json!({"name": "owner", "value": "shop"}),
+    );
+    let inputs = (
+        prop::collection::vec(operation.clone(), 1..5),
+        any::<prop::sample::Index>(),
+        prop::option::of(operation),
+    );
+    let seen = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    let checked = TestRunner::deterministic().run(&inputs, |(mut operations, at, replacement)| {
+        let class = |operations: &[Value]| {
+            edited(
+                &base,
+                "ClusterClass/standard",
+                "spec.patches.1.definitions.0.jsonPatches",
+                operations.into(),
+            )
+        };
+        let mut state = base.clone();
+        state[loader::position(&base, "ClusterClass/standard")] = class(&operations);
+        let at = at.index(operations.len());
+        operations.splice(at..=at, replacement);
+        let [changed, all] = [
+            vec![class(&operations)],
+            vec![class(&operations), owned.clone()],
+        ]
+        .map(|manifests| {
+            let plan = plan_of(&state, &commit(&state, &manifests));
+            Vec::from_iter(plan.iter().map(|entry| entry.effect))
+        });
+        prop_assert_eq!(&changed, &all);
+        seen.borrow_mut().insert(all.first().copied());
+        Ok(())
+    });
+    checked.unwrap();
+    assert_eq!(
+        seen.into_inner().len(),
+        4,
+        "no change, may-replace, replace and break all occur"
+    );
 }

@@ -127,12 +127,20 @@ fn judge(
             .iter()
             .take_while(|detail| matches!(detail, Detail::Changed(_)));
         let (at, total) = (changed.count(), total().filter(|total| !total.is_empty()));
-        let values: BTreeSet<_> = edit.plan.entries.iter().flat_map(|entry| &entry.values).collect();
+        let values: BTreeSet<_> = edit
+            .plan
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.values)
+            .collect();
         let words = |total| match values.is_empty() {
             true => format!("{total}"),
             false => format!("{total} ({})", list(&values, 3)),
         };
-        details.splice(at..at, total.map(|total| Detail::new("The edit", words(total))));
+        details.splice(
+            at..at,
+            total.map(|total| Detail::new("The edit", words(total))),
+        );
     } else {
         decision.to_read = fresh_reads::dependencies(&edit);
     }

@@ -291,7 +291,10 @@ impl<'a> TopologyEdit<'a, '_> {
         edit.causes = (causes.iter().filter(|cause| !cause.is_blank()))
             .map(Cause::to_string)
             .collect();
-        edit.values = causes.iter().filter_map(|cause| cause.values.clone()).collect();
+        edit.values = causes
+            .iter()
+            .filter_map(|cause| cause.values.clone())
+            .collect();
         if versions > 0 {
             edit.spare_those_at(asked, self.view);
         }

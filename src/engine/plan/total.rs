@@ -242,8 +242,7 @@ impl PlanTotal {
         let mut cut_short = None;
         let mut by_effect: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
         for (effect, machines, cluster, reason) in entries {
-            let mut limits = [TopologyChange::LATE, TopologyChange::OVER_BUDGET].into_iter();
-            cut_short = cut_short.or(limits.find(|limit| reason.as_deref() == Some(limit)));
+            cut_short = cut_short.or_else(|| TopologyChange::limit_in(reason.as_ref()?));
             let (counts, clusters) = by_effect.entry(effect).or_default();
             counts.push(machines);
             clusters.extend(cluster);

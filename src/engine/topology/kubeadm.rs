@@ -17,8 +17,9 @@ fn config_in(template: &TemplateRef) -> Option<&'static [&'static str]> {
     }
 }
 
-/// The JSON Pointers of what has to be known to check a write to `path`.
-pub fn related(template: &TemplateRef, path: &str) -> Vec<String> {
+/// The JSON Pointers of what has to be known to check a write to `path`. With `same_files`, the edit
+/// gives no file another path.
+pub fn related(template: &TemplateRef, path: &str, same_files: bool) -> Vec<String> {
     let root = match config_in(template).map(<[_]>::len) {
         Some(2) => "/spec/template/spec/kubeadmConfigSpec",
         Some(_) => "/spec/template/spec",
@@ -28,6 +29,7 @@ pub fn related(template: &TemplateRef, path: &str) -> Vec<String> {
         .strip_prefix(root)
         .and_then(|rest| rest.split('/').nth(1));
     let fields: &[_] = match field {
+        Some("files") if same_files => &["format"],
         Some("files") => &["files", "format"],
         Some("users" | "diskSetup" | "bootCommands" | "ignition") => &["format"],
         Some("format") => &["files", "users", "diskSetup", "bootCommands", "ignition"],

@@ -1,5 +1,6 @@
 //! What an edit does to one member's copy of one template.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -84,7 +85,7 @@ impl<'s> CopyEdit<'s, '_> {
             return Ok(causes);
         }
         let steps = [self.steps(0, operations[0])?, self.steps(1, operations[1])?];
-        if may_stop_early && are_equal(&steps) {
+        if may_stop_early && alike(&steps, |step| step.fingerprint) {
             return Ok(Vec::new());
         }
         self.judge(&steps, same_body)
@@ -114,30 +115,35 @@ impl<'s> CopyEdit<'s, '_> {
         let middle =
             |side: usize| self.steps(side, &operations[side][start..operations[side].len() - end]);
         let changed = [middle(0)?, middle(1)?];
-        if are_equal(&changed) {
+        if alike(&changed, |step| step.fingerprint) {
             return Ok(Some(Vec::new()));
         }
         if self.baseline != Baseline::OldCopy || self.is_failing() {
             return Ok(None);
         }
-        let places_of = |step: &PatchStep<'s>| {
-            let related = kubeadm::related(self.sides[1].template, &step.operation.path);
-            related.into_iter().chain([self.place_of(step).into()])
-        };
-        let mut places: Vec<_> = changed.iter().flatten().flat_map(places_of).collect();
-        places.sort();
-        places.dedup();
-        let [before, after] = changed
-            .each_ref()
-            .map(|steps| steps.iter().map(|step| &step.operation.path));
-        let are_aligned = before.eq(after);
+        let places = self.places(&changed);
         self.planner.budget.work(4 * places.len() * new.len())?;
+        let are_aligned = alike(&changed, |step| {
+            (&step.operation.verb, &step.operation.path)
+        });
         let is_near = |operation: &&Rc<Operation>| {
             places
                 .iter()
                 .any(|place| overlap(place, &operation.path, are_aligned))
         };
-        let first = self.steps(1, new[..start].iter().filter(is_near))?;
+        let is_overwritten = |earlier: &Operation| {
+            let overwrites = |later: &PatchStep| {
+                later.operation.verb == "add" && later.operation.path == earlier.path
+            };
+            are_aligned && !earlier.path.ends_with(['-', '0']) && changed[1].iter().any(overwrites)
+        };
+        let first = self.steps(
+            1,
+            new[..start]
+                .iter()
+                .filter(is_near)
+                .filter(|earlier| !is_overwritten(earlier)),
+        )?;
         let last = self.steps(1, new[new.len() - end..].iter().filter(is_near))?;
         let steps = changed.map(|middle| [&first[..], &middle, &last].concat());
         let change = self.change(&steps)?;
@@ -149,6 +155,26 @@ impl<'s> CopyEdit<'s, '_> {
             && change.failures.iter().all(Vec::is_empty)
             && change.misfits.iter().all(Vec::is_empty);
         Ok(is_plain.then(|| self.blame(&steps, true).causes(&change.fields, false, None)))
+    }
+
+    /// The JSON Pointers of all that has to be known to judge the `changed` steps.
+    fn places(&self, changed: &Steps<'s>) -> BTreeSet<String> {
+        let same_files = alike(changed, |step| {
+            (
+                &step.operation.path,
+                step.value
+                    .result
+                    .as_ref()
+                    .ok()
+                    .map(|value| value.get("path")),
+            )
+        });
+        let places_of = |step: &PatchStep<'s>| {
+            let related =
+                kubeadm::related(self.sides[1].template, &step.operation.path, same_files);
+            related.into_iter().chain([self.place_of(step).into()])
+        };
+        changed.iter().flatten().flat_map(places_of).collect()
     }
 
     /// The step's path, or that of the value around it whose parts must fit each other.
@@ -466,12 +492,12 @@ fn not_found(id: &ObjectId) -> String {
     format!("{id} was not found")
 }
 
-fn are_equal([old, new]: &Steps) -> bool {
-    old.len() == new.len()
-        && old
-            .iter()
-            .zip(new)
-            .all(|(old, new)| old.fingerprint == new.fingerprint)
+/// Whether the steps before and after the edit agree, one for one, in what `key` gives.
+fn alike<'b, 's, K: PartialEq>(
+    [old, new]: &'b Steps<'s>,
+    key: impl Fn(&'b PatchStep<'s>) -> K,
+) -> bool {
+    old.iter().map(&key).eq(new.iter().map(&key))
 }
 
 /// Whether one path lies within the other, or both name entries of one list. If the changed steps

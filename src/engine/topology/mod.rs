@@ -60,9 +60,10 @@ impl From<OverBudget> for Fault {
     fn from(limit: OverBudget) -> Self {
         match limit {
             OverBudget::Review => Self::OverBudget,
-            OverBudget::Cap => Self::Unknown(
-                "has a template that passes the guard's limits on steps, depth or output".into(),
-            ),
+            OverBudget::Cap => Self::Unknown(format!(
+                "has a template that {}",
+                TopologyChange::PAST_LIMITS
+            )),
         }
     }
 }

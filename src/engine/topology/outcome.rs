@@ -22,8 +22,21 @@ pub enum TopologyChange {
 }
 
 impl TopologyChange {
-    pub const LATE: &str = "the guard ran out of time";
-    pub const OVER_BUDGET: &str = "the guard's budget of work and memory for one review is spent";
+    pub(super) const PAST_LIMITS: &str = "passes the guard's limits on steps, depth or output";
+    pub(super) const LATE: &str = "the guard ran out of time";
+    pub(super) const OVER_BUDGET: &str =
+        "the guard's budget of work and memory for one review is spent";
+
+    /// Which of the guard's own limits is behind a reason for uncertainty, if any is.
+    pub fn limit_in(reason: &str) -> Option<&'static str> {
+        match reason {
+            Self::LATE => Some(Self::LATE),
+            Self::OVER_BUDGET => Some(Self::OVER_BUDGET),
+            _ => reason
+                .ends_with(Self::PAST_LIMITS)
+                .then_some("a template passes the guard's limits"),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -15,7 +15,7 @@ fn objects(folder: &std::path::Path) -> Vec<Value> {
         _ if name.ends_with("VERSION") => "v1.33.4",
         _ if ["COUNT", "CPUS", "MIB", "GIB"]
             .iter()
-            .any(|it| name.ends_with(it)) =>
+            .any(|ending| name.ends_with(ending)) =>
         {
             "3"
         }
@@ -26,15 +26,16 @@ fn objects(folder: &std::path::Path) -> Vec<Value> {
     let mut objects = Vec::new();
     for file in std::fs::read_dir(folder).unwrap() {
         let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
-        let text = clusterctl.replace_all(&text, |it: &Captures| {
-            it.get(2)
-                .map_or(filled(&it[1]), |it| it.as_str())
+        let text = clusterctl.replace_all(&text, |found: &Captures| {
+            found
+                .get(2)
+                .map_or(filled(&found[1]), |default| default.as_str())
                 .to_owned()
         });
-        let text = ytt.replace_all(&text, |it: &Captures| {
-            it.get(1).map_or_else(
-                || [&it[2], &it[3]].concat(),
-                |it| filled(it.as_str()).into(),
+        let text = ytt.replace_all(&text, |found: &Captures| {
+            found.get(1).map_or_else(
+                || [&found[2], &found[3]].concat(),
+                |name| filled(name.as_str()).into(),
             )
         });
         let mut options = serde_saphyr::Options::default();
@@ -42,12 +43,12 @@ fn objects(folder: &std::path::Path) -> Vec<Value> {
         for document in text.split("\n---") {
             let object: Value =
                 serde_saphyr::from_str_with_options(document, options.clone()).unwrap();
-            objects.extend(Some(object).filter(|it| it["metadata"].is_object()));
+            objects.extend(Some(object).filter(|object| object["metadata"].is_object()));
         }
     }
     objects
         .iter_mut()
-        .for_each(|it| it["metadata"]["namespace"] = "sample".into());
+        .for_each(|object| object["metadata"]["namespace"] = "sample".into());
     objects
 }
 
@@ -65,7 +66,7 @@ fn sample(name: &Value, schema: &Value) -> Value {
             let fields = schema["properties"].as_object().into_iter().flatten();
             Value::Object(
                 fields
-                    .map(|(name, it)| (name.clone(), sample(it)))
+                    .map(|(name, own)| (name.clone(), sample(own)))
                     .collect(),
             )
         }
@@ -83,7 +84,7 @@ fn cluster(class: &Value, variables: &Value) -> Vec<Value> {
         .unwrap();
     let entries: Vec<_> = workers
         .iter()
-        .map(|it| json!({"name": it["class"], "class": it["class"], "replicas": 1}))
+        .map(|worker| json!({"name": worker["class"], "class": worker["class"], "replicas": 1}))
         .collect();
     let object = |kind, name: &Value, spec| {
         let labels = json!({"topology.cluster.x-k8s.io/deployment-name": name});
@@ -94,10 +95,10 @@ fn cluster(class: &Value, variables: &Value) -> Vec<Value> {
         "controlPlane": {"replicas": 3}, "workers": {"machineDeployments": entries},
     });
     let network = json!({"pods": {"cidrBlocks": ["10.0.0.0/16"]}, "services": {"cidrBlocks": ["10.1.0.0/16"]}, "serviceDomain": "cluster.local"});
-    let pools = entries.iter().map(|it| {
+    let pools = entries.iter().map(|entry| {
         object(
             "MachineDeployment",
-            &it["name"],
+            &entry["name"],
             json!({"clusterName": "one", "replicas": 1}),
         )
     });
@@ -115,26 +116,26 @@ fn cluster(class: &Value, variables: &Value) -> Vec<Value> {
 fn every_inline_class_renders_and_an_external_one_says_why_not() {
     let folders = std::fs::read_dir(shared("classes"))
         .unwrap()
-        .map(|it| it.unwrap().path());
+        .map(|entry| entry.unwrap().path());
     let (mut rendered, mut wrong) = (0, Vec::new());
-    for folder in folders.filter(|it| it.is_dir()) {
+    for folder in folders.filter(|path| path.is_dir()) {
         let (examples, mut state): (Vec<_>, Vec<_>) = objects(&folder)
             .into_iter()
-            .partition(|it| it["kind"] == "Cluster");
+            .partition(|object| object["kind"] == "Cluster");
         let class = state.remove(
             state
                 .iter()
-                .position(|it| it["kind"] == "ClusterClass")
+                .position(|object| object["kind"] == "ClusterClass")
                 .unwrap(),
         );
         let definitions = class["spec"]["variables"].as_array().into_iter().flatten();
         let mut variables: BTreeMap<_, _> = definitions
             .filter(|_| examples.is_empty())
-            .map(|it| (it["name"].to_string(), json!({"name": it["name"], "value": sample(&it["name"], &it["schema"]["openAPIV3Schema"])})))
+            .map(|variable| (variable["name"].to_string(), json!({"name": variable["name"], "value": sample(&variable["name"], &variable["schema"]["openAPIV3Schema"])})))
             .collect();
         let given = Paths::parse("spec.topology.{variables,**.overrides}[]").unwrap();
-        let given = examples.iter().flat_map(|it| given.select(it));
-        variables.extend(given.map(|it| (it["name"].to_string(), it.clone())));
+        let given = examples.iter().flat_map(|cluster| given.select(cluster));
+        variables.extend(given.map(|variable| (variable["name"].to_string(), variable.clone())));
         let variables: Value = variables.into_values().collect();
         let is_external = class["spec"]["patches"][0]["external"].is_object();
         // Against the class with no patches, each patch is new and has to be applied.
@@ -156,7 +157,7 @@ fn every_inline_class_renders_and_an_external_one_says_why_not() {
             Effect::Replace
         };
         let is_unpatched = class["spec"]["patches"].is_null();
-        if plan.is_empty() != is_unpatched || plan.iter().any(|it| it.effect != expected) {
+        if plan.is_empty() != is_unpatched || plan.iter().any(|entry| entry.effect != expected) {
             wrong.push(format!(
                 "{}: {:?}",
                 folder.display(),

@@ -15,7 +15,7 @@ use serde_saphyr::granit_parser::{
     BorrowedInput, Event, Marker, Options, Parser, ScalarStyle, Span, Tag,
 };
 
-use super::budget::{Budget, OverBudget, footprint, footprint_of_text};
+use super::budget::{Budget, MAP_BYTES, OverBudget, footprint_of_text};
 
 /// How deeply a document may nest.
 pub const MAX_DEPTH: usize = 100;
@@ -78,8 +78,8 @@ pub fn output(text: &str, budget: &Budget) -> Result<Option<Value>, OverBudget> 
         },
         parser: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
-        pay_for_copy: &mut |bytes| {
-            over_budget = budget.hold(bytes);
+        pay_for_copy: &mut |size| {
+            over_budget = budget.hold(4 * size.bytes + MAP_BYTES * size.maps);
             over_budget.is_ok()
         },
         content: Content::Values,
@@ -122,7 +122,11 @@ pub fn build<'a>(
         error,
         parser,
         anchors: HashMap::new(),
-        pay_for_copy: &mut |bytes| left.checked_sub(bytes).map(|rest| left = rest).is_some(),
+        pay_for_copy: &mut |size| {
+            left.checked_sub(size.bytes)
+                .map(|rest| left = rest)
+                .is_some()
+        },
         content,
         emit,
         document_at: 0,
@@ -147,8 +151,8 @@ struct Builder<'a, 'f, 'e, I: BorrowedInput<'a>> {
     error: &'f dyn Fn(usize, &dyn Display) -> Error,
     parser: Parser<'a, I>,
     anchors: HashMap<usize, (Value, Size)>,
-    /// Whether an anchor or an alias may copy this many bytes.
-    pay_for_copy: &'e mut dyn FnMut(usize) -> bool,
+    /// Whether an anchor or an alias may make a copy of this size.
+    pay_for_copy: &'e mut dyn FnMut(Size) -> bool,
     content: Content,
     emit: Emit<'e>,
     document_at: usize,
@@ -289,7 +293,7 @@ impl<'a, I: BorrowedInput<'a>> Builder<'a, '_, '_, I> {
     }
 
     fn spend(&mut self, size: Size, at: usize) -> Result<()> {
-        (self.pay_for_copy)(size.bytes).then_some(()).ok_or_else(|| {
+        (self.pay_for_copy)(size).then_some(()).ok_or_else(|| {
             let mib = ALIAS_BYTES >> 20;
             let cause = format_args!(
                 "aliases expand to more than {mib} MiB plus {ALIAS_BYTES_PER_BYTE} times the file's size"
@@ -329,20 +333,30 @@ fn merge(fields: &mut Map<String, Value>, merged: Value) -> Result<(), &'static 
 #[derive(Clone, Copy)]
 struct Size {
     bytes: usize,
+    /// Each takes far more room than its fields do.
+    maps: usize,
     depth: usize,
 }
 
 impl Size {
     fn of(value: &Value) -> Self {
-        Self {
-            bytes: size_of::<Value>() + footprint(value),
-            depth: depth_of(value),
+        let own = Self {
+            bytes: size_of::<Value>() + value.as_str().map_or(0, str::len),
+            maps: usize::from(value.is_object()),
+            depth: 0,
+        };
+        let add = |sum: Self, key: &str, child: &Value| {
+            let child = Self::of(child);
+            Self {
+                bytes: sum.bytes + key.len() + child.bytes,
+                maps: sum.maps + child.maps,
+                depth: sum.depth.max(child.depth + 1),
+            }
+        };
+        match value {
+            Value::Array(items) => items.iter().fold(own, |sum, item| add(sum, "", item)),
+            Value::Object(fields) => fields.iter().fold(own, |sum, (k, v)| add(sum, k, v)),
+            _ => own,
         }
     }
-}
-
-fn depth_of(value: &Value) -> usize {
-    let fields = value.as_object().into_iter().flat_map(Map::values);
-    let inner = value.as_array().into_iter().flatten().chain(fields);
-    inner.map(|child| depth_of(child) + 1).max().unwrap_or(0)
 }
