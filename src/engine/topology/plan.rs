@@ -22,8 +22,10 @@ use crate::engine::model::budget::{Budget, OverBudget};
 use crate::engine::profile::Profiles;
 use crate::engine::schema::{Checker, Schema};
 
-/// The budget grows by this much for each cluster, which is several times what a real class takes.
-const STEPS_PER_CLUSTER: usize = 40_000;
+/// The budget grows with each cluster, by at least the first amount and at most the second.
+const STEPS_PER_CLUSTER: [usize; 2] = [40_000, 250_000];
+/// Between the two, it goes by the size of the cluster's class.
+const STEPS_PER_OPERATION: usize = 1_500;
 
 /// One cluster, before or after an edit.
 #[derive(Clone, Copy, Hash)]
@@ -139,7 +141,7 @@ impl<'a> Planner<'a> {
         stored: &StoredMembers,
         is_repair: bool,
     ) -> TopologyChange {
-        self.budget.grant(STEPS_PER_CLUSTER);
+        self.budget.grant(STEPS_PER_CLUSTER[0]);
         self.pass(sources, stored, is_repair)
             .unwrap_or_else(|stop| match stop {
                 Stop::Breaks(cause) => TopologyChange::Breaks(cause),
@@ -161,6 +163,11 @@ impl<'a> Planner<'a> {
         let ([old, new], budget) = (sources, &self.budget);
         let classes = [self.class(0, old.class)?, self.class(1, new.class)?];
         let classes = [&*classes[0], &*classes[1]];
+        let [least, most] = STEPS_PER_CLUSTER;
+        let operations = classes[1]
+            .templates()
+            .map(|template| template.operations.len());
+        budget.grant((STEPS_PER_OPERATION * operations.sum::<usize>()).clamp(least, most) - least);
         let old_body = old.cluster.parse(budget)?;
         let new_body = (old.cluster != new.cluster)
             .then(|| new.cluster.parse(budget))
