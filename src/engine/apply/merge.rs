@@ -110,10 +110,12 @@ impl Merge {
             _ if wanted == live => live.clone(),
             Value::Object(wanted) => {
                 let mut merged = fields(live);
-                merged.retain(|key, _| {
+                merged.retain(|key, stored| {
                     let named = wanted.contains_key(key) || applied.get(key).is_some();
-                    // Without a schema, a field that neither manifest names may be a default.
-                    !named && (!self.schema_known || nobody_wrote(applied, &owners.field(key)))
+                    // Without a schema, a field that neither manifest names may be a default,
+                    // unless it is a list of objects.
+                    let may_be_default = !self.schema_known && !stored[0].is_object();
+                    !named && (may_be_default || nobody_wrote(applied, &owners.field(key)))
                 });
                 for (key, value) in wanted {
                     if !value.is_null() || live.get(key) == Some(value) {

@@ -13,6 +13,7 @@ mod tests;
 use serde_json::{Value, json};
 
 use crate::engine::schema::Schema;
+use crate::engine::topology::TopologyInput;
 pub use commit::with_difference;
 pub use convert::{align, converted, round_trip};
 use merge::Merge;
@@ -50,7 +51,7 @@ pub fn stored(
     }
     let owners = Owners::of(live, applier);
     let merge = Merge {
-        schema_known: schema.is_some(),
+        schema_known: schema.is_some() || TopologyInput::has_only_class_defaults(&manifest),
     };
     let mut stored = if applier.is_some() {
         merge.server_side(&manifest, live, &owners)

@@ -73,6 +73,12 @@ impl TopologyInput {
         owners.iter().any(|owner| owner["kind"] == "ClusterClass")
     }
 
+    /// Whether it is a class or a Cluster made from one. Within their lists these have no defaults but
+    /// those of the class's variables, which rendering fills in.
+    pub fn has_only_class_defaults(object: &Value) -> bool {
+        object["kind"] == "ClusterClass" || object["spec"]["topology"].is_object()
+    }
+
     /// The kinds that Cluster API makes of a class's templates.
     pub fn generated_types(class: &Value) -> Vec<ApiType> {
         let class = Class::read(
