@@ -165,7 +165,8 @@ kinds:
       counts: {each: "status.nodesInfo.nodeVersions[]", version: ocpVersion, ready: readyNodeCount}
     # Its autoscaler scales the Cluster API objects behind it, never the NodePool.
     replicas:
-      asked: spec.replicas
+      # With neither a size nor an autoscaler, a pool is taken to zero.
+      asked: [spec.replicas, {cel: "has(spec.autoScaling) ? '' : 0"}]
       # A pool that has never had a node has no count in its status.
       current:
         - status.replicas

@@ -68,8 +68,8 @@ pub fn unless_exempt(wanted: &str, kinds: &[&KindProfile], controllers: &[SmolSt
 !(request.?dryRun.orValue(false) && object != null && (\n{probe})) &&
 // Not an object that another platform's operator runs.
 !({foreign}) &&
-// Not a ServiceAccount's write of a generated object.
-!({IS_ACCOUNT} && oldObject != null && (\n{generated})) &&
+// Not a ServiceAccount's update of a generated object.
+!({IS_ACCOUNT} && request.operation == 'UPDATE' && (\n{generated})) &&
 !has({STORED}.metadata.deletionTimestamp)",
         is_another_kind(kinds)
     )

@@ -86,3 +86,31 @@
   delete: MachineDeployment/workers
   verdict: warn
   rules: [deletes-machines]
+- {name: a cluster past a limit, state: *edge, policy: {limits: {machinesPerEdit: 1}}, delete: Cluster/edge, verdict: deny, rules: [wide-rollout, deletes-machines]}
+
+# What a topology has generated.
+- {name: a GitOps tool prunes a topology's control plane, state: [topology], as: flux, delete: KubeadmControlPlane/prod, verdict: deny, rules: [control-plane-lost, deletes-machines]}
+- {name: it prunes a protected pool that the topology lists, state: [topology], as: flux, policy: &all-protected {rules: {deletes-machines: deny}}, delete: MachineDeployment/prod-md-1, verdict: deny, rules: [deletes-machines]}
+- name: a renamed controller deletes a protected pool that the topology has dropped
+  state: [topology]
+  given: {Cluster/prod: {spec.topology.workers.machineDeployments.1: null}}
+  as: "platform:capi"
+  policy: *all-protected
+  delete: MachineDeployment/prod-md-1
+  verdict: allow
+
+# Less plain ways to a size of zero, or to no etcd.
+- {name: a NodePool loses its size, state: [hypershift], edit: {NodePool/workers-1: {spec.replicas: null}}, verdict: warn, rules: [deletes-machines]}
+- {name: a NodePool trades its size for an autoscaler, state: [hypershift], edit: {NodePool/workers-1: {spec.replicas: null, spec.autoScaling: &bounds {min: 1, max: 5}}}, verdict: allow}
+- {name: a NodePool loses its autoscaler, state: [hypershift], given: {NodePool/workers-1: {spec.replicas: null, spec.autoScaling: *bounds}}, edit: {NodePool/workers-1: {spec.autoScaling: null}}, verdict: warn, rules: [deletes-machines]}
+- name: autoscaler bounds that come with the zero
+  state: *edge
+  edit: {MachineDeployment/gpu: {spec.replicas: 0, metadata.annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "0"}}}
+  verdict: warn
+  rules: [deletes-machines]
+- {name: an autoscaled pool of workers at zero, state: *rancher, given: {Cluster/lab: {spec.rkeConfig.machinePools.1.autoscalingMaxSize: 5}}, edit: {Cluster/lab: {spec.rkeConfig.machinePools.1.quantity: 0}}, verdict: allow}
+- {name: an autoscaled etcd pool at zero, state: *rancher, given: {Cluster/lab: {spec.rkeConfig.machinePools.0.autoscalingMaxSize: 5}}, edit: {Cluster/lab: {spec.rkeConfig.machinePools.0.quantity: 0}}, verdict: deny, rules: [control-plane-lost, deletes-machines]}
+- {name: the only etcd pool gives up the role, state: *rancher, edit: &no-etcd {Cluster/lab: {spec.rkeConfig.machinePools.0.etcdRole: false}}, verdict: deny, rules: [control-plane-lost, deletes-machines]}
+- {name: one of two etcd pools gives up the role, state: *rancher, given: {Cluster/lab: {spec.rkeConfig.machinePools.1.etcdRole: true}}, edit: *no-etcd, verdict: allow}
+- {name: a Rancher pool's new config past a limit, state: *rancher, policy: {limits: {machinesPerEdit: 3}}, edit: &config {Cluster/lab: {spec.rkeConfig.machinePools.1.machineConfigRef.name: b}}, verdict: deny, rules: [wide-rollout]}
+- {name: a Rancher pool's new config at a limit, state: *rancher, policy: {limits: {machinesPerEdit: 4}}, edit: *config, verdict: allow}

@@ -43,7 +43,8 @@
   edit: {Cluster/prod: {metadata.annotations: null}}
   verdict: deny
   rules: [change-freeze]
-- {name: resuming a restored cluster in a freeze, state: *requested, given: {Cluster/prod: {spec.paused: true, metadata.labels: {velero.io/restore-name: r}}}, policy: *freeze, edit: *resume, verdict: allow}
+- {name: resuming a restored cluster in a freeze, state: *requested, given: {Cluster/prod: {spec.paused: true, metadata: {creationTimestamp: "2026-03-02T09:00:00Z", labels: &restored {velero.io/restore-name: r}}}}, policy: *freeze, edit: *resume, verdict: allow}
+- {name: resuming a cluster that was restored weeks ago, state: *requested, given: {Cluster/prod: {spec.paused: true, metadata: {creationTimestamp: "2026-02-02T09:00:00Z", labels: *restored}}}, policy: *freeze, now: "2026-03-02T12:00:00Z", edit: *resume, verdict: deny, rules: [change-freeze]}
 - name: resuming a moved cluster, which has no status yet, in a freeze
   state: *requested
   given:

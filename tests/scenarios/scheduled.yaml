@@ -33,3 +33,18 @@
 - {name: scheduled into a window, state: [standalone], policy: &nights {windows: [{schedule: "0 22 * * *", duration: 2h}]}, now: *noon, edit: *tuesday, verdict: allow}
 - {name: scheduled between two windows, state: [standalone], policy: *nights, now: "2026-03-02T22:30:00Z", edit: {KubeadmControlPlane/edge: {spec.rollout.after: "2026-03-03T12:00:00Z"}}, verdict: deny, rules: [outside-window]}
 - {name: scheduled while every slot is taken, state: [standalone, hypershift, hypershift-pool-upgrading], policy: {limits: {clustersAtOnce: 1}}, now: *noon, edit: *tuesday, verdict: deny, rules: [too-many-rollouts]}
+- {name: put off under a hold, state: [standalone, held-workers], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-02T22:30:00Z"}}, now: *noon, edit: *tuesday, verdict: allow}
+- {name: brought forward under a hold, state: [standalone, held-workers], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-09T22:30:00Z"}}, now: *noon, edit: *tuesday, verdict: deny, rules: [held]}
+- {name: put off into a freeze, state: [standalone], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-02T22:30:00Z"}}, policy: *frozen-later, now: *noon, edit: *tuesday, verdict: deny, rules: [change-freeze]}
+
+# A pause with an end is a schedule too.
+- name: a pause that is cut short to end in a freeze
+  state: [hypershift]
+  given: &pending {NodePool/workers-1: {spec.pausedUntil: "true", spec.release.image: "registry.example/release:4.15.33-multi"}}
+  policy: *frozen-later
+  now: *noon
+  edit: &until-tuesday {NodePool/workers-1: {spec.pausedUntil: "2026-03-03T22:30:00Z"}}
+  verdict: deny
+  rules: [change-freeze]
+- {name: a pause that is cut short to end after a freeze, state: [hypershift], given: *pending, policy: *frozen-now, now: *noon, edit: *until-tuesday, verdict: allow}
+- {name: a pause that is cut short with nothing pending, state: [hypershift], given: {NodePool/workers-1: {spec.pausedUntil: "true"}}, policy: *frozen-later, now: *noon, edit: *until-tuesday, verdict: allow, plan: []}

@@ -77,8 +77,17 @@
   edit: &unpause {Cluster/prod: {spec.paused: false}}
   verdict: deny
   rules: [change-freeze]
+- name: taking that change back while it is paused
+  state: *generated
+  given: &paused-with-change {Cluster/prod: {spec.paused: true, spec.topology.variables.0.value: large}}
+  policy: *freeze
+  edit: {Cluster/prod: {spec.topology.variables.0.value: small}}
+  verdict: allow
+  plan: []
+- {name: taking it back and unpausing at once, state: *generated, given: *paused-with-change, policy: *freeze, edit: {Cluster/prod: {spec.paused: false, spec.topology.variables.0.value: small}}, verdict: allow, plan: []}
+- {name: making that change while it is paused, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: {Cluster/prod: {spec.topology.variables.0.value: large}}, verdict: deny, rules: [change-freeze]}
 - {name: unpausing one that is as it was generated, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: *unpause, verdict: allow}
-- {name: unpausing a restored one whose variable has changed, state: *generated, given: {Cluster/prod: {spec.paused: true, spec.topology.variables.0.value: large, metadata.labels: {velero.io/restore-name: r}}}, policy: *freeze, edit: *unpause, verdict: allow}
+- {name: unpausing a restored one whose variable has changed, state: *generated, given: {Cluster/prod: {spec.paused: true, spec.topology.variables.0.value: large, metadata: {creationTimestamp: "2026-03-02T09:00:00Z", labels: {velero.io/restore-name: r}}}}, policy: *freeze, edit: *unpause, verdict: allow}
 
 # The kubeadm webhook refuses more than its CRD does.
 - name: a second file with the same path

@@ -20,6 +20,7 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
     // A provider may mark the pool in the same write as it copies the count.
     let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
     let is_container = change.operation == Operation::Delete && object.kind.is_container();
+    let deletes_wanted = change.operation == Operation::Delete && is_wanted(object, cluster);
     let by_operation = match change.operation {
         Operation::Create => {
             let is_taken_up = object.kind.effects.selected || view.fleet.is_in_class(&object.id);
@@ -47,8 +48,22 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
         || object.role() == Role::Evidence && !is_container
         || ending
         || probe
-        || by_service_account && object.marked.generated
+        || by_service_account && object.marked.generated && !deletes_wanted
         || by_operation
+}
+
+/// Whether `cluster` still asks for this generated object and its machines. Its own controller never
+/// deletes such an object, but a GitOps tool's prune may.
+fn is_wanted(object: &Facts, cluster: Option<&Facts>) -> bool {
+    let Some(group) = cluster.and_then(Facts::machine_group) else {
+        return false;
+    };
+    let is_listed = |key| group.entries.iter().any(|entry| entry.key() == key);
+    object.takes_machines
+        && match object.role() {
+            Role::Pool => object.entry_key().is_some_and(is_listed),
+            role => role != Role::Cluster,
+        }
 }
 
 fn is_paused(cluster: &Facts, view: &View) -> bool {

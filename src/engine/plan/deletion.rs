@@ -1,6 +1,6 @@
 //! The ways in which an edit takes away all of a group's machines.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Effect, GroupEdit, Loss, Size, direct};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation};
@@ -78,24 +78,35 @@ fn of_objects<'a>(object: &'a Facts, view: &View<'a>) -> Vec<GroupEdit<'a>> {
     edits
 }
 
-/// The pools that a cluster's spec drops, renames or scales to zero.
+/// The pools that a cluster's spec drops, renames, scales to zero or strips of a role that it needs.
 fn of_entries<'a>(change: &'a Change, cluster: &'a Facts, view: &View<'a>) -> Vec<GroupEdit<'a>> {
     let Some(after) = &change.after else {
         return Vec::new();
     };
-    let listed: HashSet<_> = entries(after).map(TopologyEntry::key).collect();
-    let is_emptied = |entry: &&TopologyEntry| entry.replicas == Some(0) && !entry.autoscaled;
-    let emptied: HashSet<_> = entries(after)
-        .filter(is_emptied)
-        .map(TopologyEntry::key)
-        .collect();
+    let listed: HashMap<_, _> = entries(after).map(|entry| (entry.key(), entry)).collect();
+    // An autoscaler brings back a pool of workers that it has had in its care, but no etcd member.
+    let afterwards = |old: &TopologyEntry| {
+        let is_autoscaled = |new: &TopologyEntry| old.autoscaled && new.autoscaled;
+        let new = listed.get(&old.key()).copied();
+        new.filter(|new| new.replicas != Some(0) || is_autoscaled(new) && old.roles.is_empty())
+    };
     let with_machines = || entries(cluster).filter(|entry| entry.replicas != Some(0));
-    let is_gone =
-        |entry: &&TopologyEntry| !listed.contains(&entry.key()) || emptied.contains(&entry.key());
-    let gone: Vec<_> = with_machines().filter(is_gone).collect();
-    let why = |entry: &TopologyEntry| match listed.contains(&entry.key()) {
-        true => format!("pool {} is scaled to zero", entry.part.name),
-        false => format!("pool {} is dropped or renamed", entry.part.name),
+    let kept_roles: HashSet<_> = with_machines()
+        .filter_map(|old| Some((old, afterwards(old)?)))
+        .flat_map(|(old, new)| old.roles.iter().filter(|role| new.roles.contains(role)))
+        .collect();
+    let lost_role =
+        |entry: &'a TopologyEntry| entry.roles.iter().find(|role| !kept_roles.contains(role));
+    let gone: Vec<_> = with_machines()
+        .filter(|entry| afterwards(entry).is_none() || lost_role(entry).is_some())
+        .collect();
+    let why = |entry: &TopologyEntry| {
+        let fate = match afterwards(entry) {
+            Some(_) => "gives up a role that no other has",
+            None if listed.contains_key(&entry.key()) => "is scaled to zero",
+            None => "is dropped or renamed",
+        };
+        format!("pool {} {fate}", entry.part.name)
     };
     let with_fields = |mut edit: GroupEdit<'a>, entries: &[&TopologyEntry]| {
         let concerns = |field: &&FieldChange| {
@@ -119,11 +130,8 @@ fn of_entries<'a>(change: &'a Change, cluster: &'a Facts, view: &View<'a>) -> Ve
         edits.extend(entry.map(|entry| with_fields(goes(pool, None, view), &[entry])));
     }
     if let Some(mut edit) = unstored(cluster, gone.clone(), view) {
-        let staying = || with_machines().filter(|entry| !is_gone(entry));
-        let mut roles = gone.iter().flat_map(|entry| &entry.roles);
-        edit.loss = (roles.find(|role| !staying().any(|entry| entry.roles.contains(role))))
-            .cloned()
-            .map(Loss);
+        let lost = gone.iter().find_map(|entry| lost_role(entry));
+        edit.loss = lost.cloned().map(Loss);
         let inline = edit.inline_pools.clone();
         edits.push(with_fields(edit, &inline));
     }
@@ -153,17 +161,15 @@ fn of_size<'a>(change: &'a Change, facts: &'a Facts, view: &View<'a>) -> Option<
         let is_replicas = field.path.0.last() == Some(&Step::Field("replicas".into()));
         field.parts.is_none() && (is_replicas || change.kind.replicas.asked.reads(&field.path))
     };
-    let field = change
-        .fields
-        .iter()
-        .filter(is_own)
-        .find(|field| is_zero_size(field))?;
-    let scaled = change
-        .after
-        .as_ref()
-        .filter(|after| after.id == facts.id)
-        .unwrap_or(facts);
-    let is_autoscaled = scaled.machine_group()?.autoscaled
+    let after = change.after.as_ref().filter(|after| after.id == facts.id);
+    let scaled = after.unwrap_or(facts);
+    let (old, new) = (facts.machine_group()?, scaled.machine_group()?);
+    // A profile may say that a pool with no size has none.
+    let is_emptied = new.replicas == Some(0) && old.replicas != Some(0);
+    let field = change.fields.iter().find(|field| {
+        is_emptied && field.meaning == Meaning::Scale || is_own(field) && is_zero_size(field)
+    })?;
+    let is_autoscaled = old.autoscaled && new.autoscaled
         || scaled.marked.scaled_externally
         || change.operation == Operation::Scale && change.user.service_account().is_some();
     // A deployment makes up for a set of its own that is emptied.

@@ -160,17 +160,25 @@ impl<'a> GroupEdit<'a> {
     pub(super) fn merge(&mut self, mut other: Self) {
         // What is resumed counts no machine that the rest of the edit does not.
         let only_resumes = other.resume.is_some() && self.effect.is_some();
+        let is_alone = self.effect.is_none();
+        let scheduled = (other.schedule).map(|schedule| Schedule {
+            is_alone,
+            ..schedule
+        });
+        self.schedule = self.schedule.or(scheduled);
         if other.effect > self.effect && !only_resumes {
             (self.effect, self.spared) = (other.effect, other.spared);
             (self.uncertain_because, self.causes) = (other.uncertain_because, other.causes);
             (self.values, self.is_sure_of_fields) = (other.values, other.is_sure_of_fields);
+            self.inline_pools = other.inline_pools;
+        } else if other.effect == self.effect {
+            self.inline_pools.append(&mut other.inline_pools);
         }
         self.version = self.version.take().or(other.version);
         self.template = self.template.max(other.template);
         self.size = self.size.max(other.size);
         self.resume = self.resume.max(other.resume);
         self.loss = self.loss.take().or(other.loss);
-        self.inline_pools.append(&mut other.inline_pools);
         (other.fields).retain(|field| self.fields.iter().all(|known| known.path != field.path));
         self.fields.append(&mut other.fields);
     }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{GroupEdit, Size, Template, VersionEdit, topology};
 use crate::engine::change::{Change, FieldChange, Meaning, Operation, Reach};
-use crate::engine::facts::Facts;
+use crate::engine::facts::{Facts, TopologyEntry};
 use crate::engine::fleet::View;
 use crate::engine::profile::Role;
 
@@ -116,6 +116,7 @@ fn of_cluster<'a>(
     };
     let control_plane = view.control_plane_of(cluster).unwrap_or(cluster);
     let mut edits = vec![edit_of(control_plane, whole.clone())];
+    edits[0].inline_pools = only_pools(cluster, &whole).unwrap_or_default();
 
     // A cluster that has begun no upgrade, and is asked for the version that it runs, moves no pool.
     let at_rest = cluster.machine_group().filter(|group| !group.upgrading);
@@ -154,6 +155,21 @@ fn of_cluster<'a>(
         edits.push(edit);
     }
     edits
+}
+
+/// The pools in the cluster's spec that `fields` roll, if they roll nothing else.
+fn only_pools<'a>(cluster: &'a Facts, fields: &[&FieldChange]) -> Option<Vec<&'a TopologyEntry>> {
+    let mut named = HashSet::default();
+    for field in fields.iter().filter(|field| field.rolls()) {
+        let parts = field.parts.as_ref()?.iter();
+        named.extend(parts.map(|part| (&*part.pool, &*part.name)));
+    }
+    let entries = cluster.machine_group()?.entries.iter();
+    Some(
+        entries
+            .filter(|entry| named.contains(&entry.key()))
+            .collect(),
+    )
 }
 
 /// Tells the pools whose upgrade `cluster` defers.

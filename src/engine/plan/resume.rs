@@ -1,14 +1,18 @@
 //! The rollouts that an edit lets go, by lifting a pause, a deferral, a hook or `OnDelete`.
 
 use foldhash::HashMap;
+use jiff::{SignedDuration, Timestamp};
 
-use super::{Effect, GroupEdit, Resume};
+use super::{Effect, GroupEdit, Resume, Schedule};
 use crate::engine::change::{Change, Meaning};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
 use crate::engine::model::ObjectId;
 use crate::engine::profile::Role;
 use crate::engine::rollout::{Activity, Rollout};
+
+/// Velero's label stays on an object for good, so it marks a restore only while the object is new.
+const TIME_TO_RESTORE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// `unwritten` has the members that a paused topology has yet to change, with the causes.
 pub fn edits<'a>(
@@ -21,7 +25,11 @@ pub fn edits<'a>(
         return Vec::new();
     };
     let mut edited = [after];
-    let later = view.with_fresh(&mut edited);
+    let mut later = view.with_fresh(&mut edited);
+    // A pause that is cut short lets its rollout go when it ends.
+    let [old_end, new_end] = [object, after].map(|facts| facts.machine_group()?.paused_until);
+    let postponed_to = new_end.filter(|end| view.now < *end && new_end < old_end);
+    later.now = postponed_to.unwrap_or(view.now);
     let mut resumed: Vec<_> = (states(object, view).into_iter().zip(states(after, &later)))
         .filter(|(old, new)| old.facts.id == new.facts.id && is_stopped(old) && !is_stopped(new))
         .collect();
@@ -31,7 +39,7 @@ pub fn edits<'a>(
         .iter()
         .any(|(old, _)| old.is_busy() && has_moved(old, view));
     let is_restore = object.role() == Role::Cluster
-        && object.marked.restored
+        && is_being_restored(object, view.now)
         && (object.machine_group()).is_some_and(|group| group.is_paused(view.now));
 
     let edit = |(old, new): (Rollout<'a>, Rollout)| {
@@ -78,11 +86,21 @@ pub fn edits<'a>(
         edit.spared = done.unwrap_or(0);
         edit.resume = Some(match is_pending && !has_begun && !is_restore {
             true => Resume::Pending,
+            false if postponed_to.is_some() => return None,
             false => Resume::GoesOn,
+        });
+        edit.schedule = postponed_to.map(|time| Schedule {
+            time,
+            is_alone: true,
         });
         Some(edit)
     };
     resumed.into_iter().filter_map(edit).collect()
+}
+
+pub fn is_being_restored(facts: &Facts, now: Timestamp) -> bool {
+    let is_new = |created| now.duration_since(created) < TIME_TO_RESTORE;
+    facts.marked.restored && facts.created.is_none_or(is_new)
 }
 
 /// The control plane and the pools of the cluster of `facts`. One may be waiting behind another.

@@ -4,11 +4,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::users::clusters_of;
-use super::{Draft, Effect, GroupEdit, Template};
+use super::{Draft, Effect, GroupEdit, Template, resume};
 use crate::engine::change::{self, Change, FieldChange, Meaning, Operation, Reach};
 use crate::engine::facts::{Body, Facts, Relation, TopologyEntry};
 use crate::engine::fleet::{Fleet, View};
@@ -94,7 +94,7 @@ pub(super) fn render<'a>(
             .iter()
             .map(|member| (&member.name, stored_member(member.stored)));
         let stored = stored.collect();
-        if unpauses && !object.marked.restored {
+        if unpauses && !resume::is_being_restored(object, view.now) {
             draft.unwritten = unwritten(&members, planner.pending(new, &stored));
         }
         let outcome = match edit.strands(cluster, old.class, new.class) {
@@ -102,6 +102,20 @@ pub(super) fn render<'a>(
             Some(cause) => TopologyChange::Breaks(cause).into(),
             None => planner.compare([old, new], &stored),
         };
+        // A paused topology has written nothing, so an edit may only take back an earlier one.
+        let taken_back = match is_paused(cluster) {
+            true => taken_back(
+                &members,
+                [old, new].map(|side| planner.pending(side, &stored)),
+            ),
+            false => HashSet::default(),
+        };
+        let mut members = members;
+        members.retain(|member| {
+            !member
+                .stored
+                .is_some_and(|facts| taken_back.contains(&facts.id))
+        });
         edit.record([cluster, after], &members, &outcome, draft);
     }
     drop(planner);
@@ -131,6 +145,26 @@ fn unwritten<'a>(
         Some(&member.stored?.id).zip(causes.filter(|causes| !causes.is_empty()))
     };
     members.iter().filter_map(proven).collect()
+}
+
+/// The members that had a change pending before the edit, and are as they were generated after it.
+fn taken_back<'a>(
+    members: &[TopologyMember<'a>],
+    [before, afterwards]: [TopologyChange; 2],
+) -> HashSet<&'a ObjectId> {
+    let TopologyChange::Computed {
+        members: changes, ..
+    } = afterwards
+    else {
+        return HashSet::default();
+    };
+    let still_pending: HashSet<_> = changes.iter().map(|(name, _)| name).collect();
+    let was_pending = unwritten(members, before);
+    (members.iter())
+        .filter(|member| member.stays && !still_pending.contains(&member.name))
+        .filter_map(|member| Some(&member.stored?.id))
+        .filter(|id| was_pending.contains_key(id))
+        .collect()
 }
 
 fn sources_of(cluster: &Facts) -> Option<TopologySources<'_>> {

@@ -5,11 +5,12 @@ use crate::engine::change::{Change, FieldChange};
 use crate::engine::facts::Facts;
 use crate::engine::findings::{Detail, Finding, Waiver, activity, fields};
 use crate::engine::fleet::View;
+use crate::engine::model::text::list;
 use crate::engine::model::{Action, Rule, Version};
 use crate::engine::plan::{Plan, PlanEntry, Resume, VersionEdit, fields_behind};
 use crate::engine::policy::Settings;
 use crate::engine::profile::Role;
-use crate::engine::rollout::{ClusterRollout, Rollout};
+use crate::engine::rollout::{Activity, ClusterRollout, Rollout};
 
 /// One object, as a scan's rules are given it.
 pub struct ScanContext<'a> {
@@ -140,7 +141,10 @@ impl<'a> EditContext<'a> {
             .filter(|entry| entry.resume == Some(Resume::Pending));
         let resumed = Detail::some_of(
             "It resumes",
-            resumed.map(|entry| activity::situation(&entry.state)),
+            resumed.map(|entry| match entry.state.activity {
+                Activity::Settled => format!("{}: {}", entry.name(), list(&entry.causes, 2)),
+                _ => activity::situation(&entry.state),
+            }),
             3,
         );
         Finding::new(rule, situation)

@@ -118,6 +118,47 @@ fn the_uncordon_works() {
     assert!(cluster.get(&format!("node/{name}"))["spec"]["unschedulable"].is_null());
 }
 
+#[test]
+fn the_steps_of_a_teardown_work() {
+    let (cluster, scratch) = (Cluster::shared(), Scratch::new());
+    let ns = cluster.namespace("suggested-teardown");
+    let run = |script: &str| shell(script, &scratch.path(""), &ns.kubeconfig).run().ok();
+    let api = cluster.generation;
+    ns.load(&api.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.33.4")));
+    let large = json!({"spec": {"replicas": 5}});
+    ns.patch("machinedeployment/workers", &large).allowed();
+    for name in ["extra-a", "extra-b"] {
+        let selector = "machines -l cluster.x-k8s.io/deployment-name=workers";
+        let mut machine = ns.get(selector)["items"][0].take();
+        let labels = machine["metadata"]["labels"].take();
+        machine["metadata"] = json!({"name": name, "labels": labels});
+        ns.store(machine);
+    }
+    let spec = "{scope: {namespaces: [suggested-teardown]}, limits: {machinesPerEdit: 2}}";
+    let head = "apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy";
+    let policy = format!("{{{head}, metadata: {{name: suggested-teardown}}, spec: {spec}}}");
+    cluster.apply("", &policy).ok();
+    let refused = |target: &str, rule: &str| {
+        let delete = || ns.kubectl(&format!("delete {target} --dry-run=server"));
+        eventually(rule, || delete().when(|reply| reply.is_denied(rule))).stderr
+    };
+
+    let denial = refused("machinedeployment/workers", "wide-rollout");
+    run(command(&denial, "kubectl scale"));
+    assert_eq!(ns.get("machinedeployment/workers")["spec"]["replicas"], 2);
+
+    cluster
+        .kubectl("delete guardpolicy suggested-teardown")
+        .ok();
+    until("the guard to forget the policy", || {
+        ns.kubectl("delete cluster.cluster.x-k8s.io/prod --dry-run=server")
+            .succeeded()
+    });
+    let denial = refused("kubeadmcontrolplane/prod", "control-plane-lost");
+    run(command(&denial, "kubectl delete"));
+    ns.kubectl("delete kubeadmcontrolplane/prod").ok();
+}
+
 fn scenario_messages() -> String {
     let files = std::fs::read_dir(repository("tests/scenarios/messages")).unwrap();
     files
@@ -181,6 +222,8 @@ fn no_denial_suggests_a_command_that_is_not_run_here() {
     let suggested: BTreeSet<_> = commands(&messages).into_iter().map(verb).collect();
     let run_here = [
         "kubectl annotate",
+        "kubectl delete",
+        "kubectl scale",
         "kubectl uncordon",
         "upgrade-guard preflight",
         "upgrade-guard release",

@@ -25,6 +25,7 @@ edit one pool at a time. Scale a pool down before you delete it.",
 };
 
 const MOST_CLUSTERS: usize = 5;
+const MOST_POOLS: usize = 3;
 
 pub fn judge(edit: &EditContext) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -83,53 +84,54 @@ pub fn judge(edit: &EditContext) -> Vec<Finding> {
             Some(_) => "upgrade-guard rotate -f FILE -l SELECTOR does it in batches",
             None => "they all start at once",
         };
-        let excess = limits
-            .machines_per_edit
-            .and_then(|limit| machines.checked_sub(limit.get() as usize));
-        let advice = advice
-            .or_else(|| scale_down(&deleted, excess?))
-            .unwrap_or_else(|| {
-                let advice = match entries().all(|entry| entry.resume.is_some()) {
-                true => "first pause or defer some of its pools, or take the pending edit back",
-                false => "edit one pool at a time; in a topology, first defer the other pools' upgrades",
-            };
-                Detail::new("In batches", advice)
-            });
+        let steps = (limits.machines_per_edit).map(|limit| take_apart(&deleted, limit.get()));
+        let steps = steps.filter(|steps| !steps.is_empty() && advice.is_none());
+        let general = match entries().all(|entry| entry.resume.is_some()) {
+            true => "first pause or defer some of its pools, or take the pending edit back",
+            false => {
+                "edit one pool at a time; in a topology, first defer the other pools' upgrades"
+            }
+        };
+        let advice = steps
+            .unwrap_or_else(|| vec![advice.unwrap_or_else(|| Detail::new("In batches", general))]);
         let finding = finding
             .refusal("it must be done in batches")
             .caution(caution);
         let finding = finding
             .detail("Clusters", list(clusters, MOST_CLUSTERS))
-            .details([advice]);
+            .details(advice);
         findings.push(finding);
     }
     findings
 }
 
-/// How to make the largest of the `deleted` pools smaller by `excess` machines, as far as it goes.
-fn scale_down(deleted: &[&PlanEntry], excess: usize) -> Option<Detail> {
-    let pools = deleted
-        .iter()
-        .filter(|entry| entry.is_pool() || !entry.inline_pools.is_empty());
-    let largest = pools
-        .filter(|pool| pool.machines > Some(1))
-        .max_by_key(|pool| pool.machines)?;
-    let size = (largest.machines? as usize).saturating_sub(excess).max(1);
-    Some(
-        match largest.is_pool() && largest.facts.kind.scale && !largest.facts.marked.generated {
-            true => Detail::Remedy(Remedy::Kubectl {
-                label: "First",
-                arguments: format!("scale {} --replicas={size}", target(&largest.facts.id)),
-            }),
-            false => Detail::new(
-                "First",
-                format!(
-                    "scale {} down to {size} in its manifest, and let that finish",
-                    largest.name()
-                ),
-            ),
-        },
-    )
+/// The steps that delete all of `deleted`, each of which takes no more than `limit` machines.
+fn take_apart(deleted: &[&PlanEntry], limit: u32) -> Vec<Detail> {
+    let (pools, control_planes): (Vec<&PlanEntry>, Vec<_>) =
+        (deleted.iter()).partition(|entry| entry.is_pool() || !entry.inline_pools.is_empty());
+    let is_too_large = |entry: &&&PlanEntry| entry.machines > Some(limit);
+    let scale_down = |pool: &&PlanEntry| {
+        let has_size = (pool.facts.machine_group()).is_some_and(|group| group.replicas.is_some());
+        if pool.is_pool() && has_size && pool.facts.kind.scale && !pool.facts.marked.generated {
+            let arguments = format!("scale {} --replicas={limit}", target(&pool.facts.id));
+            let label = "First";
+            return Detail::Remedy(Remedy::Kubectl { label, arguments });
+        }
+        let name = pool.name();
+        let advice = format!("bring {name} down to {limit} in its manifest, and let that finish");
+        Detail::new("First", advice)
+    };
+    let too_large = pools.iter().filter(is_too_large).take(MOST_POOLS);
+    let mut steps: Vec<_> = too_large.map(scale_down).collect();
+    if deleted.len() > 1 && !pools.is_empty() {
+        let advice = format!("delete the pools one at a time, each at a size of {limit} or less");
+        steps.push(Detail::new("In batches", advice));
+    }
+    if let Some(entry) = control_planes.iter().find(is_too_large) {
+        let advice = format!("{} is past the limit alone, so override", entry.name());
+        steps.push(Detail::new("Last", advice));
+    }
+    steps
 }
 
 /// The policies that bound one edit of `start`, or a nameless one with no limits if none does.
