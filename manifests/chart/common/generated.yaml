@@ -165,8 +165,8 @@ webhooks:
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
-      // Not a ServiceAccount's write of a generated object.
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      // Not a ServiceAccount's update of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && request.operation == 'UPDATE' && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
@@ -499,8 +499,8 @@ webhooks:
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
-      // Not a ServiceAccount's write of a generated object.
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      // Not a ServiceAccount's update of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && request.operation == 'UPDATE' && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
@@ -1031,8 +1031,8 @@ webhooks:
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
-      // Not a ServiceAccount's write of a generated object.
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      // Not a ServiceAccount's update of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && request.operation == 'UPDATE' && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&
@@ -1415,8 +1415,8 @@ webhooks:
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io'] ||
       (oldObject == null ? object : oldObject).metadata.?annotations[?'hypershift.openshift.io/nodePool'].hasValue() &&
         request.kind.group in ['bootstrap.cluster.x-k8s.io', 'cluster.x-k8s.io', 'controlplane.cluster.x-k8s.io', 'infrastructure.cluster.x-k8s.io', 'vmware.infrastructure.cluster.x-k8s.io']) &&
-      // Not a ServiceAccount's write of a generated object.
-      !(request.userInfo.username.startsWith('system:serviceaccount:') && oldObject != null && (
+      // Not a ServiceAccount's update of a generated object.
+      !(request.userInfo.username.startsWith('system:serviceaccount:') && request.operation == 'UPDATE' && (
       oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue() &&
         (request.kind.group == 'bootstrap.cluster.x-k8s.io' && request.kind.kind.endsWith('Config') || request.kind.group == 'cluster.x-k8s.io' && request.kind.kind in ['Machine']) ||
       oldObject.metadata.?labels[?'cluster.x-k8s.io/deployment-name'].hasValue() &&

@@ -136,7 +136,7 @@ fn the_steps_of_a_teardown_work() {
     }
     let spec = "{scope: {namespaces: [suggested-teardown]}, limits: {machinesPerEdit: 2}}";
     let head = "apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy";
-    let policy = format!("{{{head}, metadata: {{name: suggested-teardown}}, spec: {spec}}}");
+    let policy = format!("---\n{{{head}, metadata: {{name: suggested-teardown}}, spec: {spec}}}");
     cluster.apply("", &policy).ok();
     let refused = |target: &str, rule: &str| {
         let delete = || ns.kubectl(&format!("delete {target} --dry-run=server"));
