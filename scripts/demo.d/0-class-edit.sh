@@ -11,16 +11,7 @@ as_v1beta1() {
 }
 
 kubectl create namespace fleet >/dev/null
-# A class and a template have no status to store, so each object is loaded by itself.
-object=
-while IFS= read -r line; do
-  if [[ $line == --- ]]; then
-    load <<<"$object"
-    object=
-  else
-    object+=$line$'\n'
-  fi
-done < <(as_v1beta1 state.yaml && echo ---)
+as_v1beta1 state.yaml | each_object load
 as_v1beta1 more-memory.yaml >class.yaml
 
 say "The edit gives production workers more memory. The plan names the machines, and spares the sandbox."

@@ -61,6 +61,7 @@ contexts: [{name: demo, context: {cluster: demo, user: demo}}]
 YAML
 }
 
+# start_control_plane CLUSTER_API_GENERATION
 start_control_plane() {
   local program path token
   mkdir "$work/bin"
@@ -68,7 +69,7 @@ start_control_plane() {
     path=$(scripts/tool "$program")
     ln -s "$path" "$work/bin/$program"
   done
-  ln -s "$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/upgrade-guard" "$work/bin"
+  ln -s "$(realpath "${UPGRADE_GUARD:-${CARGO_TARGET_DIR:-target}/debug/upgrade-guard}")" "$work/bin/upgrade-guard"
   export PATH=$work/bin:$PATH KUBECONFIG=$work/kubeconfig KUBECACHEDIR=$work/cache
 
   echo "Starting etcd and kube-apiserver on $api_url"
@@ -83,7 +84,7 @@ start_control_plane() {
     --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file="$work/apiserver.key" --service-account-signing-key-file="$work/apiserver.key"
   await kubectl get --raw /readyz
-  tests/crds/render v1beta1 | kubectl create -f - >/dev/null
+  tests/crds/render "$1" | kubectl create -f - >/dev/null
 }
 
 # There is no kubelet, so the binary runs here, under the shipped ServiceAccount, and the Service

@@ -15,14 +15,29 @@ minutes_ago() {
 }
 
 # Stores the objects on standard input with their status, as a platform's controllers would.
+# load [FIELD_MANAGER]
 load() {
-  local objects options=(--server-side --force-conflicts --field-manager=controller -f -
+  local objects options=(--server-side --force-conflicts --field-manager="${1:-controller}" -f -
     --as=system:serviceaccount:capi-system:capi-manager --as-group=system:masters)
   objects=$(cat)
   kubectl apply "${options[@]}" <<<"$objects" >/dev/null
   if grep -q '^status:' <<<"$objects"; then
     kubectl apply --subresource=status "${options[@]}" <<<"$objects" >/dev/null
   fi
+}
+
+# Gives each YAML document on standard input to a command, since `load` takes either objects that
+# all have a status or objects that have none.
+each_object() {
+  local line object=
+  while IFS= read -r line; do
+    if [[ $line == --- ]]; then
+      "$@" <<<"${object%$'\n'}"
+      object=
+    else
+      object+=$line$'\n'
+    fi
+  done < <(cat && echo ---)
 }
 
 fails_with() {
