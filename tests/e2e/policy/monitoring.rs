@@ -77,6 +77,10 @@ fn the_metrics_are_well_formed_and_hold_all_that_alerts_and_dashboard_use() {
         .filter_map(|line| line.split(is_boundary).next())
         .filter(is_ours)
         .collect();
+    let manual = fs::read_to_string(repository("docs/operations.md")).unwrap();
+    for name in served.iter().filter(|name| !name.contains("duration")) {
+        assert_holds(&manual, &[&name.replace("upgrade_guard_", "`")]);
+    }
     assert!(used.len() > 10, "{used:?}");
     assert_eq!(
         used.difference(&served).collect::<Vec<_>>(),
