@@ -156,6 +156,10 @@ fn a_patch_breaks_a_topology_where_the_api_server_refuses_its_result() {
             .unwrap()
             .iter()
             .find(|entry| entry["effect"] == "break");
+        // Only kubeadm's own webhook refuses this.
+        let broken = broken.filter(|entry| {
+            refusal.is_some() || !entry.to_string().contains("files has two entries")
+        });
         let names_patch = broken.is_none_or(|entry| {
             entry["causes"][0]
                 .as_str()
