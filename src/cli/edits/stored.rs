@@ -12,10 +12,11 @@ use crate::cli::snapshot::redact;
 use crate::cli::terminal;
 use crate::client::{self, ApiClient};
 use crate::engine::apply;
+use crate::engine::facts::{Facts, Relation};
 use crate::engine::model::{GroupKind, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::schema::ApiType;
-use crate::engine::topology::TopologyInput;
+use crate::engine::topology::{self, TopologyInput};
 use crate::load::{Loaded, Loader};
 
 /// Whole copies of the stored objects that have a manifest's name or name it as their template, of
@@ -134,10 +135,23 @@ impl StoredObjects {
     fn merge(&self, manifest: &Manifest, value: &Value) -> Value {
         let before = self.objects.get(&manifest.id);
         let schema = self.schemas.get(&ApiType::of(&manifest.value));
-        match before.zip(manifest.base.as_ref()) {
-            Some((live, base)) => apply::committed(value, base, live, schema),
-            None => apply::stored(value, before, schema, self.field_manager.as_deref()),
+        if let Some((live, base)) = before.zip(manifest.base.as_ref()) {
+            return apply::committed(value, base, live, schema);
         }
+        let mut after = apply::stored(value, before, schema, self.field_manager.as_deref());
+        let is_client_side =
+            || apply::last_applied(&after).is_some_and(|applied| applied["spec"] == value["spec"]);
+        if value["spec"]["topology"].is_object() && self.field_manager.is_none() && is_client_side()
+        {
+            let facts = Facts::read(&manifest.kind, &after);
+            let class = facts
+                .link(&Relation::Class)
+                .and_then(|class| self.objects.get(class));
+            if let Some(class) = class.filter(|class| !redact::is_redacted(class)) {
+                topology::default_again(class, value, &mut after);
+            }
+        }
+        after
     }
 
     /// Reads what the lists did not give: schemas, and objects in their manifests' API versions.

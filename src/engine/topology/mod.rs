@@ -44,6 +44,7 @@ pub use plan::{Kinds, Planner, TopologySources};
 pub use rendering::Rendering;
 #[cfg(fuzzing)]
 pub use template::fuzz;
+pub use variables::default_again;
 
 /// Why something has no value. The text completes a sentence whose subject is the patch.
 #[derive(Clone, Debug, PartialEq)]

@@ -47,6 +47,42 @@ pub fn resolve(
     })
 }
 
+/// A client-side apply of `manifest` replaces a Cluster's variables whole, and Cluster API then fills
+/// in the defaults that `class` has now. They may not be those that `cluster` was given before.
+pub fn default_again(class: &Value, manifest: &Value, cluster: &mut Value) {
+    const VARIABLES: &str = "/spec/topology/variables";
+    let named = |list: &Value| -> Map<String, Value> {
+        let pair = |entry: &Value| (text(&entry["name"]).into(), entry.clone());
+        items(list).iter().map(pair).collect()
+    };
+    let (Some(given), Some(Value::Array(stored))) =
+        (manifest.pointer(VARIABLES), cluster.pointer_mut(VARIABLES))
+    else {
+        return;
+    };
+    let (given, defined, budget) = (
+        named(given),
+        named(&class["spec"]["variables"]),
+        Budget::for_review(),
+    );
+    for variable in stored {
+        let name = text(&variable["name"]);
+        let Some(schema) = defined
+            .get(name)
+            .map(|own| &own["schema"]["openAPIV3Schema"])
+        else {
+            continue;
+        };
+        let mut value = given
+            .get(name)
+            .map_or(&schema["default"], |own| &own["value"])
+            .clone();
+        if !value.is_null() && fill_in(schema, &mut value, &budget).is_ok() {
+            variable["value"] = value;
+        }
+    }
+}
+
 /// The variables that do not fit, before and after an edit. Those that it leaves alone are left out.
 pub fn faults(
     classes: [&Class; 2],
