@@ -57,8 +57,8 @@ pub fn class_templates() -> [Value; 3] {
 /// Its 15 patches run Go templates on a variable that differs in every cluster.
 pub fn class() -> Value {
     let templates = class_templates();
-    let [machines, plane, bootstrap] = templates.each_ref().map(|it| {
-        json!({"templateRef": {"apiVersion": it["apiVersion"], "kind": it["kind"], "name": "standard"}})
+    let [machines, plane, bootstrap] = templates.each_ref().map(|named| {
+        json!({"templateRef": {"apiVersion": named["apiVersion"], "kind": named["kind"], "name": "standard"}})
     });
     let paths = ["tagIDs", "kubeadmConfigSpec/files/-", "files/-"];
     let patch = |at: usize| {

@@ -21,7 +21,8 @@ fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// The definitions of built-in kinds that have a transition rule or a built-in list.
 fn definitions() -> Vec<(&'static Arc<KindProfile>, Value)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/crds");
-    let folders = children(&root).filter(|it| it.is_dir() && !it.ends_with("cluster-api-v1beta1"));
+    let folders =
+        children(&root).filter(|path| path.is_dir() && !path.ends_with("cluster-api-v1beta1"));
     let read = |file: PathBuf| {
         let (group, resource) = file.file_stem()?.to_str()?.split_once('_')?;
         let kind = Profiles::built_in().resource(group, resource)?;
@@ -30,7 +31,7 @@ fn definitions() -> Vec<(&'static Arc<KindProfile>, Value)> {
         matters.then(|| (kind, serde_saphyr::from_str(&text).unwrap()))
     };
     folders
-        .flat_map(|it| children(&it))
+        .flat_map(|folder| children(&folder))
         .filter_map(read)
         .collect()
 }
@@ -45,7 +46,10 @@ fn sample(schema: &Value, variant: usize) -> Value {
     match (schema["enum"].as_array(), schema["type"].as_str()) {
         (Some(choices), _) => choices[variant % choices.len()].clone(),
         (_, Some("object")) => match schema["properties"].as_object() {
-            Some(fields) => (fields.iter().map(|(name, it)| (name, sample(it, variant)))).collect(),
+            Some(fields) => (fields
+                .iter()
+                .map(|(name, inner)| (name, sample(inner, variant))))
+            .collect(),
             None => json!({"key": sample(&schema["additionalProperties"], variant)}),
         },
         (_, Some("array")) => json!([sample(&schema["items"], variant)]),
@@ -61,7 +65,7 @@ fn subjects(schema: &Value, place: &[String], found: &mut Vec<Vec<String>>) {
         .as_array()
         .into_iter()
         .flatten();
-    for rule in rules.filter(|it| it["rule"].to_string().contains("oldSelf")) {
+    for rule in rules.filter(|rule| rule["rule"].to_string().contains("oldSelf")) {
         for names in Transition::read(rule).expect("it can be read").subjects {
             let names = names.iter().map(ToString::to_string);
             found.push(place.iter().cloned().chain(names).collect());
@@ -71,10 +75,10 @@ fn subjects(schema: &Value, place: &[String], found: &mut Vec<Vec<String>>) {
         subjects(field, &[place, std::slice::from_ref(name)].concat(), found);
     }
     let inside = [&schema["items"], &schema["additionalProperties"]];
-    for entry in inside.into_iter().filter(|it| it.is_object()) {
+    for entry in inside.into_iter().filter(|entry| entry.is_object()) {
         let mut unprobed = Vec::new();
         subjects(entry, place, &mut unprobed);
-        unprobed.retain(|it| it[0] == "spec");
+        unprobed.retain(|path| path[0] == "spec");
         assert!(unprobed.is_empty(), "this test does not reach {unprobed:?}");
     }
 }
@@ -84,14 +88,14 @@ fn probes(root: &Value, place: &[String]) -> Vec<Value> {
     let (name, parents) = place.split_last().unwrap();
     let parent = parents
         .iter()
-        .fold(root, |it, name| &it["properties"][name]);
+        .fold(root, |parent, name| &parent["properties"][name]);
     let field = &parent["properties"][name];
     let variants = field["enum"].as_array().map_or(2, Vec::len);
     let mut values: Vec<_> = (0..variants)
-        .map(|it| json!({name: sample(field, it)}))
+        .map(|variant| json!({name: sample(field, variant)}))
         .collect();
     let mut required = parent["required"].as_array().into_iter().flatten();
-    values.extend((!required.any(|it| it == name)).then(|| json!({})));
+    values.extend((!required.any(|needed| needed == name)).then(|| json!({})));
     let wrap = |mut value: Value| {
         for sibling in parent["required"]
             .as_array()
@@ -144,7 +148,7 @@ fn with_no_crd_at_hand_every_edit_that_a_crd_refuses_is_refused() {
                     refused += usize::from(by_crd);
                     if by_crd && !refuses(None) {
                         let pointer = format!("/{}", place.join("/"));
-                        let [old, new] = [old, new].map(|it| json!(it.pointer(&pointer)));
+                        let [old, new] = [old, new].map(|side| json!(side.pointer(&pointer)));
                         missed.push(format!("{} {pointer}: {old} -> {new}", of.kind));
                     }
                 }
@@ -160,7 +164,9 @@ fn with_no_crd_at_hand_every_edit_that_a_crd_refuses_is_refused() {
 fn every_fixed_field_is_one_that_its_crd_has() {
     let mut unknown = Vec::new();
     for (kind, definition) in definitions() {
-        let samples: Vec<_> = root_schemas(&definition).map(|it| sample(it, 0)).collect();
+        let samples: Vec<_> = root_schemas(&definition)
+            .map(|root| sample(root, 0))
+            .collect();
         let paths = kind.immutable.iter().flat_map(Immutable::paths);
         for path in paths.flat_map(|paths| paths.each()) {
             let text = format!("{} {path:?}", kind.kind);
@@ -172,7 +178,9 @@ fn every_fixed_field_is_one_that_its_crd_has() {
             if !is_gated
                 && !is_older
                 && !is_ignition
-                && samples.iter().all(|it| path.select(it).is_empty())
+                && samples
+                    .iter()
+                    .all(|sampled| path.select(sampled).is_empty())
             {
                 unknown.push(text);
             }

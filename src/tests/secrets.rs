@@ -42,7 +42,7 @@ fn fill(schema: &Value, text: &str, planted: bool) -> Value {
         (_, Value::Object(fields), _) => {
             let fields = fields
                 .iter()
-                .map(|(name, it)| (name.clone(), child(name, it)));
+                .map(|(name, inner)| (name.clone(), child(name, inner)));
             fields.collect::<Map<_, _>>().into()
         }
         (_, _, each @ Value::Object(_)) => json!({"key": child("key", each)}),
@@ -150,7 +150,7 @@ fn a_value_is_shown_only_where_it_is_known_to_be_harmless() {
     let objects = loader::state(&["standalone"]);
     let control_plane = objects
         .iter()
-        .find(|it| it["kind"] == "KubeadmControlPlane")
+        .find(|object| object["kind"] == "KubeadmControlPlane")
         .unwrap();
     let arguments = "joinConfiguration.nodeRegistration.kubeletExtraArgs";
     for (path, value, shown) in [

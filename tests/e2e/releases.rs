@@ -33,7 +33,7 @@ impl Release {
 fn lost(then: &Value, now: &Value, place: &str) -> Option<String> {
     let is_wording = ["message", "text", "markdown", "lastMessage"]
         .iter()
-        .any(|it| place.ends_with(it));
+        .any(|ending| place.ends_with(ending));
     match (then, now) {
         // SARIF lists every rule, and points into that list.
         _ if place.ends_with("driver") || place.ends_with("ruleIndex") => None,
@@ -140,7 +140,7 @@ fn assert_stored_objects_work(release: Release) {
     let scale = "scale nodepool.hypershift.openshift.io/workers --replicas 9";
     cluster.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.33"));
     let held = eventually("the hold", || {
-        cluster.kubectl(scale).when(|it| it.is_denied("held"))
+        cluster.kubectl(scale).when(|reply| reply.is_denied("held"))
     });
     assert!(held.stderr.contains("kernel patching"), "{held:#?}");
     let team = cluster.namespace("team");
@@ -153,12 +153,12 @@ fn assert_stored_objects_work(release: Release) {
         let served = http_get(guard.probe_port, "/metrics").unwrap().1;
         let served: Vec<_> = served
             .lines()
-            .map(|it| values.replace_all(it, ""))
+            .map(|line| values.replace_all(line, ""))
             .collect();
         let recorded = release.read("metrics.txt");
         let gone = recorded
             .lines()
-            .find(|name| !served.iter().any(|it| it == name));
+            .find(|name| !served.iter().any(|metric| metric == name));
         gone.map_or(Ok(()), |name| Err(name.to_owned()))
     });
 }

@@ -98,7 +98,9 @@ impl Change {
         let is_inert = kind.effects.selected
             && match &write {
                 Write::Create(new) => is_all_cosmetic(kind, new),
-                Write::Update { old, new } => [old, new].iter().all(|it| is_all_cosmetic(kind, it)),
+                Write::Update { old, new } => {
+                    [old, new].iter().all(|side| is_all_cosmetic(kind, side))
+                }
                 Write::Delete(old) => is_all_cosmetic(kind, old),
                 Write::Scale { .. } => false,
             };
@@ -129,7 +131,7 @@ impl Change {
                 forbidden::mark(&mut fields, broken.unwrap_or_default(), |difference| {
                     FieldChange::new(kind, difference, old, &new)
                 });
-                let [before, after] = [old, &new].map(|it| Some(Facts::read(kind, it)));
+                let [before, after] = [old, &new].map(|side| Some(Facts::read(kind, side)));
                 if !edits_topology_input(&before, &after) {
                     fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
                 } else if kind.role == Role::Cluster {
@@ -143,7 +145,8 @@ impl Change {
                 }
             }
             Write::Scale { id, old, new } => {
-                let [old, new] = [old, new].map(|it| it["spec"]["replicas"].as_i64().unwrap_or(0));
+                let [old, new] =
+                    [old, new].map(|side| side["spec"]["replicas"].as_i64().unwrap_or(0));
                 let fields = Vec::from_iter((old != new).then(|| FieldChange::replicas(old, new)));
                 Self {
                     fields,

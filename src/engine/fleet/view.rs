@@ -157,7 +157,10 @@ impl<'a> View<'a> {
     /// A cluster's pools in order of identity, but for those that are being deleted.
     pub fn pools_of(&self, cluster: &Facts) -> Vec<&'a Facts> {
         let mut pools: Vec<_> = self.referrers(&cluster.id).collect();
-        let is_its = |alias: &&ObjectId| self.known_as(alias).is_some_and(|it| it.id == cluster.id);
+        let is_its = |alias: &&ObjectId| {
+            self.known_as(alias)
+                .is_some_and(|known| known.id == cluster.id)
+        };
         let alias = cluster.link(&Relation::Alias).filter(is_its);
         pools.extend(alias.into_iter().flat_map(|alias| self.referrers(alias)));
         if !self.fleet.local_pools.is_empty()
@@ -199,7 +202,7 @@ impl<'a> View<'a> {
         let asks_for_it = |set: &&Facts| {
             let is_own = set.role() == Role::Pool && !set.marked.foreign;
             let group = set.machine_group().filter(|_| is_own);
-            group.is_some_and(|it| it.asked.as_ref() == version)
+            group.is_some_and(|asking| asking.asked.as_ref() == version)
         };
         self.referrers(&pool.id).filter(asks_for_it).collect()
     }
@@ -211,7 +214,7 @@ impl<'a> View<'a> {
             return None;
         }
         let mut named = pool.templates().filter_map(|(id, _)| self.get(id));
-        named.find(|it| it.kind.part_of_pool && !it.kind.version.asked.is_empty())
+        named.find(|half| half.kind.part_of_pool && !half.kind.version.asked.is_empty())
     }
 
     /// The version that `facts` asks for. A digest is looked up in what its cluster knows.

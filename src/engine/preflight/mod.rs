@@ -49,8 +49,11 @@ pub fn judge_own(
     question: &Question,
 ) -> Result<Vec<Finding>, Unjudgeable> {
     let local = view.local_cluster();
-    let settings = local.map_or_else(|| view.policy.settings_in(""), |it| view.settings_for(it));
-    let cluster = local.map(|it| view.cluster(it));
+    let settings = local.map_or_else(
+        || view.policy.settings_in(""),
+        |facts| view.settings_for(facts),
+    );
+    let cluster = local.map(|facts| view.cluster(facts));
     let mut findings = holds(view, local, question);
     findings.extend(match &cluster {
         Some(cluster) => of_objects(view, cluster, question),
@@ -58,8 +61,8 @@ pub fn judge_own(
             let pools = view
                 .strays()
                 .into_iter()
-                .filter(|it| activity::is_seen_in_nodes(it));
-            let pools: Vec<_> = pools.map(|it| view.state(it)).collect();
+                .filter(|facts| activity::is_seen_in_nodes(facts));
+            let pools: Vec<_> = pools.map(|facts| view.state(facts)).collect();
             Vec::from_iter(activity::unfinished(
                 &Vec::from_iter(&pools),
                 question.to,
@@ -114,7 +117,9 @@ pub fn judge_managed<'a>(
 }
 
 fn holds(view: &View, cluster: Option<&Facts>, question: &Question) -> Vec<Finding> {
-    let scopes = cluster.map_or(vec![Scope::Everything], |it| Scope::over(&it.id, None));
+    let scopes = cluster.map_or(vec![Scope::Everything], |facts| {
+        Scope::over(&facts.id, None)
+    });
     let holds = scopes.iter().filter_map(|scope| view.hold_on(scope));
     holds
         .filter(|hold| !question.own_holds.contains(&hold.uid.as_str()))
@@ -176,11 +181,12 @@ fn step_findings(
     cluster: Option<&ClusterRollout>,
 ) -> Result<Option<Finding>, Unjudgeable> {
     let (subject, lowest) = ("The control plane", lowest_of(runs, to)?);
-    let is_stepwise = cluster
-        .is_some_and(|it| version_skip::is_stepwise(it.whole.facts, &it.control_plane, view));
+    let is_stepwise = cluster.is_some_and(|state| {
+        version_skip::is_stepwise(state.whole.facts, &state.control_plane, view)
+    });
     // With no object to say otherwise, the cluster is taken to be like kubeadm's.
-    let safe = cluster.map_or(Downgrade::Patch, |it| {
-        it.control_plane.platform().allows.downgrade
+    let safe = cluster.map_or(Downgrade::Patch, |state| {
+        state.control_plane.platform().allows.downgrade
     });
     let skip = version_skip::look(subject, lowest, to).filter(|_| !is_stepwise);
     Ok(skip.or_else(|| version_downgrade::look(subject, runs, to, safe)))
@@ -193,12 +199,16 @@ fn conclude(
     question: &Question,
     settings: &Settings,
 ) -> Vec<Finding> {
-    let tune = |finding: Finding| settings.action(finding.rule).map(|it| finding.tuned(it));
+    let tune = |finding: Finding| {
+        settings
+            .action(finding.rule)
+            .map(|action| finding.tuned(action))
+    };
     let mut findings: Vec<_> = findings.into_iter().filter_map(tune).collect();
     findings.extend(
         cluster
             .into_iter()
-            .flat_map(|it| activity::obstacles(it, question.to, settings)),
+            .flat_map(|state| activity::obstacles(state, question.to, settings)),
     );
     findings.sort_by_key(|finding| Reverse(finding.action));
     findings

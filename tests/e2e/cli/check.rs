@@ -26,7 +26,10 @@ fn example(path: &str) -> String {
 
 fn verdicts(flags: &str, manifests: &str) -> Vec<Value> {
     let results = results(check(&format!("-f - -o json {flags}")).run_with(manifests));
-    results.iter().map(|it| it["verdict"].clone()).collect()
+    results
+        .iter()
+        .map(|result| result["verdict"].clone())
+        .collect()
 }
 
 #[test]

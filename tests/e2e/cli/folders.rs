@@ -237,8 +237,9 @@ fn deletions_are_judged_after_the_rest_of_the_commit() {
         for (flag, path) in flags {
             command.arg(flag).arg(path);
         }
-        let word =
-            |it: &Value| format!("{} {}", it["object"]["name"], it["verdict"]).replace('"', "");
+        let word = |result: &Value| {
+            format!("{} {}", result["object"]["name"], result["verdict"]).replace('"', "")
+        };
         results(command.run()).iter().map(word).collect()
     };
     assert_eq!(verdicts(&[("--delete", &template)]), ["small deny"]);

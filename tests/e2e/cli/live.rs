@@ -40,7 +40,7 @@ fn a_tenant_needs_only_to_read_its_own_namespace() {
     }));
     ns.kubectl("create rolebinding reader --role reader --serviceaccount check-tenant:reader")
         .ok();
-    let output = eventually("the role", || check().when(|it| it.code == Some(1)));
+    let output = eventually("the role", || check().when(|reply| reply.code == Some(1)));
     assert!(
         output.stderr.contains("warning: cannot list") && output.stderr.contains("nodes"),
         "{output:#?}"
@@ -55,8 +55,9 @@ fn a_tenant_needs_only_to_read_its_own_namespace() {
     let narrow = json!({"rules": [{"apiGroups": ["hypershift.openshift.io"], "resources": ["*"], "verbs": ["get", "list"]}]});
     ns.patch("role/reader", &narrow).ok();
     let output = eventually("the narrower role", || {
-        check().when(|it| {
-            it.stderr
+        check().when(|reply| {
+            reply
+                .stderr
                 .contains("in namespace check-tenant, so the answer")
         })
     });
@@ -179,8 +180,8 @@ fn a_list_goes_on_after_its_continue_token_has_expired() {
         scope.spawn(|| {
             for mut stream in relay.incoming().map(Result::unwrap) {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: Vec<_> = lines.take_while(|it| !it.is_empty()).collect();
-                let Some(path) = head.first().and_then(|it| it.split(' ').nth(1)) else {
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else {
                     continue;
                 };
                 if path == "/end" {

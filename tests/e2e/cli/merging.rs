@@ -47,7 +47,7 @@ fn manifest(name: &str, spec: &str) -> String {
 fn changed(before: &Value, after: &Value) -> BTreeSet<String> {
     let fields = ["size", "zone", "power", "disks", "ports", "unknown"].into_iter();
     fields
-        .filter(|it| before["spec"][it] != after["spec"][it])
+        .filter(|field| before["spec"][field] != after["spec"][field])
         .map(str::to_owned)
         .collect()
 }

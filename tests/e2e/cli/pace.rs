@@ -74,7 +74,7 @@ fn a_commit_that_starts_too_many_is_reported_as_a_whole() {
     };
     let json: Value = serde_json::from_str(&check(3, " -o json").stdout).unwrap();
     let results = json["results"].as_array().unwrap();
-    let verdicts: Vec<_> = results.iter().map(|it| &it["verdict"]).collect();
+    let verdicts: Vec<_> = results.iter().map(|result| &result["verdict"]).collect();
     assert_eq!(
         verdicts,
         ["allow", "allow", "allow", "deny", "deny", "deny"]

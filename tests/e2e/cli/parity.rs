@@ -43,7 +43,7 @@ fn long_the_webhook_and_both_ways_of_checking_agree_on_every_scenario() {
 fn agree_on_one_in(step: usize) {
     let scenarios = loader::all().into_values().flatten().enumerate();
     let mut cases: Vec<_> = scenarios
-        .filter_map(|(index, it)| Case::of(&it, index))
+        .filter_map(|(index, scenario)| Case::of(&scenario, index))
         .step_by(step)
         .collect();
     let cluster = Cluster::builder().no_crds().start();
@@ -51,7 +51,7 @@ fn agree_on_one_in(step: usize) {
     cluster.install("manifests");
     let _guard = cluster.guard(&[]);
 
-    let (alone, together): (Vec<_>, Vec<_>) = cases.iter().partition(|it| it.needs_the_cluster);
+    let (alone, together): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.needs_the_cluster);
     let mut answers = Vec::new();
     for case in alone {
         answers.extend(compare(&cluster, &[case]));
@@ -66,11 +66,11 @@ fn agree_on_one_in(step: usize) {
     // A snapshot has the whole cluster in it, so the rarer users go while that is small.
     let (common, rare): (Vec<_>, Vec<_>) = together
         .into_iter()
-        .partition(|it: &&Case| it.user == "operator");
+        .partition(|case: &&Case| case.user == "operator");
     answers.extend(compare(&cluster, &rare));
     answers.extend(compare(&cluster, &common));
     for verdict in ["allow", "warn", "deny"] {
-        let count = answers.iter().filter(|(it, _)| it == verdict).count();
+        let count = answers.iter().filter(|(given, _)| given == verdict).count();
         assert!(
             count * step >= 20,
             "only {count} scenarios end in {verdict}"
@@ -82,7 +82,9 @@ fn agree_on_one_in(step: usize) {
 fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
     let mut by_user: BTreeMap<&str, Vec<&Case>> = BTreeMap::new();
     for case in cases {
-        case.objects.iter().for_each(|it| store(cluster, it));
+        case.objects
+            .iter()
+            .for_each(|object| store(cluster, object));
         by_user.entry(&case.user).or_default().push(case);
     }
     let scratch = Scratch::new();
@@ -92,7 +94,7 @@ fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
     );
     let mut answers = Vec::new();
     for (user, cases) in by_user {
-        let manifests: String = cases.iter().map(|it| it.manifest.to_string()).collect();
+        let manifests: String = cases.iter().map(|case| case.manifest.to_string()).collect();
         let [live, saved] = [None, Some(format!("--state={}", state.display()))].map(|state| {
             let mut check = cluster.binary();
             check.args([
@@ -134,7 +136,7 @@ fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
                 let applied = cluster
                     .as_user(user)
                     .apply(flags, &case.manifest.to_string());
-                applied.when(|it| webhook_answer(it) == answer(live))
+                applied.when(|reply| webhook_answer(reply) == answer(live))
             });
             answers.push(answer(live));
         }
@@ -155,7 +157,7 @@ fn webhook_answer(output: &Output) -> Answer {
         .iter()
         .flat_map(|start| output.stderr.split(start).skip(1));
     let rules: BTreeSet<_> = tails
-        .filter_map(|it| it.split(']').next())
+        .filter_map(|rest| rest.split(']').next())
         .filter(known)
         .map(str::to_owned)
         .collect();
@@ -226,10 +228,11 @@ impl Case {
             .into_iter()
             .chain(scenario.policy())
             .collect();
-        let namespace = |it: &Value| it["metadata"]["namespace"].as_str().map(str::to_owned);
+        let namespace =
+            |object: &Value| object["metadata"]["namespace"].as_str().map(str::to_owned);
         let needs_the_cluster = objects
             .iter()
-            .any(|it| namespace(it).is_none() || !is_custom(it));
+            .any(|object| namespace(object).is_none() || !is_custom(object));
         let renamed: BTreeSet<_> = objects
             .iter()
             .filter_map(namespace)
@@ -266,10 +269,10 @@ impl Case {
 fn rewrite(value: &mut Value, key: &str, change: &impl Fn(&str, &str) -> String) {
     match value {
         Value::String(text) => *text = change(key, text),
-        Value::Array(items) => items.iter_mut().for_each(|it| rewrite(it, key, change)),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, key, change)),
         Value::Object(fields) => fields
             .iter_mut()
-            .for_each(|(key, it)| rewrite(it, key, change)),
+            .for_each(|(key, inner)| rewrite(inner, key, change)),
         _ => {}
     }
 }
@@ -292,7 +295,7 @@ fn define_kinds(cluster: &Cluster, cases: &mut [Case]) {
     for object in cases
         .iter_mut()
         .flat_map(Case::all)
-        .filter(|it| is_custom(it))
+        .filter(|object| is_custom(object))
     {
         let (group, kind) = (
             group(object).to_owned(),

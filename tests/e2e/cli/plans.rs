@@ -11,7 +11,7 @@ const STATE: &str = "examples/class-edit/state.yaml";
 /// The object as a manifest in Git would have it.
 fn manifest(kind: &str, name: &str) -> Value {
     let state = objects(&std::fs::read_to_string(repository(STATE)).unwrap());
-    let is_it = |it: &Value| it["kind"] == kind && it["metadata"]["name"] == name;
+    let is_it = |object: &Value| object["kind"] == kind && object["metadata"]["name"] == name;
     let mut object = state.into_iter().find(is_it).unwrap();
     object.as_object_mut().unwrap().remove("status");
     object

@@ -26,12 +26,15 @@ fn each_user_gets_a_patch_that_applies_once() {
     let plan = rotate(&state, &GENERATION.template("small", "/b")).json();
     let name = plan["templates"][0]["metadata"]["name"].as_str().unwrap();
     let patches = plan["patches"].as_array().unwrap();
-    let users: Vec<_> = patches.iter().map(|it| &it["object"]["name"]).collect();
+    let users: Vec<_> = patches
+        .iter()
+        .map(|patch| &patch["object"]["name"])
+        .collect();
     assert_eq!(users, ["prod", "workers"]);
     for entry in patches {
-        let is_it = |it: &Value| {
-            it["kind"] == entry["object"]["kind"]
-                && it["metadata"]["name"] == entry["object"]["name"]
+        let is_it = |object: &Value| {
+            object["kind"] == entry["object"]["kind"]
+                && object["metadata"]["name"] == entry["object"]["name"]
         };
         let mut user = objects(&state).into_iter().find(is_it).unwrap();
         let patch: json_patch::Patch = serde_json::from_value(entry["patch"].clone()).unwrap();

@@ -77,7 +77,7 @@ fn wait_ends_by_what_its_target_is_doing() {
 
 #[test]
 fn wait_does_not_hang_on_a_waiting_upgrade() {
-    let ns = Cluster::shared_unguarded().namespace("status-parked");
+    let ns = Cluster::shared_unguarded().namespace("status-waiting");
     let on_delete = "upgradeType: Replace, replace: {strategy: OnDelete}";
     ns.load(
         &fixtures::hosted("4.15.33", "4.15.33", "4.15.14")
@@ -85,7 +85,7 @@ fn wait_does_not_hang_on_a_waiting_upgrade() {
     );
     let output = ns
         .binary()
-        .args(["wait", "hostedcluster/prod", "-n", "status-parked"])
+        .args(["wait", "hostedcluster/prod", "-n", "status-waiting"])
         .run();
     assert!(
         output.code == Some(1)
@@ -119,7 +119,7 @@ fn wait_and_watch_follow_a_live_upgrade_through_an_outage() {
     until("both to show the upgrade", || {
         [&wait, &watch]
             .iter()
-            .all(|it| it.log().contains("4.15.14 -> 4.15.33"))
+            .all(|waiter| waiter.log().contains("4.15.14 -> 4.15.33"))
     });
     cluster.stop_api_server();
     until("the outage to show", || wait.log().contains("trying again"));

@@ -22,7 +22,7 @@ fn commands(denial: &str) -> Vec<&str> {
         .filter(|line| line.starts_with("  "))
         .filter_map(|line| line.get(15..));
     details
-        .filter(|it| it.starts_with("kubectl ") || it.starts_with("upgrade-guard "))
+        .filter(|detail| detail.starts_with("kubectl ") || detail.starts_with("upgrade-guard "))
         .collect()
 }
 
@@ -30,7 +30,7 @@ fn commands(denial: &str) -> Vec<&str> {
 fn command<'a>(denial: &'a str, start: &str) -> &'a str {
     let found = commands(denial)
         .into_iter()
-        .find(|it| it.starts_with(start));
+        .find(|line| line.starts_with(start));
     found.unwrap_or_else(|| panic!("no `{start}` in {denial}"))
 }
 
@@ -59,7 +59,8 @@ fn the_override_and_the_wait_work() {
             .as_array()
             .unwrap()
             .iter();
-        let writer = writers.find(|it| it["fieldsV1"].to_string().contains("override-until"));
+        let writer =
+            writers.find(|manager| manager["fieldsV1"].to_string().contains("override-until"));
         assert_eq!(writer.unwrap()["manager"], "upgrade-guard-override");
         assert!(scale().warned("pool-upgrading").contains("Overridden"));
 
@@ -92,7 +93,8 @@ fn the_release_works() {
         run(&format!(
             "upgrade-guard hold {held} -n suggested-release --for 1h --reason firmware"
         ));
-        let denial = eventually("the hold", || scale().when(|it| it.is_denied("held"))).stderr;
+        let denial =
+            eventually("the hold", || scale().when(|reply| reply.is_denied("held"))).stderr;
         run(command(&denial, "upgrade-guard release"));
         eventually("its end", || scale().when(Output::is_allowed));
     }
@@ -162,7 +164,7 @@ fn the_steps_of_a_teardown_work() {
 fn scenario_messages() -> String {
     let files = std::fs::read_dir(repository("tests/scenarios/messages")).unwrap();
     files
-        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
         .collect()
 }
 
@@ -195,7 +197,7 @@ fn the_rotation_works() {
             run(&format!("{rotate} -o sh | sh")).ok();
         } else {
             ns.apply("", &printed).allowed();
-            let patches = printed.lines().filter(|it| it.starts_with("# kubectl"));
+            let patches = printed.lines().filter(|line| line.starts_with("# kubectl"));
             patches.for_each(|line| run(&line[2..]).allowed());
         }
         let new_name = objects(&printed)[0]["metadata"]["name"].take();

@@ -22,7 +22,9 @@ fn template(namespace: &str, values: &str) -> Output {
 
 /// By `Kind/name`, less what only one of the two tools adds.
 fn by_name(objects: Vec<Value>) -> BTreeMap<String, Value> {
-    let objects = objects.into_iter().filter(|it| it["kind"] != "Namespace");
+    let objects = objects
+        .into_iter()
+        .filter(|object| object["kind"] != "Namespace");
     let named = objects.map(|object| {
         let (kind, name) = (&object["kind"], &object["metadata"]["name"]);
         (
@@ -38,7 +40,9 @@ fn chart(namespace: &str, values: &str) -> BTreeMap<String, Value> {
 }
 
 fn webhooks(rendered: &BTreeMap<String, Value>) -> impl Iterator<Item = &Value> {
-    let lists = rendered.values().filter_map(|it| it["webhooks"].as_array());
+    let lists = rendered
+        .values()
+        .filter_map(|object| object["webhooks"].as_array());
     lists.flatten()
 }
 
@@ -84,7 +88,7 @@ fn only_enforce_mode_fails_closed() {
         ("failurePolicy=Ignore", 0),
     ] {
         let rendered = chart("upgrade-guard", values);
-        let failing = webhooks(&rendered).filter(|it| it["failurePolicy"] != "Ignore");
+        let failing = webhooks(&rendered).filter(|webhook| webhook["failurePolicy"] != "Ignore");
         assert_eq!(failing.count(), closed, "{values}");
     }
 }
@@ -158,7 +162,7 @@ fn a_certificate_from_elsewhere_needs_no_secret_rights() {
         "certificate.source=secret,certificate.ca=PEM",
     );
     assert!(!reads_secrets(&own));
-    assert!(webhooks(&own).all(|it| it["clientConfig"]["caBundle"] == "UEVN"));
+    assert!(webhooks(&own).all(|webhook| webhook["clientConfig"]["caBundle"] == "UEVN"));
 }
 
 #[test]

@@ -28,7 +28,9 @@ fn the_committed_manifests_follow_from_the_profiles() {
 #[test]
 fn no_entry_can_stop_the_cluster_that_the_guard_runs_in() {
     let generated = objects(&binary().arg("manifests").run().ok());
-    let webhooks = generated.iter().filter_map(|it| it["webhooks"].as_array());
+    let webhooks = generated
+        .iter()
+        .filter_map(|object| object["webhooks"].as_array());
     // That entry also sees the deletion of Namespaces and CRDs, and fails open.
     let is_for_deletions = |entry: &Value| {
         entry["name"] == "deletion.upgrade-guard.dev" && entry["failurePolicy"] == "Ignore"
@@ -66,7 +68,7 @@ fn a_policy_s_own_kind_reaches_the_chart_and_the_api_server_takes_it() {
     let rendered = objects(&helm.arg(repository("manifests/chart")).run().ok());
     let named = |kind: &str, name: &str| {
         let mut all = rendered.iter();
-        all.find(|it| it["kind"] == kind && it["metadata"]["name"] == name)
+        all.find(|object| object["kind"] == kind && object["metadata"]["name"] == name)
             .unwrap()
     };
     let own = |rules: &Value, key: &str| -> Value {

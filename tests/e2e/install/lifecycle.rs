@@ -11,7 +11,7 @@ const SCALE: &str = "scale nodepool.hypershift.openshift.io/workers --replicas=4
 fn await_refusal(pool: &Kubectl) {
     eventually("a refusal", || {
         pool.kubectl(SCALE)
-            .when(|it| it.is_denied("pool-upgrading"))
+            .when(|reply| reply.is_denied("pool-upgrading"))
     });
 }
 
@@ -137,7 +137,7 @@ fn with_an_own_ca(cluster: &Cluster, pool: &Kubectl) {
     let mounted = format!("={}/", folder.display());
     let arguments = shipped
         .get_args()
-        .map(|it| it.to_str().unwrap().replace("=/tls/", &mounted));
+        .map(|argument| argument.to_str().unwrap().replace("=/tls/", &mounted));
     let mut serve = binary();
     serve.env(
         "KUBECONFIG",
@@ -147,7 +147,7 @@ fn with_an_own_ca(cluster: &Cluster, pool: &Kubectl) {
     await_refusal(pool);
     for object in kustomize(folder.to_str().unwrap())
         .iter()
-        .filter(|it| it["kind"] != "Namespace")
+        .filter(|object| object["kind"] != "Namespace")
     {
         cluster
             .request("DELETE", &cluster.path(object), &Value::Null)

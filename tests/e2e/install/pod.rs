@@ -116,7 +116,7 @@ pub fn harmful_edit(cluster: &Kubectl) -> Output {
 pub fn await_refusal(cluster: &Kubectl) {
     cluster.load(&fixtures::hosted("4.15.33", "4.15.33", "4.15.14"));
     eventually("a refusal", || {
-        harmful_edit(cluster).when(|it| it.is_denied("pool-upgrading"))
+        harmful_edit(cluster).when(|reply| reply.is_denied("pool-upgrading"))
     });
 }
 
@@ -291,7 +291,7 @@ pub fn update_from_previous_release(binary: &str) {
         tally
             .warnings
             .iter()
-            .all(|it| it.contains("guardpolicies") || it.contains("no token")),
+            .all(|line| line.contains("guardpolicies") || line.contains("no token")),
         "{tally:#?}"
     );
     assert_eq!(cluster.calls_failed_open(), failed_open);

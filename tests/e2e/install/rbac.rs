@@ -24,7 +24,7 @@ fn granted() -> BTreeSet<Grant> {
     let mut grants = BTreeSet::new();
     for rule in shipped
         .iter()
-        .filter_map(|it| it["rules"].as_array())
+        .filter_map(|role| role["rules"].as_array())
         .flatten()
     {
         for group in strings(&rule["apiGroups"]) {
@@ -43,7 +43,7 @@ fn used(cluster: &Cluster) -> BTreeSet<Grant> {
     for event in cluster
         .audit_log()
         .iter()
-        .filter(|it| it["user"]["username"] == GUARD)
+        .filter(|event| event["user"]["username"] == GUARD)
     {
         assert_ne!(
             event["responseStatus"]["code"], 403,
@@ -71,28 +71,37 @@ fn profile_kinds() -> Vec<Value> {
     let files = walkdir::WalkDir::new(repository("profiles")).into_iter();
     let files = files.map(|file| file.unwrap().into_path());
     let (mut bases, mut kinds) = (Map::new(), Vec::new());
-    for file in files.filter(|it| it.extension().is_some_and(|it| it == "yaml")) {
+    for file in files.filter(|path| path.extension().is_some_and(|path| path == "yaml")) {
         let profile = objects(&std::fs::read_to_string(file).unwrap()).remove(0);
         bases.extend(profile["bases"].as_object().cloned().unwrap_or_default());
         kinds.extend(profile["kinds"].as_array().cloned().unwrap_or_default());
     }
     let parent = |name: &str| {
         let (kind, group) = name.split_once('.').unwrap_or((name, ""));
-        let is_it = |it: &&Value| {
-            let base = it["extends"].as_str().and_then(|name| bases.get(name));
-            let own = it.get("group").or(base.and_then(|it| it.get("group")));
-            it["kind"] == kind && (group.is_empty() || own.is_some_and(|own| own == group))
+        let is_it = |ending: &&Value| {
+            let base = ending["extends"].as_str().and_then(|name| bases.get(name));
+            let own = ending
+                .get("group")
+                .or(base.and_then(|ending| ending.get("group")));
+            ending["kind"] == kind && (group.is_empty() || own.is_some_and(|own| own == group))
         };
         bases.get(name).or(kinds.iter().find(is_it)).expect(name)
     };
     let resolved = kinds.iter().map(|kind| {
-        let lineage = std::iter::successors(Some(kind), |it| it["extends"].as_str().map(parent));
-        let inherited = |key| lineage.clone().find_map(|it| it.get(key)).cloned();
+        let lineage = std::iter::successors(Some(kind), |candidate| {
+            candidate["extends"].as_str().map(parent)
+        });
+        let inherited = |key| {
+            lineage
+                .clone()
+                .find_map(|inherited| inherited.get(key))
+                .cloned()
+        };
         let keys = ["group", "kind", "role", "clusterScoped", "scale"];
         Value::from_iter(keys.map(|key| (key, inherited(key))))
     });
     resolved
-        .filter(|it| it["role"] != "evidence" && !it["kind"].to_string().contains('*'))
+        .filter(|child| child["role"] != "evidence" && !child["kind"].to_string().contains('*'))
         .collect()
 }
 
@@ -168,8 +177,8 @@ fn drive_reports(cluster: &Cluster, mut meanwhile: impl FnMut()) {
     };
     let mut await_verb = |verb: &str| {
         meanwhile();
-        let grants =
-            ["reports", "clusterreports"].map(|it| ["openreports.io", it, verb].map(str::to_owned));
+        let grants = ["reports", "clusterreports"]
+            .map(|ancestor| ["openreports.io", ancestor, verb].map(str::to_owned));
         until(verb, || used(cluster).is_superset(&grants.clone().into()));
     };
     let first = overridden("first");

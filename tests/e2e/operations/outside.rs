@@ -54,13 +54,13 @@ fn it_registers_in_a_cluster_with_no_crds_follows_them_as_they_come_and_go_and_u
         )
     };
     eventually("the new CRDs", || {
-        edit().when(|it| it.is_denied("cluster-upgrading"))
+        edit().when(|reply| reply.is_denied("cluster-upgrading"))
     });
     cluster
         .kubectl("delete crd hostedclusters.hypershift.openshift.io")
         .ok();
     eventually("the CRD's removal", || {
-        edit().when(|it| it.succeeded() && it.stderr.is_empty())
+        edit().when(|reply| reply.succeeded() && reply.stderr.is_empty())
     });
 
     // The next process takes over what a killed one left, here with a certificate from files.
@@ -71,7 +71,8 @@ fn it_registers_in_a_cluster_with_no_crds_follows_them_as_they_come_and_go_and_u
     let mut guard = register(&cluster, &[flag("cert", "tls.crt"), flag("key", "tls.key")]);
     ns.load(&fixtures::node_pool("workers", "4.15.33", "4.15.14"));
     eventually("the second guard", || {
-        ns.kubectl(SCALE).when(|it| it.is_denied("pool-upgrading"))
+        ns.kubectl(SCALE)
+            .when(|reply| reply.is_denied("pool-upgrading"))
     });
     guard.process.signal(Signal::SIGINT);
     assert!(guard.process.wait().success());

@@ -67,11 +67,11 @@ fn audit_then_exempt_then_warn_then_enforce_in_one_namespace() {
             .into_iter()
             .map(|mut event| event["annotations"].take());
         let ours: Vec<_> = annotations
-            .filter(|it| it["spec.upgrade-guard.dev/verdict"] == "deny")
+            .filter(|annotations| annotations["spec.upgrade-guard.dev/verdict"] == "deny")
             .collect();
-        let is_whole = |it: &Value| {
-            it["spec.upgrade-guard.dev/mode"] == "audit"
-                && it["spec.upgrade-guard.dev/rules"] == "pool-upgrading"
+        let is_whole = |logged: &Value| {
+            logged["spec.upgrade-guard.dev/mode"] == "audit"
+                && logged["spec.upgrade-guard.dev/rules"] == "pool-upgrading"
         };
         ours.iter().any(is_whole).then_some(()).ok_or(ours)
     });
@@ -96,7 +96,7 @@ fn audit_then_exempt_then_warn_then_enforce_in_one_namespace() {
     cluster
         .apply("", &policy("default", json!({"mode": "warn"})))
         .ok();
-    let warned = await_verdict(&first, |it| it.is_warned("pool-upgrading"));
+    let warned = await_verdict(&first, |reply| reply.is_warned("pool-upgrading"));
     assert_holds(
         &warned.stderr,
         &["Enforce mode would refuse this: NodePool first/workers"],
@@ -106,7 +106,7 @@ fn audit_then_exempt_then_warn_then_enforce_in_one_namespace() {
     // Enforce, in one namespace.
     let spec = json!({"scope": {"namespaces": ["first"]}, "mode": "enforce", "message": "See the runbook."});
     cluster.apply("", &policy("a-first", spec)).ok();
-    await_verdict(&first, |it| it.is_denied("pool-upgrading"));
+    await_verdict(&first, |reply| reply.is_denied("pool-upgrading"));
     assert_holds(
         &resize(&first.as_user(FLUX), 60, "").denied("pool-upgrading"),
         &["See the runbook."],
@@ -154,5 +154,5 @@ fn an_edit_cannot_label_its_object_out_of_scope() {
     let notice = await_condition(Cluster::shared(), "labels", "WebhookFailsClosed", "True");
     assert_holds(&notice, &["The mode is warn", "failurePolicy Fail"]);
     ns.kubectl("delete guardpolicy labels").ok();
-    await_verdict(&ns, |it| it.is_denied("pool-upgrading"));
+    await_verdict(&ns, |reply| reply.is_denied("pool-upgrading"));
 }

@@ -80,7 +80,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: The serving certificate of upgrade-guard expires within a week.}
 
-  - name: an invalid policy that is not mended
+  - name: an invalid policy that is not corrected
     interval: 1m
     input_series:
       - {series: upgrade_guard_invalid_policies, values: 0 1 1 0x7 1x10}

@@ -66,7 +66,7 @@ fn a_plan_is_guarded_with_no_restart_once_its_policy_and_manifests_are_applied()
     cluster.redirect_service();
     until("the watch", || staleness() == 0.0);
     let denial = eventually("a denial", || {
-        retarget().when(|it| it.is_denied("pool-upgrading"))
+        retarget().when(|reply| reply.is_denied("pool-upgrading"))
     });
     assert_holds(&denial.stderr, &["Plan default/agents", "spec.version"]);
     edit(json!({"concurrency": 2})).allowed();

@@ -35,8 +35,9 @@ fn a_class_edit_is_planned_by_the_webhook_and_from_a_snapshot() {
 
     let more_memory = objects(&read("more-memory.yaml")).remove(0);
     eventually("the total in a denial", || {
-        let is_whole = |it: &Output| {
-            it.is_denied("class-in-use") && it.stderr.contains("replaces 42 machines in 2 clusters")
+        let is_whole = |reply: &Output| {
+            reply.is_denied("class-in-use")
+                && reply.stderr.contains("replaces 42 machines in 2 clusters")
         };
         try_class(&more_memory["spec"]).when(is_whole)
     });
@@ -44,7 +45,8 @@ fn a_class_edit_is_planned_by_the_webhook_and_from_a_snapshot() {
     repointed["workers"]["machineDeployments"][0]["infrastructure"]["templateRef"]["name"] =
         "copy".into();
     eventually("a dry run's plan", || {
-        try_class(&repointed).when(|it| it.succeeded() && it.stderr.contains("replaces no machine"))
+        try_class(&repointed)
+            .when(|reply| reply.succeeded() && reply.stderr.contains("replaces no machine"))
     });
 
     // A label alone reaches the guard, once a patch reads it.
@@ -66,7 +68,7 @@ fn a_class_edit_is_planned_by_the_webhook_and_from_a_snapshot() {
         )
     };
     eventually("a label's denial", || {
-        label("large").when(|it| it.is_denied("cluster-upgrading"))
+        label("large").when(|reply| reply.is_denied("cluster-upgrading"))
     });
     assert!(label("team").succeeded());
 

@@ -68,11 +68,12 @@ fn await_condition(cluster: &Cluster, policy: &str, kind: &str, status: &str) ->
             .as_array()
             .into_iter()
             .flatten();
-        let found = conditions.find(|it| it["type"] == kind && it["status"] == status);
+        let found =
+            conditions.find(|condition| condition["type"] == kind && condition["status"] == status);
         let current = stored["status"]["observedGeneration"] == stored["metadata"]["generation"];
         let message = found
             .filter(|_| current)
-            .map(|it| text(&it["message"]).to_owned());
+            .map(|condition| text(&condition["message"]).to_owned());
         message.ok_or(stored)
     })
 }

@@ -24,7 +24,7 @@ fn a_stored_profile_with_a_fault_stays_in_force_and_its_status_says_what_is_wron
         .ok();
     let _guard = cluster.guard(&[]);
 
-    await_verdict(&cluster, |it| it.is_warned("pool-upgrading"));
+    await_verdict(&cluster, |reply| reply.is_warned("pool-upgrading"));
     until("both faults", || {
         let message = await_condition(&cluster, "plans", "Valid", "False");
         let parts = ["kinds[0].signals.upgrading", "plans, not planz", "in force"];

@@ -87,7 +87,7 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     });
     let replicas = [cluster.guard(&[]), cluster.guard(&[])];
     let denial = upgrade(&lost[2], "");
-    let names_both = ["lost-00/prod", "lost-01/prod"].map(|it| denial.message().contains(it));
+    let names_both = ["lost-00/prod", "lost-01/prod"].map(|name| denial.message().contains(name));
     assert!(
         denial.is_denied(RULE) && names_both == [true; 2],
         "{denial:#?}"
@@ -116,7 +116,7 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     }
     let loser = racing
         .iter()
-        .find(|ns| started.iter().all(|it| it.namespace != ns.namespace));
+        .find(|ns| started.iter().all(|other| other.namespace != ns.namespace));
     commands_count_other_namespaces(loser.unwrap(), &started[0].namespace);
     converge_as_flux(&racing, started);
 
@@ -134,8 +134,9 @@ fn only_as_many_rollouts_start_as_there_are_slots() {
     until("the record", || {
         let reply = upgrade(&audited, DRY_RUN);
         assert!(reply.succeeded() && reply.warnings.is_empty(), "{reply:#?}");
-        let frozen = |it: &Guard| {
-            it.log()
+        let frozen = |replica: &Guard| {
+            replica
+                .log()
                 .iter()
                 .any(|line| line.to_string().contains("change-freeze"))
         };

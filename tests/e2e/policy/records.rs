@@ -4,7 +4,12 @@ use super::*;
 
 fn events(ns: &Kubectl) -> Vec<(String, String)> {
     let listed = ns.get("events.events.k8s.io");
-    let event = |it: &Value| (text(&it["reason"]).to_owned(), text(&it["note"]).to_owned());
+    let event = |stored: &Value| {
+        (
+            text(&stored["reason"]).to_owned(),
+            text(&stored["note"]).to_owned(),
+        )
+    };
     listed["items"]
         .as_array()
         .unwrap()
@@ -17,7 +22,7 @@ fn events(ns: &Kubectl) -> Vec<(String, String)> {
 fn events_show_a_relay_s_refusal_once_and_no_person_s_dry_run() {
     let ns = Cluster::shared().namespace("policy-events");
     ns.load(&upgrading());
-    await_verdict(&ns, |it| it.is_denied("pool-upgrading"));
+    await_verdict(&ns, |reply| reply.is_denied("pool-upgrading"));
     for _ in 0..3 {
         resize(&ns.as_user(FLUX), 4, "--dry-run=server").denied("pool-upgrading");
     }

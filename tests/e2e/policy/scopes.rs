@@ -34,12 +34,12 @@ fn a_scope_follows_patterns_and_the_labels_of_namespaces_and_clusters() {
     ] {
         warn_in(&scope);
         covers(1);
-        await_verdict(&inside, |it| it.is_warned("pool-upgrading"));
+        await_verdict(&inside, |reply| reply.is_warned("pool-upgrading"));
         resize(&outside, 9, "").denied("pool-upgrading");
     }
     // A cluster's labels are not its pools' own.
     warn_in(&json!({"matchLabels": {"scope": "test"}}));
-    await_verdict(&inside, |it| it.is_denied("pool-upgrading"));
+    await_verdict(&inside, |reply| reply.is_denied("pool-upgrading"));
     warn_in(&json!({"namespaces": ["scoped-?"]}));
     covers(0);
     cluster.kubectl("delete guardpolicy scoped").ok();

@@ -86,7 +86,7 @@ fn the_last_good_spec_stays_in_force_across_a_restart_and_can_be_repaired() {
     stop(guard);
     cluster.redirect_service();
     let guard = cluster.guard(&[]);
-    await_verdict(&cluster, |it| it.is_warned("pool-upgrading"));
+    await_verdict(&cluster, |reply| reply.is_warned("pool-upgrading"));
     assert_eq!(guard.metric("upgrade_guard_invalid_policies", &[]), 2.0);
 
     cluster
@@ -96,7 +96,7 @@ fn the_last_good_spec_stays_in_force_across_a_restart_and_can_be_repaired() {
     cluster
         .apply("", &policy("team", json!({"mode": "enforce"})))
         .ok();
-    await_verdict(&cluster, |it| it.is_denied("pool-upgrading"));
+    await_verdict(&cluster, |reply| reply.is_denied("pool-upgrading"));
     await_condition(&cluster, "team", "Valid", "True");
     assert_eq!(guard.metric("upgrade_guard_invalid_policies", &[]), 0.0);
 }

@@ -131,7 +131,7 @@ fn of_holders_that_race_one_wins_and_the_rest_are_told_who() {
         .as_str()
         .unwrap()
         .to_owned();
-    let told = |it: &&Output| it.code == Some(1) && it.stderr.contains(&winner);
+    let told = |reply: &&Output| reply.code == Some(1) && reply.stderr.contains(&winner);
     assert_eq!(outputs.iter().filter(told).count(), 2, "{outputs:#?}");
 
     let second = command(&ns, "hold cluster/prod")
@@ -251,7 +251,7 @@ fn holds_are_listed_and_extended() {
     extend().ok();
     assert_eq!(hours_left().round(), 192.0);
     let table = ns.binary().arg("holds").run().ok();
-    let row = table.lines().find(|it| it.contains("hold-extend/prod"));
+    let row = table.lines().find(|line| line.contains("hold-extend/prod"));
     let is_whole = |row: &str| row.contains("job-a") && row.ends_with(r"kernel\npatch");
     assert!(row.is_some_and(is_whole), "{table}");
 }

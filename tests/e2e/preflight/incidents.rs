@@ -31,9 +31,11 @@ fn eventually_so(
 
 fn forbid_watching_leases(cluster: &Cluster) {
     let roles = kustomize("manifests").into_iter();
-    for mut role in roles.filter(|it| it["kind"] == "ClusterRole" && it["rules"].is_array()) {
+    for mut role in
+        roles.filter(|object| object["kind"] == "ClusterRole" && object["rules"].is_array())
+    {
         let rules = role["rules"].as_array_mut().unwrap().iter_mut();
-        for rule in rules.filter(|it| it["resources"] == json!(["leases"])) {
+        for rule in rules.filter(|granted| granted["resources"] == json!(["leases"])) {
             rule["verbs"] = json!(["list"]);
         }
         cluster.store(role);
@@ -64,7 +66,10 @@ fn a_migration_refuses_the_local_clusters_upgrade_and_no_other() {
     eventually_so(
         "the refusal",
         || bump(&local),
-        |it| it.is_denied("migration-in-progress") && it.stderr.contains("workers-0 is NotReady"),
+        |reply| {
+            reply.is_denied("migration-in-progress")
+                && reply.stderr.contains("workers-0 is NotReady")
+        },
     );
     bump(&other).allowed();
     // Replacing the node is the remedy.
@@ -76,7 +81,7 @@ fn a_migration_refuses_the_local_clusters_upgrade_and_no_other() {
     eventually_so(
         "the warning",
         || bump(&local),
-        |it| it.is_warned("unhealthy-nodes"),
+        |reply| reply.is_warned("unhealthy-nodes"),
     );
     bump(&other).allowed();
     cluster.kubectl("uncordon workers-0").ok();

@@ -116,15 +116,15 @@ impl Judgement {
         let all = results.flat_map(|result| result["findings"].as_array().unwrap());
         let word = |finding: &Value, key: &str| finding[key].as_str().unwrap().to_owned();
         let (mut findings, messages): (Vec<_>, Vec<_>) = all
-            .map(|it| {
+            .map(|finding| {
                 (
-                    word(it, "action") + " " + &word(it, "rule"),
-                    word(it, "message"),
+                    word(finding, "action") + " " + &word(finding, "rule"),
+                    word(finding, "message"),
                 )
             })
             .unzip();
         findings.sort();
-        let denied = findings.iter().any(|it| it.starts_with("deny"));
+        let denied = findings.iter().any(|finding| finding.starts_with("deny"));
         assert_eq!(output.code, Some(denied.into()), "{output:#?}");
         let text = messages.join("\n");
         Self { findings, text }

@@ -80,7 +80,7 @@ fn expect(cluster: &Kubectl, path: &str, spec: &Value, verdict: &str) {
             reply
                 .warnings
                 .iter()
-                .any(|it| it.contains(&format!("[{rule}]")))
+                .any(|line| line.contains(&format!("[{rule}]")))
         };
         let fits = match verdict.split_once(' ') {
             Some(("deny", rule)) => reply.is_denied(rule),

@@ -80,7 +80,9 @@ impl Kubectl {
             until(&path, || {
                 let crd = self.request("GET", &path, &Value::Null).ok();
                 let mut conditions = crd["status"]["conditions"].as_array().into_iter().flatten();
-                conditions.any(|it| it["type"] == "Established" && it["status"] == "True")
+                conditions.any(|condition| {
+                    condition["type"] == "Established" && condition["status"] == "True"
+                })
             });
         }
     }

@@ -103,7 +103,7 @@ async fn forward(
             .push(format!("{} {}", head.method, head.uri));
         let throttled = treatment
             .throttled
-            .is_some_and(|it| head.uri.path().ends_with(it));
+            .is_some_and(|ending| head.uri.path().ends_with(ending));
         (treatment.requests.len(), throttled)
     };
     if throttled {

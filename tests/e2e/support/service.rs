@@ -38,11 +38,12 @@ impl Service {
 
     fn connect(&self) -> Option<TcpStream> {
         let endpoints = self.endpoints.lock().clone();
-        let ready = |it: &Endpoint| matches!(http_get(it.probe_port, "/readyz"), Ok((200, _)));
+        let ready =
+            |endpoint: &Endpoint| matches!(http_get(endpoint.probe_port, "/readyz"), Ok((200, _)));
         let chosen = endpoints.into_iter().find(ready)?;
         self.endpoints
             .lock()
-            .sort_by_key(|it| it.port == chosen.port);
+            .sort_by_key(|endpoint| endpoint.port == chosen.port);
         TcpStream::connect(("127.0.0.1", chosen.port)).ok()
     }
 }

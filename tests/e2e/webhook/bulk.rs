@@ -55,10 +55,10 @@ fn clusterctl_move_passes_in_mid_upgrade() {
         }
         // Templates go first, while they are still named.
         let mut leaving = all.clone();
-        leaving.sort_by_key(|it| {
+        leaving.sort_by_key(|object| {
             (
-                it["kind"] == "Cluster",
-                it["kind"] != "VSphereMachineTemplate",
+                object["kind"] == "Cluster",
+                object["kind"] != "VSphereMachineTemplate",
             )
         });
         for object in &leaving {
@@ -149,7 +149,7 @@ fn a_legacy_tanzu_upgrade_passes_from_start_to_end() {
     let pools = ["workers", "workers-b", "workers-c"];
     let machines = |version| {
         pools
-            .map(|it| api.machine(&format!("{it}-0"), Some(it), version))
+            .map(|pool_name| api.machine(&format!("{pool_name}-0"), Some(pool_name), version))
             .concat()
     };
     ns.load(&api.standalone((old, old), (old, old)));

@@ -11,13 +11,13 @@ fn the_webhook_check_and_a_snapshot_all_time_an_upgrade_by_managed_fields() {
     let cluster = Cluster::shared();
     let (ns, api) = (cluster.namespace("clock"), cluster.generation);
     ns.load(&api.standalone(("v1.33.4", "v1.33.4"), ("v1.33.4", "v1.32.1")));
-    let cure = manifest(&api.deployment("workers", "v1.33.4", "fixed"));
-    let (path, cure) = (ns.path(&cure), cure.to_string());
+    let fix = manifest(&api.deployment("workers", "v1.33.4", "fixed"));
+    let (path, fix) = (ns.path(&fix), fix.to_string());
     let scratch = Scratch::new();
     let check = |flags: &[&str]| {
         let mut check = ns.binary();
         check.args(["check", "-n", "clock", "-f", "-"]).args(flags);
-        check.run_with(&cure)
+        check.run_with(&fix)
     };
     let checks = || {
         let snapshot = ns.binary().args(["snapshot", "-n", "clock"]).run().ok();
@@ -25,8 +25,8 @@ fn the_webhook_check_and_a_snapshot_all_time_an_upgrade_by_managed_fields() {
         [check(&[]), check(&["--state", state.to_str().unwrap()])]
     };
 
-    await_upgrading(&ns, &serde_json::from_str(&cure).unwrap());
-    ns.apply("--dry-run=server", &cure).denied("pool-upgrading");
+    await_upgrading(&ns, &serde_json::from_str(&fix).unwrap());
+    ns.apply("--dry-run=server", &fix).denied("pool-upgrading");
     for young in checks() {
         assert_eq!(young.code, Some(1), "{young:#?}");
     }
@@ -42,11 +42,11 @@ fn the_webhook_check_and_a_snapshot_all_time_an_upgrade_by_managed_fields() {
     let backdated = json!({"metadata": {"managedFields": writers}});
     ns.request("PATCH", &path, &backdated).ok();
 
-    let lets_it_through = |it: &Output| {
-        it.succeeded() && format!("{}{}", it.stdout, it.stderr).contains("has stalled")
+    let lets_it_through = |reply: &Output| {
+        reply.succeeded() && format!("{}{}", reply.stdout, reply.stderr).contains("has stalled")
     };
-    eventually("the cure to pass", || {
-        ns.apply("--dry-run=server", &cure).when(lets_it_through)
+    eventually("the fix to pass", || {
+        ns.apply("--dry-run=server", &fix).when(lets_it_through)
     });
     for stalled in checks() {
         assert!(lets_it_through(&stalled), "{stalled:#?}");

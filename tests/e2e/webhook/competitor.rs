@@ -20,7 +20,7 @@ fn a_forced_apply_shows_our_message_and_deletes_nothing() {
     );
     eventually("the provider's webhook", || {
         let label = ns.kubectl("label vspheremachinetemplate/small a=b --dry-run=server");
-        label.when(|it| it.stderr.contains(VAGUE))
+        label.when(|reply| reply.stderr.contains(VAGUE))
     });
     let original = uid();
 

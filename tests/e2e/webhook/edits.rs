@@ -128,7 +128,7 @@ fn a_control_plane_moves_one_minor_and_stays_within_reach_of_its_workers() {
         };
         ns.load(&api.standalone(("v1.31.4", "v1.31.4"), ("v1.28.9", "v1.28.9")));
         eventually("the skew", || {
-            raise("v1.32.1").when(|it| it.is_denied("version-skew"))
+            raise("v1.32.1").when(|reply| reply.is_denied("version-skew"))
         });
         raise("v1.33.0").denied("version-skip");
         raise("v1.30.0").denied("version-downgrade");
@@ -153,7 +153,7 @@ fn the_override_lets_a_scale_through_until_it_expires() {
         ns.kubectl(&format!("scale {NODE_POOL} --replicas=4"))
     };
     scale_with_override(-5).denied("pool-upgrading");
-    let lifted = || scale_with_override(60).when(|it| it.is_warned("pool-upgrading"));
+    let lifted = || scale_with_override(60).when(|reply| reply.is_warned("pool-upgrading"));
     eventually("the override", lifted);
 }
 
@@ -181,7 +181,7 @@ fn a_recorded_topology_upgrade_freezes_its_cluster_and_class() {
     });
     let stored: Vec<_> = stored.collect();
     let refused = |kind: &str, path: &str, value: &str, rule: &str| {
-        let object = stored.iter().find(|it| it["kind"] == kind).unwrap();
+        let object = stored.iter().find(|object| object["kind"] == kind).unwrap();
         let patch = json!([{"op": "replace", "path": path, "value": value}]);
         eventually(rule, || {
             let reply = ns.request("PATCH", &format!("{}?dryRun=All", ns.path(object)), &patch);

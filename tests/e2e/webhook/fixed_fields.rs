@@ -44,7 +44,7 @@ fn a_rule_of_the_installed_crd_is_heeded_by_the_webhook_by_check_and_in_a_snapsh
 
     eventually("the rule", || {
         let rehearsal = cluster.apply("--dry-run=server", &on_rack(1));
-        rehearsal.when(|it| it.is_denied("immutable-change"))
+        rehearsal.when(|reply| reply.is_denied("immutable-change"))
     });
     let message = cluster
         .apply("--force", &on_rack(1))
@@ -101,8 +101,9 @@ fn a_forced_apply_leaves_a_hosted_cluster_of_the_upstream_crd_in_place() {
         .ok();
     cluster.install("manifests");
     let _guard = cluster.guard(&[]);
-    let network =
-        |it| hosted_cluster(json!({"operatorConfiguration": {"clusterNetworkOperator": it}}));
+    let network = |operator| {
+        hosted_cluster(json!({"operatorConfiguration": {"clusterNetworkOperator": operator}}))
+    };
     let mtu = json!({"mtu": 1400});
     cluster
         .apply("", &network(json!({"ovnKubernetesConfig": mtu})))

@@ -42,11 +42,12 @@ fn upstream(api_version: &str, kind: &str) -> Value {
     let group = api_version.split('/').next().unwrap();
     let ending = if kind.ends_with('s') { "es" } else { "s" };
     let name = format!("{group}_{}{ending}.yaml", kind.to_lowercase());
-    let files = ["more", "openshift", "other"].map(|it| shared(&format!("crds/{it}")).join(&name));
-    let file = files.iter().find(|it| it.exists()).expect(&name);
+    let files =
+        ["more", "openshift", "other"].map(|folder| shared(&format!("crds/{folder}")).join(&name));
+    let file = files.iter().find(|path| path.exists()).expect(&name);
     let mut crd: Value = serde_saphyr::from_str(&std::fs::read_to_string(file).unwrap()).unwrap();
     crd["spec"]["conversion"] = Value::Null;
-    (crd["spec"]["versions"].as_array_mut().unwrap()).retain(|it| it["storage"] == true);
+    (crd["spec"]["versions"].as_array_mut().unwrap()).retain(|served| served["storage"] == true);
     crd
 }
 
@@ -62,10 +63,12 @@ fn install(cluster: &Cluster, crds: impl IntoIterator<Item = Value>) {
 /// The object that a row's change is for, and the change as a merge patch.
 fn as_patch<'r>(row: &'r Value, (target, fields): (&String, &Value)) -> (&'r Value, Value) {
     let mut objects = row["objects"].as_array().unwrap().iter();
-    let object = objects.find(|it| target.split('/').next() == it["kind"].as_str());
+    let object = objects.find(|object| target.split('/').next() == object["kind"].as_str());
     let mut patch = json!({});
     for (path, value) in fields.as_object().unwrap() {
-        *path.split('.').fold(&mut patch, |it, name| &mut it[name]) = value.clone();
+        *path
+            .split('.')
+            .fold(&mut patch, |parent, name| &mut parent[name]) = value.clone();
     }
     (object.unwrap(), patch)
 }
@@ -80,7 +83,7 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
     let objects = |row: &Value| row["objects"].as_array().unwrap().clone();
     let name = |object: &Value, key: &str| object[key].as_str().unwrap().to_owned();
     let types: BTreeSet<_> = (rows.iter().flat_map(objects))
-        .map(|it| (name(&it, "apiVersion"), name(&it, "kind")))
+        .map(|object| (name(&object, "apiVersion"), name(&object, "kind")))
         .collect();
 
     let cluster = Cluster::builder().no_crds().start();
@@ -102,7 +105,7 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
     for row in &rows {
         let changes = |key: &str| -> Vec<_> {
             let each = row[key].as_object().into_iter().flatten();
-            each.map(|it| as_patch(row, it)).collect()
+            each.map(|change| as_patch(row, change)).collect()
         };
         let expect = |edit: &(&Value, Value), wanted: &str, words: &str| {
             eventually(&format!("{}: {wanted} {words}", row["name"]), || {
@@ -112,7 +115,7 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
                     .ok_or(message)
             })
         };
-        let (next, cure, objects) = (&changes("next")[0], &changes("cure")[0], objects(row));
+        let (next, fix, objects) = (&changes("next")[0], &changes("cure")[0], objects(row));
         for object in &objects {
             ns.store(object.clone());
         }
@@ -122,14 +125,14 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
                 expect(&(object, patch), "deny", "[immutable-change]");
             }
         }
-        expect(cure, "allow", "");
+        expect(fix, "allow", "");
         expect(next, "allow", "");
         send(next, "").ok();
         for change in changes("begun") {
             send(&change, "").ok();
             send(&change, "/status").ok();
         }
-        expect(cure, row["whileMoving"].as_str().unwrap_or("deny"), "ing");
+        expect(fix, row["whileMoving"].as_str().unwrap_or("deny"), "ing");
         for object in &objects {
             ns.request("DELETE", &ns.path(object), &Value::Null).ok();
         }
@@ -174,7 +177,7 @@ items:
     );
     let text = |object: &'_ Value, key| object[key].as_str().unwrap().to_owned();
     let cluster = Cluster::builder().no_crds().start();
-    let crd = |it| upstream(&text(it, "apiVersion"), &text(it, "kind"));
+    let crd = |object| upstream(&text(object, "apiVersion"), &text(object, "kind"));
     install(&cluster, stored.iter().map(crd));
     cluster.install("manifests");
     for object in &stored {

@@ -26,7 +26,8 @@ struct Entry {
 
 impl Entry {
     fn is_called(&self, env: &Arc<Env>, request: &Value) -> bool {
-        let has = |list: &Value, item: &str| list.as_array().unwrap().iter().any(|it| it == item);
+        let has =
+            |list: &Value, item: &str| list.as_array().unwrap().iter().any(|listed| listed == item);
         let text = |pointer| request.pointer(pointer).and_then(Value::as_str);
         let suffix = text("/subResource").map_or(String::new(), |name| format!("/{name}"));
         let matches = |rule: &Value| {
@@ -58,10 +59,15 @@ impl Entry {
 
 fn entries(env: &Env) -> Vec<Entry> {
     let shipped = kustomize("manifests");
-    let webhooks = shipped.iter().filter_map(|it| it["webhooks"].as_array());
+    let webhooks = shipped
+        .iter()
+        .filter_map(|object| object["webhooks"].as_array());
     let entry = |webhook: &Value| {
         let conditions = webhook["matchConditions"].as_array().into_iter().flatten();
-        let compile = |it: &Value| env.compile(it["expression"].as_str().unwrap()).unwrap();
+        let compile = |condition: &Value| {
+            env.compile(condition["expression"].as_str().unwrap())
+                .unwrap()
+        };
         Entry {
             webhook: webhook.clone(),
             conditions: conditions.map(compile).collect(),
@@ -113,12 +119,16 @@ fn controllers_do_not_depend_on_the_guard() {
         let called: Vec<_> = called.map(|entry| &entry.webhook).collect();
         let validating = called
             .iter()
-            .filter(|it| it["name"] != "immutable.upgrade-guard.dev");
+            .filter(|webhook| webhook["name"] != "immutable.upgrade-guard.dev");
         assert!(validating.count() <= 1, "judged twice: {request}");
         let tally = tallies.entry(writer).or_default();
         tally.writes += 1;
         tally.calling += usize::from(!called.is_empty());
-        tally.failing_closed += usize::from(called.iter().any(|it| it["failurePolicy"] == "Fail"));
+        tally.failing_closed += usize::from(
+            called
+                .iter()
+                .any(|webhook| webhook["failurePolicy"] == "Fail"),
+        );
     };
     for mut request in requests() {
         let user = request["userInfo"]["username"].as_str().unwrap();

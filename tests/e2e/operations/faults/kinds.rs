@@ -93,7 +93,8 @@ fn a_replica_starts_without_a_broken_kind_says_so_and_rests_once_all_is_mended()
             &resize,
         )
     };
-    let warns = |reply: &Reply, words: &str| reply.warnings.iter().any(|it| it.contains(words));
+    let warns =
+        |reply: &Reply, words: &str| reply.warnings.iter().any(|warning| warning.contains(words));
 
     let reply = node_pool();
     assert!(

@@ -74,15 +74,15 @@ fn a_restore_of_etcd_is_noticed_within_45_seconds() {
     // Under a running API server, whose own cache then keeps the lost future too.
     write(200);
     cluster.load(&fixtures::hosted_cluster(NEW, OLD));
-    await_verdict(&cluster, "a refusal", |it| {
-        it.is_denied("cluster-upgrading")
+    await_verdict(&cluster, "a refusal", |reply| {
+        reply.is_denied("cluster-upgrading")
     });
     cluster.restore_etcd(&snapshot);
     let took = await_verdict(&cluster, "the restore to be named", |reply| {
         reply
             .warnings
             .iter()
-            .any(|it| it.contains("etcd was restored"))
+            .any(|line| line.contains("etcd was restored"))
     });
     assert!(took.as_secs() < 45, "{took:?}");
 }
@@ -122,7 +122,9 @@ fn silent_watches_are_replaced_and_a_hold_keeps_the_api_server_s_time() {
     let release = |lease: String| cluster.request("DELETE", &lease, &Value::Null).ok();
     release(hold(hour));
     let lease = hold(-hour);
-    await_verdict(&cluster, "the hold to count", |it| it.is_denied("held"));
+    await_verdict(&cluster, "the hold to count", |reply| {
+        reply.is_denied("held")
+    });
     release(lease);
     await_verdict(&cluster, "the hold to end", is_clean);
 

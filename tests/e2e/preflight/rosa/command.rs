@@ -128,7 +128,7 @@ fn each_state_of_the_upgrade_has_its_verdicts() {
             "--max-surge 50% --autorepair=false",
         ];
         assert_eq!(
-            flags.map(|it| shell.outcome(&edit(it))),
+            flags.map(|flag| shell.outcome(&edit(flag))),
             [scale, rollout, repair],
             "{state}"
         );

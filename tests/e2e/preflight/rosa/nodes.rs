@@ -39,9 +39,9 @@ fn a_rolling_pool_shows_in_a_live_cluster_until_its_last_old_node_is_gone() {
     let status = run("status").ok();
     let row = status
         .lines()
-        .find(|it| it.contains("NodePool prod-workers-1"));
+        .find(|line| line.contains("NodePool prod-workers-1"));
     assert!(
-        row.is_some_and(|it| it.contains("upgrading") && it.contains("1/3")),
+        row.is_some_and(|line| line.contains("upgrading") && line.contains("1/3")),
         "{status}"
     );
     assert_eq!(run(wait).code, Some(1));
