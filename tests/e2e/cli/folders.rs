@@ -245,7 +245,7 @@ fn deletions_are_judged_after_the_rest_of_the_commit() {
     assert_eq!(verdicts(&[("--delete", &template)]), ["small deny"]);
     assert_eq!(
         verdicts(&[("--delete", &template), ("--delete", &cluster)]),
-        ["prod allow", "small allow"]
+        ["prod warn", "small allow"]
     );
     assert_eq!(
         verdicts(&[("--delete", &template), ("-f", &template)]),

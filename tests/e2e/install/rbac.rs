@@ -71,37 +71,36 @@ fn profile_kinds() -> Vec<Value> {
     let files = walkdir::WalkDir::new(repository("profiles")).into_iter();
     let files = files.map(|file| file.unwrap().into_path());
     let (mut bases, mut kinds) = (Map::new(), Vec::new());
-    for file in files.filter(|path| path.extension().is_some_and(|path| path == "yaml")) {
+    for file in files.filter(|path| path.extension().is_some_and(|ending| ending == "yaml")) {
         let profile = objects(&std::fs::read_to_string(file).unwrap()).remove(0);
         bases.extend(profile["bases"].as_object().cloned().unwrap_or_default());
         kinds.extend(profile["kinds"].as_array().cloned().unwrap_or_default());
     }
     let parent = |name: &str| {
         let (kind, group) = name.split_once('.').unwrap_or((name, ""));
-        let is_it = |ending: &&Value| {
-            let base = ending["extends"].as_str().and_then(|name| bases.get(name));
-            let own = ending
+        let is_it = |profile: &&Value| {
+            let base = profile["extends"].as_str().and_then(|name| bases.get(name));
+            let own = profile
                 .get("group")
-                .or(base.and_then(|ending| ending.get("group")));
-            ending["kind"] == kind && (group.is_empty() || own.is_some_and(|own| own == group))
+                .or(base.and_then(|base| base.get("group")));
+            profile["kind"] == kind && (group.is_empty() || own.is_some_and(|own| own == group))
         };
         bases.get(name).or(kinds.iter().find(is_it)).expect(name)
     };
     let resolved = kinds.iter().map(|kind| {
-        let lineage = std::iter::successors(Some(kind), |candidate| {
-            candidate["extends"].as_str().map(parent)
-        });
+        let lineage =
+            std::iter::successors(Some(kind), |child| child["extends"].as_str().map(parent));
         let inherited = |key| {
             lineage
                 .clone()
-                .find_map(|inherited| inherited.get(key))
+                .find_map(|ancestor| ancestor.get(key))
                 .cloned()
         };
         let keys = ["group", "kind", "role", "clusterScoped", "scale"];
         Value::from_iter(keys.map(|key| (key, inherited(key))))
     });
     resolved
-        .filter(|child| child["role"] != "evidence" && !child["kind"].to_string().contains('*'))
+        .filter(|kind| kind["role"] != "evidence" && !kind["kind"].to_string().contains('*'))
         .collect()
 }
 
@@ -178,7 +177,7 @@ fn drive_reports(cluster: &Cluster, mut meanwhile: impl FnMut()) {
     let mut await_verb = |verb: &str| {
         meanwhile();
         let grants = ["reports", "clusterreports"]
-            .map(|ancestor| ["openreports.io", ancestor, verb].map(str::to_owned));
+            .map(|resource| ["openreports.io", resource, verb].map(str::to_owned));
         until(verb, || used(cluster).is_superset(&grants.clone().into()));
     };
     let first = overridden("first");
