@@ -130,10 +130,10 @@ pub fn through_api_server(cluster: &Cluster, guard: &Guard) {
           spec: {scope: {namespaces: [tenant]}, limits: {clustersAtOnce: 100}}}",
     );
     let (path, edit) = (format!("{}?dryRun=All", classes.path(&class)), new_file());
-    let cpu = |code: u16| {
+    let cpu = |code: u16, clusters: &str| {
         let send = || {
             let reply = cluster.request("PATCH", &path, &edit);
-            let is_rendered = format!("{reply:?}").contains("90 clusters");
+            let is_rendered = format!("{reply:?}").contains(clusters);
             (reply.code == code && is_rendered)
                 .then_some(())
                 .ok_or(reply)
@@ -143,14 +143,14 @@ pub fn through_api_server(cluster: &Cluster, guard: &Guard) {
         (0..DRY_RUNS).for_each(|_| send().unwrap());
         (usage::cpu(guard.process.pid()) - before) / DRY_RUNS as f64 / 1000.0
     };
-    let allowed = cpu(200);
+    let allowed = cpu(200, "90 clusters");
     add_cluster(0);
     let measure = "CPU for an allowed class edit over 90 clusters, with its reads and a limit";
     ratio(
         measure,
         "ms",
         allowed,
-        ("a refused one", cpu(403)),
+        ("a refused one", cpu(403, "91 clusters")),
         Some(2.0),
     );
 }
