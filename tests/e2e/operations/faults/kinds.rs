@@ -143,7 +143,8 @@ fn a_replica_starts_without_a_broken_kind_says_so_and_rests_once_all_is_mended()
         .matches("\nupgrade_guard_cache_stale_seconds{")
         .count();
     assert!(watches.len() <= kinds + 5, "{watches:#?}");
-    assert!((1..=20).contains(&others.len()), "{others:#?}");
+    // A renewal of the token may fall into this half minute, and makes about 15 requests.
+    assert!((1..=35).contains(&others.len()), "{others:#?}");
 }
 
 #[test]
