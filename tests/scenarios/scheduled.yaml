@@ -33,6 +33,15 @@
 - {name: scheduled into a window, state: [standalone], policy: &nights {windows: [{schedule: "0 22 * * *", duration: 2h}]}, now: *noon, edit: *tuesday, verdict: allow}
 - {name: scheduled between two windows, state: [standalone], policy: *nights, now: "2026-03-02T22:30:00Z", edit: {KubeadmControlPlane/edge: {spec.rollout.after: "2026-03-03T12:00:00Z"}}, verdict: deny, rules: [outside-window]}
 - {name: scheduled while every slot is taken, state: [standalone, hypershift, hypershift-pool-upgrading], policy: {limits: {clustersAtOnce: 1}}, now: *noon, edit: *tuesday, verdict: deny, rules: [too-many-rollouts]}
+- name: a start while another cluster's scheduled rollout has the slot
+  state: [standalone, hypershift]
+  given: *tuesday
+  policy: &one-at-a-time {limits: {clustersAtOnce: 1}}
+  now: *noon
+  edit: &start {NodePool/workers-1: {spec.release.image: "registry.example/release:4.15.33-multi"}}
+  verdict: deny
+  rules: [too-many-rollouts]
+- {name: a start once that time is past and nothing rolls, state: [standalone, hypershift], given: *tuesday, policy: *one-at-a-time, now: "2026-03-05T12:00:00Z", edit: *start, verdict: allow}
 - {name: put off under a hold, state: [standalone, held-workers], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-02T22:30:00Z"}}, now: *noon, edit: *tuesday, verdict: allow}
 - {name: brought forward under a hold, state: [standalone, held-workers], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-09T22:30:00Z"}}, now: *noon, edit: *tuesday, verdict: deny, rules: [held]}
 - {name: put off into a freeze, state: [standalone], given: {MachineDeployment/workers: {spec.rollout.after: "2026-03-02T22:30:00Z"}}, policy: *frozen-later, now: *noon, edit: *tuesday, verdict: deny, rules: [change-freeze]}

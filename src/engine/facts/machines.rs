@@ -46,6 +46,8 @@ pub struct MachineGroup {
     pub trouble: Option<Box<str>>,
     pub paused_until: Option<Timestamp>,
     pub unpausable: bool,
+    /// The time that its spec gives for a rollout.
+    pub scheduled: Option<Timestamp>,
     pub waiting_reason: Option<SmolStr>,
     pub obstacles: Box<[Obstacle]>,
     pub since: Option<Timestamp>,
@@ -162,6 +164,7 @@ impl MachineGroup {
             failure: reader.quote(&signals.failure),
             trouble: reader.quote(&signals.trouble),
             paused_until: paused_until(kind, reader),
+            scheduled: kind.effects.schedule_in(reader.object),
             unpausable: reader.holds(&signals.unpausable),
             waiting_reason: waiting.map(|state| state.reason.clone()),
             obstacles: obstacles.collect(),

@@ -1,5 +1,6 @@
 //! What a profile says about the machines that a rollout edit takes.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use smol_str::SmolStr;
@@ -31,6 +32,14 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// The latest time for which `object` asks for a rollout.
+    pub fn schedule_in(&self, object: &Value) -> Option<Timestamp> {
+        let times = (self.fields.iter())
+            .filter(|field| matches!(field.reach, FieldReach::Older))
+            .flat_map(|field| field.path.select(object));
+        times.filter_map(|time| time.as_str()?.parse().ok()).max()
+    }
+
     /// The label selector by which `object` picks its templates or its pools.
     pub fn selector_in(&self, object: &Value) -> Option<Box<Value>> {
         let found = self.selects.as_ref()?.selector.select(object).pop()?;

@@ -106,8 +106,13 @@ pub(super) fn taken_by<'r, 'a: 'r>(
         state.is_busy()
             && (state.activity, state.reported_activity()) != (Activity::Rolling, Activity::Waiting)
     };
+    // Nothing asks the guard again when the time comes, so a scheduled rollout keeps its slot until then.
+    let scheduled = |state: &Rollout| {
+        let time = state.facts.machine_group()?.scheduled;
+        time.filter(|time| view.now < *time)
+    };
     let (mut first, mut policies) = (None, BTreeSet::new());
-    for member in members.filter(is_busy) {
+    for member in members.filter(|state| is_busy(state) || scheduled(state).is_some()) {
         let settings = view.settings_over(
             [member.facts]
                 .into_iter()
@@ -121,7 +126,14 @@ pub(super) fn taken_by<'r, 'a: 'r>(
     let member = first?;
     Some(TakenSlots {
         cluster: cluster_name(view, member.facts),
-        doing: doing(whole.filter(is_busy).unwrap_or(member), view.now),
+        doing: match whole.filter(is_busy).unwrap_or(member) {
+            state if is_busy(&state) => doing(state, view.now),
+            _ => format!(
+                "has a rollout of {} scheduled for {}",
+                member.facts.id,
+                scheduled(member)?
+            ),
+        },
         policies,
     })
 }
