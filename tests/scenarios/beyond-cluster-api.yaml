@@ -26,4 +26,4 @@
   state: [rancher]
   edit: {Cluster/lab: {spec.rkeConfig.machinePools.0.machineConfigRef.name: b}}
   verdict: allow
-  plan: ["may-replace 0 lab: spec.rkeConfig.machinePools[all].machineConfigRef.name changes (Rancher decides which nodes it updates or makes anew)"]
+  plan: ["may-replace 3 lab: spec.rkeConfig.machinePools[all].machineConfigRef.name changes (Rancher decides which nodes it updates or makes anew)"]

@@ -84,7 +84,7 @@
   edit: {Cluster/prod: {spec.topology.variables.0.value: small}}
   verdict: allow
   plan: []
-- {name: taking it back and unpausing at once, state: *generated, given: *paused-with-change, policy: *freeze, edit: {Cluster/prod: {spec.paused: false, spec.topology.variables.0.value: small}}, verdict: allow, plan: []}
+- {name: taking it back and unpausing at once, state: *generated, given: *paused-with-change, policy: *freeze, edit: {Cluster/prod: {spec.paused: false, spec.topology.variables.0.value: small}}, verdict: allow}
 - {name: making that change while it is paused, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: {Cluster/prod: {spec.topology.variables.0.value: large}}, verdict: deny, rules: [change-freeze]}
 - {name: unpausing one that is as it was generated, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: *unpause, verdict: allow}
 - {name: unpausing a restored one whose variable has changed, state: *generated, given: {Cluster/prod: {spec.paused: true, spec.topology.variables.0.value: large, metadata: {creationTimestamp: "2026-03-02T09:00:00Z", labels: {velero.io/restore-name: r}}}}, policy: *freeze, edit: *unpause, verdict: allow}

@@ -20,6 +20,7 @@ use crate::engine::plan::{Effect, MachineCount, PlanLine, plan_commit};
 use crate::engine::policy::Mode;
 use crate::engine::profile::Role;
 use crate::engine::rules::broken_topology;
+use crate::engine::rules::pace::Slots;
 use crate::engine::schema::{ApiType, Schema};
 use crate::load::{Loaded, keep_settled};
 
@@ -63,6 +64,9 @@ impl Rehearsal {
         let breaks = lines.any(|line| line.effect == Effect::Break);
         let (mut rollouts, mut steps, mut errors) =
             (CommitRollouts::default(), Vec::new(), Vec::new());
+        if self.stored.are_manifests {
+            rollouts.slots = Slots::before_commit(&self.loaded.view(self.now));
+        }
         for (at, manifest) in manifests.iter().enumerate() {
             match self.judge(manifest, breaks, &mut rollouts) {
                 Ok(step) => steps.extend(step.map(|mut step| {

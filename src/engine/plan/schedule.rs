@@ -1,8 +1,12 @@
 //! A field that holds a time, after which the machines that are older are replaced.
 
+use jiff::Timestamp;
+
 use super::{Effect, GroupEdit, Schedule, Template};
 use crate::engine::change::{FieldChange, Reach};
+use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
+use crate::engine::profile::Role;
 
 pub fn apply(edit: &mut GroupEdit, view: &View) {
     let time_of = |reach: &Reach| match reach {
@@ -24,12 +28,25 @@ pub fn apply(edit: &mut GroupEdit, view: &View) {
             edit.template = Template::Same;
         }
     } else if is_alone {
-        let newer = edit
-            .own_machines(view)
-            .filter(|machine| machine.created >= Some(time));
-        edit.spared = newer.count() as u32;
+        edit.spared = newer_machines(edit, time, view);
         if edit.spared > 0 && edit.count_machines(view) == Some(0) {
             (edit.template, edit.effect) = (Template::Same, None);
         }
     }
+}
+
+/// A deployment goes by the age of a machine's set, and any other group by that of the machine.
+fn newer_machines(edit: &GroupEdit, time: Timestamp, view: &View) -> u32 {
+    let is_set = |facts: &&Facts| edit.is_pool() && facts.role() == Role::Pool;
+    let sets: Vec<_> = (view.referrers(&edit.facts.id).filter(is_set))
+        .filter_map(|set| Some((set.created?, set.machine_group()?.current?)))
+        .collect();
+    if sets.is_empty() {
+        let machines = edit.own_machines(view);
+        return machines
+            .filter(|machine| machine.created >= Some(time))
+            .count() as u32;
+    }
+    let newer = sets.into_iter().filter(|(created, _)| *created >= time);
+    newer.map(|(_, size)| size).fold(0, u32::saturating_add)
 }

@@ -383,6 +383,35 @@ fn a_paced_commit_waits_in_a_short_comment_and_the_next_is_not_blamed_for_it() {
 }
 
 #[test]
+fn a_commit_proves_nothing_for_its_own_later_stages() {
+    let cluster = |stage: &str, version: &str| {
+        let topology = json!({"classRef": {"name": "standard"}, "version": version, "controlPlane": {"replicas": 3}});
+        let metadata = json!({"name": stage, "namespace": stage});
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "metadata": metadata, "spec": {"topology": topology}})
+    };
+    let mut policies = ["dev", "prod"].map(|stage| {
+        let spec = json!({"scope": {"namespaces": [stage]}});
+        json!({"apiVersion": "upgrade-guard.dev/v1alpha1", "kind": "GuardPolicy", "metadata": {"name": stage}, "spec": spec})
+    });
+    policies[1]["spec"]["after"] = json!({"policy": "dev"});
+    let prod_waits = |dev_in_base: &str, order: [&str; 2]| {
+        let base = [cluster("dev", dev_in_base), cluster("prod", "v1.33.4")];
+        let commit = order.map(|stage| cluster(stage, "v1.34.1"));
+        let lists = [
+            ("--base", &base[..]),
+            ("-f", &commit),
+            ("--policy", &policies),
+        ];
+        let lines = answer(check(&lists, "-o json"));
+        lines.iter().any(|line| line.contains("not-proven"))
+    };
+    for order in [["dev", "prod"], ["prod", "dev"]] {
+        assert!(prod_waits("v1.33.4", order), "{order:?}");
+        assert!(!prod_waits("v1.34.1", order), "{order:?}");
+    }
+}
+
+#[test]
 fn a_namespace_or_a_crd_takes_its_machines_along() {
     let fleet = revision("topology/old");
     let namespace =

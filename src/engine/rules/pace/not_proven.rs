@@ -60,7 +60,7 @@ fn unproven<'a>(
 ) -> Option<Finding> {
     let (view, first) = (&edit.view, paced.first()?);
     let cluster = first.entry(edit).cluster.unwrap_or(first.facts);
-    let summaries = summaries(view);
+    let summaries = (edit.slots.before_commit.clone()).unwrap_or_else(|| summaries(view));
     let proof = Proof::of(&summaries, earlier, target, &cluster.id.kind.group);
     let lacking = (paced.iter().map(|paced| paced.entry(edit).is_pool()))
         .find(|is_pool| !proof.is_run_for(*is_pool));

@@ -37,6 +37,8 @@ pub struct Slots {
     reserved: Reserved,
     /// Why no slot can be reserved just now.
     pub(super) failure: Option<String>,
+    /// What the stages had proven before a commit, if its own edits are stored as if finished.
+    pub(super) before_commit: Option<Arc<Summaries>>,
 }
 
 impl Slots {
@@ -44,6 +46,14 @@ impl Slots {
     pub fn reserved(stored: &[Reservation], view: &View) -> Self {
         Self {
             reserved: in_force(stored, view),
+            ..Self::default()
+        }
+    }
+
+    /// For a commit on a fleet that is known from Git alone, which is `view` as it was before.
+    pub fn before_commit(view: &View) -> Self {
+        Self {
+            before_commit: (!view.policy.stages.is_empty()).then(|| summaries(view)),
             ..Self::default()
         }
     }
