@@ -72,7 +72,10 @@ fn every_format_shows_what_is_wrong_and_exits_1() {
 #[test]
 fn the_page_shows_a_cluster_with_all_the_versions_that_its_members_run() {
     let page = audit(&troubled(), "html").stdout;
-    assert_holds(&page, &[r#""runs":"4.14.9, 4.18.1, 4.18.3""#]);
+    assert_holds(
+        &page,
+        &[r#""to":"4.14.9""#, r#""from":"4.18.1""#, r#""to":"4.18.3""#],
+    );
 }
 
 #[test]

@@ -58,11 +58,7 @@ fn kinds_are_followed_as_they_come_and_dropped_as_they_go() {
     // A control plane that no profile names is followed once a Cluster refers to it.
     cluster.install_crds(cluster.generation, "clusters.cluster.x-k8s.io");
     cluster.apply("", TALOS_CRD).ok();
-    cluster
-        .kubectl(
-            "wait --for condition=Established crd/taloscontrolplanes.controlplane.cluster.x-k8s.io",
-        )
-        .ok();
+    cluster.await_crds();
     until("Clusters to be followed", || {
         follows("clusters.cluster.x-k8s.io")
     });

@@ -86,4 +86,12 @@ impl Kubectl {
             });
         }
     }
+
+    /// `kubectl wait` fails at once on a CRD that has no conditions yet, so it is tried again.
+    pub fn await_crds(&self) {
+        until("every CRD to be established", || {
+            self.kubectl("wait --for=condition=Established crd --all")
+                .succeeded()
+        });
+    }
 }

@@ -131,7 +131,7 @@ fn a_namespace_is_deleted_in_mid_upgrade() {
 
     cluster
         .kubectl("delete namespace doomed --wait=false")
-        .allowed();
+        .warned("deletes-machines");
     let is_gone = |path: &str| ns.request("GET", path, &Value::Null).code == 404;
     let template = ns.path(&manifest(&cluster.generation.template("small", "/a")));
     until("the template's deletion", || is_gone(&template));

@@ -34,7 +34,7 @@ fn every_way_waits(ns: &Kubectl, target: &str, pool: &Value, finish: impl Fn()) 
     ns.kubectl(&format!("label {target} team=storage"))
         .allowed();
     ns.kubectl(&format!("delete {target} --dry-run=server"))
-        .allowed();
+        .warned("deletes-machines");
 
     finish();
     await_settled(ns, pool);
@@ -43,7 +43,10 @@ fn every_way_waits(ns: &Kubectl, target: &str, pool: &Value, finish: impl Fn()) 
         ways.iter()
             .zip([(4, 4), (5, 5), (6, 6), (7, 7), (8, 8), (0, 0)])
     {
-        way(asked).allowed();
+        match expected {
+            0 => drop(way(asked).warned("deletes-machines")),
+            _ => way(asked).allowed(),
+        }
         assert_eq!(stored()["spec"]["replicas"], expected);
     }
 }

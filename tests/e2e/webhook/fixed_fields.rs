@@ -96,9 +96,7 @@ fn a_forced_apply_leaves_a_hosted_cluster_of_the_upstream_crd_in_place() {
     cluster
         .kubectl(&format!("create -f {}", crd.display()))
         .ok();
-    cluster
-        .kubectl(&format!("wait --for=condition=Established {CRD}"))
-        .ok();
+    cluster.await_crds();
     cluster.install("manifests");
     let _guard = cluster.guard(&[]);
     let network = |operator| {

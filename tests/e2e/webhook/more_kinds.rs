@@ -55,9 +55,7 @@ fn install(cluster: &Cluster, crds: impl IntoIterator<Item = Value>) {
     for crd in crds {
         cluster.request("POST", CRDS, &crd).ok();
     }
-    cluster
-        .kubectl("wait --for=condition=Established crd --all")
-        .ok();
+    cluster.await_crds();
 }
 
 /// The object that a row's change is for, and the change as a merge patch.
@@ -115,7 +113,7 @@ fn each_kind_beyond_cluster_api_is_guarded_under_its_upstream_crd() {
                     .ok_or(message)
             })
         };
-        let (next, fix, objects) = (&changes("next")[0], &changes("cure")[0], objects(row));
+        let (next, fix, objects) = (&changes("next")[0], &changes("fix")[0], objects(row));
         for object in &objects {
             ns.store(object.clone());
         }
