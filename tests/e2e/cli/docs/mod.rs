@@ -34,13 +34,13 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 
 #[test]
 fn the_policies_in_the_manual_are_valid() {
-    let mut validated = 0;
+    let (scratch, mut validated) = (Scratch::new(), 0);
     for (file, page) in pages() {
         for block in blocks(&page, "yaml") {
             if block.contains("kind: GuardPolicy") {
-                let mut check = binary();
-                check.args(["check", "-f", "-", "--state", "examples/state"]);
-                let output = check.run_with(block);
+                let (mut check, policy) = (binary(), scratch.write("policy.yaml", block));
+                check.args(["check", "-f"]).arg(&policy);
+                let output = check.arg("--state").arg(&policy).run();
                 assert!(output.succeeded(), "{}: {output:#?}", file.display());
                 validated += 1;
             }
