@@ -151,6 +151,12 @@ impl<'a> Settings<'a> {
             .map_or(Some(rule.default), |setting| setting.0)
     }
 
+    /// The name of the policy that says what `rule` does.
+    pub fn policy_of(&self, rule: &Rule) -> Option<&'a str> {
+        let sets_it = |policy: &&GuardPolicy| policy.spec.rules.contains_key(rule.id);
+        Some(&self.policies().find(sets_it)?.name)
+    }
+
     pub fn exempts(&self, user: &User) -> bool {
         self.policies()
             .any(|policy| policy.spec.exempt.include(user))

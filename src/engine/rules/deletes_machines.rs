@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::{Action, DenialSort, EditContext, Rule};
 use crate::engine::change::Operation;
 use crate::engine::findings::{Detail, Finding};
@@ -56,13 +58,20 @@ pub(super) fn judge(edit: &EditContext) -> Vec<Finding> {
         None => entry.name(),
     };
     let lines = entries().filter(|_| deleted.len() > 1).map(line);
+    let protecting: BTreeSet<_> = (deleted.iter())
+        .filter(|(_, settings)| settings.action(&RULE) == Some(Action::Deny))
+        .filter_map(|(_, settings)| settings.policy_of(&RULE))
+        .collect();
+    let protecting = list(protecting, 2);
     let finding = edit
         .finding_for(
             &RULE,
             situation,
             deleted.iter().map(|(entry, settings)| (*entry, settings)),
         )
-        .refusal("a GuardPolicy's deletion protection refuses it")
+        .refusal(format!(
+            "the deletion protection of GuardPolicy {protecting} refuses it"
+        ))
         .caution("all that runs on them stops")
         .details(Detail::some_of("Deletes", lines, MOST_NAMED));
     vec![finding]
