@@ -165,8 +165,9 @@ kinds:
       counts: {each: "status.nodesInfo.nodeVersions[]", version: ocpVersion, ready: readyNodeCount}
     # Its autoscaler scales the Cluster API objects behind it, never the NodePool.
     replicas:
-      # With neither a size nor an autoscaler, a pool is taken to zero.
-      asked: [spec.replicas, {cel: "has(spec.autoScaling) ? '' : 0"}]
+      # With neither a size nor an autoscaler, a pool that has nodes is taken to zero. A manifest in
+      # Git has no status, and may only leave the size to `kubectl scale`.
+      asked: [spec.replicas, {cel: "has(spec.autoScaling) || status.?replicas.orValue(0) == 0 ? '' : 0"}]
       # A pool that has never had a node has no count in its status.
       current:
         - status.replicas

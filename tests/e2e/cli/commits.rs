@@ -297,6 +297,22 @@ fn a_state_without_the_generated_pools_never_says_no_machine() {
 }
 
 #[test]
+fn a_pool_whose_manifest_has_no_size_is_not_taken_for_empty() {
+    let pool = |version: &str| {
+        let spec = json!({"clusterName": "prod", "release": {"image": format!("registry.example/release:{version}")}});
+        [
+            json!({"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "NodePool", "metadata": {"name": "workers", "namespace": "clusters"}, "spec": spec}),
+        ]
+    };
+    let lists = [("--base", &pool("4.18.1")[..]), ("-f", &pool("4.18.3"))];
+    let lines = answer(check(&lists, "-o json"));
+    assert!(
+        lines.iter().any(|line| line.contains("replace")),
+        "{lines:?}"
+    );
+}
+
+#[test]
 fn a_template_that_nobody_has_is_missing() {
     let template = |name| json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "OpenStackMachineTemplate", "metadata": {"name": name}});
     let old = [revision("autoscaled/old"), vec![template("work-1")]].concat();
