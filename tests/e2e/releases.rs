@@ -120,10 +120,9 @@ fn assert_stored_objects_work(release: Release) {
     let refusals: Value = serde_json::from_str(&release.read("refusals.json")).unwrap();
     let then = &refusals["refusals"][0]["lastTime"].as_str().unwrap()[..19];
     let now = format!("{:.0}", jiff::Timestamp::now());
-    let renew = |text: &str| {
-        text.replace(then, &now[..19])
-            .replace(&then[..10], &now[..10])
-    };
+    let that_day = regex::Regex::new(&format!("{}T[0-9:]{{8}}", &then[..10])).unwrap();
+    let renew =
+        |text: &str| (that_day.replace_all(text, &now[..19])).replace(&then[..10], &now[..10]);
     for object in renew(&release.read("stored.jsonl")).lines() {
         cluster.kubectl_with("create -f -", object).ok();
     }
