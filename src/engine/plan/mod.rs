@@ -151,6 +151,8 @@ struct Draft<'a> {
     unread: Vec<ObjectId>,
     /// For a topology that is unpaused: the members that it has yet to change, and why.
     unwritten: HashMap<&'a ObjectId, Vec<String>>,
+    /// Why that may not be all of them, if a snapshot is the cause.
+    hidden_by_snapshot: Option<String>,
 }
 
 impl<'a> Draft<'a> {
@@ -181,7 +183,10 @@ impl<'a> Draft<'a> {
             schedule::apply(edit, view);
             resume::postpone(edit, change, view);
         }
-        for edit in resume::edits(change, object, &draft.unwritten, view) {
+        for mut edit in resume::edits(change, object, &draft.unwritten, view) {
+            if let Some(reason) = &mut edit.uncertain_because {
+                *reason = draft.hidden_by_snapshot.as_ref().unwrap_or(reason).clone();
+            }
             draft.add(edit);
         }
         (draft.edits).sort_by_key(|edit| (edit.cluster.map(|facts| &facts.id), edit.is_pool()));

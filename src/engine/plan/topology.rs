@@ -95,7 +95,9 @@ pub(super) fn render<'a>(
             .map(|member| (&member.name, stored_member(member.stored)));
         let stored = stored.collect();
         if unpauses && !resume::is_being_restored(object, view.now) {
-            draft.unwritten = unwritten(&members, planner.pending(new, &stored));
+            let pending = planner.pending(new, &stored);
+            draft.hidden_by_snapshot = hidden_by_snapshot(&pending).cloned();
+            draft.unwritten = unwritten(&members, pending);
         }
         let outcome = match edit.strands(cluster, old.class, new.class) {
             _ if !change.edits_topology_input() => continue,
@@ -145,6 +147,21 @@ fn unwritten<'a>(
         Some(&member.stored?.id).zip(causes.filter(|causes| !causes.is_empty()))
     };
     members.iter().filter_map(proven).collect()
+}
+
+fn hidden_by_snapshot(pending: &TopologyChange) -> Option<&String> {
+    let is_hidden = |reason: &&String| reason.contains("the snapshot hides");
+    match pending {
+        TopologyChange::Unknown(reason) => Some(reason).filter(is_hidden),
+        TopologyChange::Breaks(_) => None,
+        TopologyChange::Computed { members, .. } => (members.iter())
+            .flat_map(|(_, change)| match change {
+                MemberChange::Rolls(causes) => causes.as_slice(),
+                MemberChange::Removed => &[],
+            })
+            .filter_map(|cause| cause.uncertain_because.as_ref())
+            .find(is_hidden),
+    }
 }
 
 /// The members that had a change pending before the edit, and are as they were generated after it.
