@@ -68,6 +68,12 @@ fn clusterctl_move_passes_in_mid_upgrade() {
                 object,
                 json!([{"op": "add", "path": "/metadata/annotations", "value": mark}]),
             );
+            // The API server first tries a deletion on its cached copy, and keeps that try's warnings.
+            let cached = format!("{}?resourceVersion=0", source.path(object));
+            until("the API server's cache to have the mark", || {
+                let stored = source.request("GET", &cached, &Value::Null).ok();
+                stored["metadata"]["annotations"] == mark
+            });
             assert_silent(source.request("DELETE", &source.path(object), &Value::Null));
             patch(&source, object, json!({"metadata": {"finalizers": []}}));
             assert_eq!(
