@@ -16,7 +16,7 @@ pub fn is_free(change: &Change, object: &Facts, view: &View) -> bool {
             .as_ref()
             .is_some_and(|after| after.marked.probe);
     // `clusterctl move` pauses a cluster, creates it elsewhere and deletes it here.
-    let is_cluster_paused = cluster.is_some_and(|cluster| is_paused(cluster, view));
+    let is_cluster_paused = cluster.is_some_and(|cluster| cluster.is_paused(view.now));
     // A provider may mark the pool in the same write as it copies the count.
     let is_external = (change.after.as_ref().unwrap_or(object).marked).scaled_externally;
     let is_container = change.operation == Operation::Delete && object.kind.is_container();
@@ -64,10 +64,4 @@ fn is_wanted(object: &Facts, cluster: Option<&Facts>) -> bool {
             Role::Pool => object.entry_key().is_some_and(is_listed),
             role => role != Role::Cluster,
         }
-}
-
-fn is_paused(cluster: &Facts, view: &View) -> bool {
-    cluster
-        .machine_group()
-        .is_some_and(|group| group.is_paused(view.now))
 }

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use smol_str::SmolStr;
 
+use crate::engine::model::json::text;
 use crate::engine::model::{GroupKind, Labels, ObjectId};
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::topology::TopologyInput;
@@ -227,6 +228,10 @@ impl Facts {
         }
     }
 
+    pub fn is_paused(&self, now: Timestamp) -> bool {
+        (self.machine_group()).is_some_and(|group| group.is_paused(now))
+    }
+
     /// Whether its platform reports a failure.
     pub fn has_failed(&self) -> bool {
         (self.machine_group()).is_some_and(|group| group.failure.is_some())
@@ -286,8 +291,4 @@ impl ObjectId {
             text(&object["metadata"]["name"]),
         )
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 pub mod budget;
 mod id;
+pub mod json;
 mod labels;
 mod rule;
 pub mod selector;

@@ -98,6 +98,11 @@ impl Version {
         &self.text
     }
 
+    /// Whether either meets the other, for two that may each be asked for or reported.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.is_met_by(other) || other.is_met_by(self)
+    }
+
     /// Whether something that reports `running` runs this version. What either leaves unsaid is
     /// not compared, so `1.31` is met by `v1.31.4-eks-a737599`, and `+k0s.0` by `+k0s`.
     pub fn is_met_by(&self, running: &Self) -> bool {

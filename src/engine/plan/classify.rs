@@ -285,7 +285,7 @@ fn moves_machines(entry: &PlanEntry) -> bool {
 }
 
 fn is_same(one: Option<&Version>, other: Option<&Version>) -> bool {
-    (one.zip(other)).is_some_and(|(one, other)| one.is_met_by(other) || other.is_met_by(one))
+    (one.zip(other)).is_some_and(|(one, other)| one.is_same(other))
 }
 
 impl VersionEdit<'_> {

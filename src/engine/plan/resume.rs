@@ -40,7 +40,7 @@ pub fn edits<'a>(
         .any(|(old, _)| old.is_busy() && has_moved(old, view));
     let is_restore = object.role() == Role::Cluster
         && is_being_restored(object, view.now)
-        && (object.machine_group()).is_some_and(|group| group.is_paused(view.now));
+        && object.is_paused(view.now);
 
     let edit = |(old, new): (Rollout<'a>, Rollout)| {
         let facts = if old.facts.id == after.id {

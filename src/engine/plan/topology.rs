@@ -27,14 +27,12 @@ pub(super) fn render<'a>(
     commit: Option<&'a Fleet>,
     draft: &mut Draft<'a>,
 ) {
-    let is_paused = |facts: &Facts| {
-        facts
-            .machine_group()
-            .is_some_and(|group| group.is_paused(view.now))
-    };
     let unpauses = object.role() == Role::Cluster
-        && is_paused(object)
-        && change.after.as_ref().is_some_and(|after| !is_paused(after));
+        && object.is_paused(view.now)
+        && change
+            .after
+            .as_ref()
+            .is_some_and(|after| !after.is_paused(view.now));
     let clusters: Vec<_> = match object.role() {
         _ if !change.edits_topology_input() && !unpauses => return,
         Role::Cluster => vec![object],
@@ -105,7 +103,7 @@ pub(super) fn render<'a>(
             None => planner.compare([old, new], &stored),
         };
         // A paused topology has written nothing, so an edit may only take back an earlier one.
-        let taken_back = match is_paused(cluster) {
+        let taken_back = match cluster.is_paused(view.now) {
             true => taken_back(
                 &members,
                 [old, new].map(|side| planner.pending(side, &stored)),

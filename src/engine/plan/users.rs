@@ -182,6 +182,6 @@ pub fn clusters_of<'a>(change: &Change, class: &Facts, view: &View<'a>) -> Vec<&
 /// Skip clusters that are being deleted. `clusterctl move` pauses a cluster and then deletes its
 /// templates, so skip those deletions too.
 fn is_leaving(change: &Change, cluster: &Facts, view: &View) -> bool {
-    let is_paused = (cluster.machine_group()).is_some_and(|group| group.is_paused(view.now));
+    let is_paused = cluster.is_paused(view.now);
     cluster.marked.deleting || change.operation == Operation::Delete && is_paused
 }

@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value, json};
 
 use crate::engine::model::budget::Budget;
+use crate::engine::model::json::text;
 pub use check::{Checker, Misfit};
 pub use defaults::fill_in;
 pub use pattern::{BadPattern, Pattern, Patterns};
@@ -266,8 +267,4 @@ fn essentials(schema: &Value, under_rule: bool) -> Option<Value> {
         kept.insert(PRESERVE.to_owned(), true.into());
     }
     (!kept.is_empty()).then_some(Value::Object(kept))
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -35,6 +35,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::engine::model::budget::{Budget, OverBudget};
+use crate::engine::model::json::{items, text};
 pub use crate::engine::schema::DIGEST_PREFIX;
 pub use cluster::{Member, StoredMember, StoredMembers};
 pub use difference::{ChangedField, Differ};
@@ -87,14 +88,6 @@ impl Deref for Paid {
 fn fingerprint(value: impl Hash) -> u64 {
     static SEED: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
     SEED.hash_one(value)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The first of `values` that is present.

@@ -14,6 +14,7 @@ use super::Loaded;
 use crate::engine::facts::{Body, Facts, Relation};
 use crate::engine::fleet::View;
 use crate::engine::model::ObjectId;
+use crate::engine::model::json::{items, text};
 use crate::engine::profile::{KindProfile, Role};
 pub use openshift::openshift_objects;
 use openshift::over_default_pool;
@@ -112,14 +113,6 @@ pub fn keep_settled(facts: &mut Facts, stored: &Facts) {
     }
 }
 
-fn each(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 /// The control plane and the pools that Cluster API makes from a topology.
 fn topology_members(cluster: &Value, class: &Value) -> Vec<Value> {
     let (topology, name) = (
@@ -173,9 +166,9 @@ fn topology_members(cluster: &Value, class: &Value) -> Vec<Value> {
         ("machineDeployments", "MachineDeployment", "deployment-name"),
         ("machinePools", "MachinePool", "pool-name"),
     ] {
-        let classes = each(&class["spec"]["workers"][list]).iter();
+        let classes = items(&class["spec"]["workers"][list]).iter();
         let classes: HashMap<_, _> = classes.map(|class| (&class["class"], class)).collect();
-        for entry in each(&topology["workers"][list]) {
+        for entry in items(&topology["workers"][list]) {
             let own_name = format!("{name}-{}", text(&entry["name"]));
             let defaults = classes.get(&entry["class"]).unwrap_or(&&Value::Null);
             let mut pool = member(&cluster["apiVersion"], kind, &own_name, entry, defaults);
@@ -190,7 +183,7 @@ fn topology_members(cluster: &Value, class: &Value) -> Vec<Value> {
 
 /// The control plane that Rancher makes for a cluster, and the nodes that it stands for.
 fn rancher_control_plane(cluster: &Value) -> Option<(Value, Option<u32>)> {
-    let pools = each(&cluster["spec"].get("rkeConfig")?["machinePools"]).iter();
+    let pools = items(&cluster["spec"].get("rkeConfig")?["machinePools"]).iter();
     let sizes = pools.map(|pool| pool["quantity"].as_u64().unwrap_or(1));
     let nodes = sizes
         .reduce(u64::saturating_add)

@@ -73,7 +73,7 @@ impl Target {
     /// Whether `member` is asked for exactly this.
     pub fn is_asked_by(&self, (cluster, group): Member) -> bool {
         match self {
-            Self::Version(version) => group.asks.iter().any(|asks| is_same(version, asks)),
+            Self::Version(version) => group.asks.iter().any(|asks| version.is_same(asks)),
             Self::Digest(digest) => group.digest.as_ref() == Some(digest),
             Self::Class(class) => cluster.class.as_ref().is_some_and(|own| {
                 own.id.name == class.id.name || class.edit.is_some() && own.edit == class.edit
@@ -91,7 +91,7 @@ impl Target {
         let counts = |own: &Option<Version>| {
             own.as_ref().is_some_and(|own| {
                 let is_later = own > version && own.minors_ahead_of(version).is_some();
-                is_later && cluster.id.kind.group == platform || is_same(version, own)
+                is_later && cluster.id.kind.group == platform || version.is_same(own)
             })
         };
         // Its last machine may be up while its rollout has not ended.
@@ -99,10 +99,6 @@ impl Target {
             matches!(group.phase, Phase::Moving | Phase::Stalled) && self.is_asked_by(member);
         (counts(&group.asks), counts(&group.runs) && !is_unfinished)
     }
-}
-
-fn is_same(one: &Version, other: &Version) -> bool {
-    one.is_met_by(other) || other.is_met_by(one)
 }
 
 /// Where one stage stands with a target.

@@ -126,10 +126,7 @@ impl Reservation {
             Some((member, had)) => (find(member, view)?, had.saturating_add(1)),
             None => (object, self.generation?),
         };
-        let is_stopped = |facts: &Facts| {
-            let group = facts.machine_group();
-            facts.marked.deleting || group.is_some_and(|group| group.is_paused(view.now))
-        };
+        let is_stopped = |facts: &Facts| facts.marked.deleting || facts.is_paused(view.now);
         if is_stopped(awaited) || view.cluster_of(awaited).is_some_and(is_stopped) {
             return None;
         }
