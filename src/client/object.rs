@@ -37,8 +37,13 @@ impl<'a> RawObject<'a> {
     }
 
     pub fn parse(&self) -> serde_json::Result<Value> {
+        self.parse_without(None)
+    }
+
+    /// Leaves out one top-level field.
+    pub fn parse_without(&self, skipped: Option<&str>) -> serde_json::Result<Value> {
         let mut map = Map::new();
-        for (Key(key), value) in &self.fields {
+        for (Key(key), value) in (self.fields.iter()).filter(|(key, _)| Some(&*key.0) != skipped) {
             map.insert(key.clone().into_owned(), serde_json::from_str(value.get())?);
         }
         if let Some(metadata) = &self.metadata {

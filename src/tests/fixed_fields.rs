@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::user;
-use crate::engine::change::{Change, Write};
+use crate::engine::change::{Change, Known, Write};
 use crate::engine::profile::{Immutable, KindProfile, Profiles};
 use crate::engine::schema::{Schema, Transition};
 
@@ -139,8 +139,15 @@ fn with_no_crd_at_hand_every_edit_that_a_crd_refuses_is_refused() {
                             old,
                             new: new.clone(),
                         };
-                        let change =
-                            Change::with_transitions(transitions, kind, user("operator"), write);
+                        let change = Change::knowing(
+                            Known {
+                                transitions,
+                                observed: None,
+                            },
+                            kind,
+                            user("operator"),
+                            write,
+                        );
                         change.fields.iter().any(|field| field.immutable)
                     };
                     let by_crd = !schema.transitions().unwrap().broken(old, new).is_empty();

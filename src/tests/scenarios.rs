@@ -3,9 +3,10 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::loader::Scenario;
-use super::{change, fleet, loader, now, summary};
+use super::loader::{Request, Scenario};
+use super::{change, fleet, kind_of, loader, now, summary};
 use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::facts::Facts;
 use crate::engine::policy::{GuardPolicy, Mode, PolicySet};
 use crate::engine::rules::RULES;
 
@@ -87,4 +88,33 @@ fn each_rule_that_judges_edits_has_a_scenario() {
         .map(|rule| rule.id)
         .collect();
     assert!(uncovered.is_empty(), "{uncovered:?}");
+}
+
+#[test]
+fn a_status_that_stands_apart_reads_the_same_with_any_spec() {
+    let mut compared = 0;
+    for scenario in loader::all().into_values().flatten() {
+        let Request::Update { old, mut new } = scenario.request() else {
+            continue;
+        };
+        let Some(stored) = kind_of(&old).map(|kind| Facts::read(kind, &old)) else {
+            continue;
+        };
+        let Some(observed) = stored.observed_apart() else {
+            continue;
+        };
+        assert!(observed.is_of(&old["status"].to_string()));
+        new["status"] = old["status"].clone();
+        let whole = Facts::read(&stored.kind, &new);
+        new["status"].take();
+        let apart = Facts::read_with(&stored.kind, &new, Some(observed.clone()));
+        assert_eq!(
+            format!("{apart:?}"),
+            format!("{whole:?}"),
+            "{}",
+            scenario.name
+        );
+        compared += 1;
+    }
+    assert!(compared > 100, "only {compared} scenarios were compared");
 }

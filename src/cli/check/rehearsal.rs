@@ -10,7 +10,7 @@ use super::places;
 use crate::cli::edits::{Manifest, StoredObjects};
 use crate::cli::results::{Judged, Subject};
 use crate::cli::terminal;
-use crate::engine::change::{Change, Operation, Write};
+use crate::engine::change::{Change, Known, Operation, Write};
 use crate::engine::decide::{CommitRollouts, Decision, Verdict, decide_among};
 use crate::engine::facts::Facts;
 use crate::engine::findings::Finding;
@@ -153,8 +153,15 @@ impl Rehearsal {
         };
         let schema = self.stored.schemas.get(&ApiType::of(&manifest.value));
         let transitions = schema.and_then(Schema::transitions);
-        let mut change =
-            Change::with_transitions(transitions, &manifest.kind, self.user.clone(), write);
+        let mut change = Change::knowing(
+            Known {
+                transitions,
+                observed: None,
+            },
+            &manifest.kind,
+            self.user.clone(),
+            write,
+        );
         change.rendering.schemas = self.stored.schemas.generated.clone();
         let settled = self.loaded.fleet.get(&manifest.id);
         if let Some(settled) = settled.filter(|_| self.stored.are_manifests) {

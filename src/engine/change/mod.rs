@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::engine::facts::{Facts, TopologyEntry};
+use crate::engine::facts::{Facts, Observed, TopologyEntry};
 use crate::engine::model::ObjectId;
 use crate::engine::model::User;
 use crate::engine::profile::{FieldPath, KindProfile, Role, Step};
@@ -42,6 +42,22 @@ pub enum Write<'v> {
         new: &'v Value,
     },
     Delete(&'v Value),
+}
+
+/// What is known besides the objects of an update.
+#[derive(Default)]
+pub struct Known<'a> {
+    /// The CRD's rules on what may change.
+    pub transitions: Option<&'a Transitions>,
+    /// What the stored status says, where [`Self::needs_status`] has let the old object come without.
+    pub observed: Option<Observed>,
+}
+
+impl Known<'_> {
+    /// Whether more than [`Observed`] is read from the status.
+    pub fn needs_status(&self, kind: &KindProfile) -> bool {
+        !kind.status_stands_apart || self.transitions.is_some_and(Transitions::see_whole_object)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -85,16 +101,10 @@ impl std::fmt::Debug for Deadline {
 
 impl Change {
     pub fn new(kind: &Arc<KindProfile>, user: User, write: Write) -> Self {
-        Self::with_transitions(None, kind, user, write)
+        Self::knowing(Known::default(), kind, user, write)
     }
 
-    /// The same, where the kind's CRD has these rules on what may change.
-    pub fn with_transitions(
-        transitions: Option<&Transitions>,
-        kind: &Arc<KindProfile>,
-        user: User,
-        write: Write,
-    ) -> Self {
+    pub fn knowing(known: Known, kind: &Arc<KindProfile>, user: User, write: Write) -> Self {
         let is_inert = kind.effects.selected
             && match &write {
                 Write::Create(new) => is_all_cosmetic(kind, new),
@@ -125,13 +135,18 @@ impl Change {
                 }
             }
             Write::Update { old, new } => {
-                let new = with_status(new, old["status"].clone());
+                let (transitions, needs_status) = (known.transitions, known.needs_status(kind));
+                let before = Facts::read_with(kind, old, known.observed);
+                let observed = before.observed_apart().filter(|_| !needs_status).cloned();
+                let status = observed.is_none().then(|| old["status"].clone());
+                let new = with_status(new, status.unwrap_or_default());
                 let mut fields: Vec<_> = fields_between(kind, old, &new).collect();
                 let broken = transitions.map(|rules| rules.broken(old, &new));
                 forbidden::mark(&mut fields, broken.unwrap_or_default(), |difference| {
                     FieldChange::new(kind, difference, old, &new)
                 });
-                let [before, after] = [old, &new].map(|side| Some(Facts::read(kind, side)));
+                let id = before.id.clone();
+                let [before, after] = [before, Facts::read_with(kind, &new, observed)].map(Some);
                 if !edits_topology_input(&before, &after) {
                     fields.retain(|field| field.is_judged() || field.meaning == Meaning::Repair);
                 } else if kind.role == Role::Cluster {
@@ -141,7 +156,7 @@ impl Change {
                     fields,
                     before,
                     after,
-                    ..bare(ObjectId::of(kind, old), Operation::Update)
+                    ..bare(id, Operation::Update)
                 }
             }
             Write::Scale { id, old, new } => {

@@ -1,10 +1,12 @@
 //! The facts of machines, and of the things that are made of them.
 
+use std::ops::Deref;
+
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::{PartName, Reader};
+use super::{Generation, Observed, PartName, Reader};
 use crate::engine::model::{ObjectId, Version};
 use crate::engine::profile::{KindProfile, Part};
 
@@ -16,45 +18,25 @@ pub struct MachineGroup {
     pub digest: Option<SmolStr>,
     /// When that was asked for, at the latest.
     pub asked_at: Option<Timestamp>,
-    pub running: Option<Version>,
-    /// The version that its hosted control plane has reached, which takes no nodes.
-    pub hosted: Option<Version>,
-    /// Its cloud upgrades it unasked, so a later version meets the one asked for.
-    pub automatic: bool,
     /// Its platform picks the patch. A control plane's holds for its pools too.
     pub minor_only: bool,
     /// It turns a jump of several minors into single steps.
     pub stepwise: bool,
-    /// The versions that it says it runs, and on how many nodes.
-    pub counts: Box<[(Version, Option<u32>)]>,
-    /// The version behind each digest that it knows.
-    pub releases: Box<[(SmolStr, Version)]>,
 
     pub replicas: Option<u32>,
-    pub current: Option<u32>,
-    pub done: Option<u32>,
     pub autoscaled: bool,
     /// Its machines are updated where they stand.
     pub in_place: bool,
     /// The label selector by which it takes up templates.
     pub selector: Option<Box<Value>>,
 
-    pub started: bool,
-    pub upgrading: bool,
-    pub rolling: bool,
-    pub failure: Option<Box<str>>,
-    pub trouble: Option<Box<str>>,
     pub paused_until: Option<Timestamp>,
     pub unpausable: bool,
     /// The time that its spec gives for a rollout.
     pub scheduled: Option<Timestamp>,
     pub waiting_reason: Option<SmolStr>,
-    pub obstacles: Box<[Obstacle]>,
-    pub since: Option<Timestamp>,
-    pub unready_since: Option<Timestamp>,
     /// How long one healthy step may take, where that is longer than usual.
     pub stalled_after: Option<SignedDuration>,
-    pub finished: Option<Timestamp>,
     /// Since when its controller, having seen the present spec, says that nothing is under way.
     pub idle_since: Option<Timestamp>,
 
@@ -62,14 +44,16 @@ pub struct MachineGroup {
     pub entry: Option<SmolStr>,
     /// A cluster's topology.
     pub entries: Box<[TopologyEntry]>,
+
+    pub observed: Observed,
 }
 
-/// Something that would keep the cluster's next upgrade from starting or ending.
-#[derive(Clone, Debug)]
-pub struct Obstacle {
-    pub text: Box<str>,
-    /// A patch release is not held up.
-    pub minor_only: bool,
+impl Deref for MachineGroup {
+    type Target = Observed;
+
+    fn deref(&self) -> &Observed {
+        &self.observed
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -101,85 +85,42 @@ impl TopologyEntry {
 }
 
 impl MachineGroup {
-    pub(super) fn read(kind: &KindProfile, reader: &Reader) -> Self {
+    pub(super) fn read(kind: &KindProfile, reader: &Reader, observed: Option<Observed>) -> Self {
         let (versions, replicas, signals) = (&kind.version, &kind.replicas, &kind.signals);
         let asked = reader.text(&versions.asked, "version");
-        let counts = versions.counts.iter().flat_map(|counts| {
-            let count = |entry: &Reader| {
-                Some((entry.version(&counts.version)?, entry.count(&counts.ready)))
-            };
-            counts
-                .each
-                .select(reader.object)
-                .into_iter()
-                .filter_map(move |entry| reader.within(entry, count))
-        });
-        let release = |entry: &Value| {
-            Some((
-                digest(entry["image"].as_str()?)?,
-                Version::parse(entry["version"].as_str()?)?,
-            ))
-        };
         let waiting = (signals.waiting.iter()).find(|state| reader.meets(state.when.as_ref()));
-        let obstacles = signals.obstacles.iter().filter_map(|obstacle| {
-            let said = reader.quote(&obstacle.when)?;
-            Some(Obstacle {
-                text: obstacle.reason.as_deref().map_or(said, Into::into),
-                minor_only: obstacle.minor_only,
-            })
-        });
         let stalled_after = signals
             .stalled_after
             .iter()
             .find(|limit| reader.meets(limit.when.as_ref()));
-        let automatic = reader.holds(&versions.automatic);
+        let observed = observed.unwrap_or_else(|| Observed::read(kind, reader));
+        let current = Generation::current_in(reader.object);
+        let idle =
+            (observed.idle).filter(|&(_, observed)| !Generation { current, observed }.is_unseen());
         Self {
             digest: asked.as_deref().and_then(digest),
             asked: asked.as_deref().and_then(Version::parse),
             asked_at: reader.written(&kind.edits.version),
-            running: match automatic {
-                true => reader.highest_version(&versions.running),
-                false => reader.version(&versions.running),
-            },
-            hosted: reader.version(&versions.hosted),
-            automatic,
             minor_only: reader.holds(&versions.minor_only),
             stepwise: reader.holds(&versions.stepwise),
-            counts: counts.collect(),
-            releases: versions
-                .releases
-                .select(reader.object)
-                .into_iter()
-                .filter_map(release)
-                .collect(),
             replicas: reader.count(&replicas.asked),
-            current: reader.count(&replicas.current),
-            done: reader.count(&replicas.done),
             selector: kind.effects.selector_in(reader.object),
             in_place: reader.holds(&kind.effects.in_place),
             autoscaled: reader.holds(&replicas.autoscaled),
-            started: reader.holds(&signals.started),
-            upgrading: reader.holds(&signals.upgrading),
-            rolling: reader.holds(&signals.rolling),
-            failure: reader.quote(&signals.failure),
-            trouble: reader.quote(&signals.trouble),
             paused_until: paused_until(kind, reader),
             scheduled: kind.effects.schedule_in(reader.object),
             unpausable: reader.holds(&signals.unpausable),
             waiting_reason: waiting.map(|state| state.reason.clone()),
-            obstacles: obstacles.collect(),
-            since: reader.time(&signals.since),
-            unready_since: reader.time(&signals.unready),
             stalled_after: stalled_after
                 .map(|limit| SignedDuration::from_mins(limit.minutes.into())),
-            finished: reader.time(&signals.finished),
-            idle_since: idle_since(kind, reader.object),
+            idle_since: idle.map(|(since, _)| since),
             entry: reader.text(&kind.links.entry, "name in the topology"),
             entries: kind
                 .parts
                 .iter()
                 .flat_map(|part| topology(part, reader))
                 .collect(),
+            observed,
         }
     }
 
@@ -188,7 +129,7 @@ impl MachineGroup {
     }
 }
 
-fn digest(image: &str) -> Option<SmolStr> {
+pub(super) fn digest(image: &str) -> Option<SmolStr> {
     image.split_once('@').map(|(_, digest)| digest.into())
 }
 
@@ -198,19 +139,6 @@ fn paused_until(kind: &KindProfile, reader: &Reader) -> Option<Timestamp> {
         _ if reader.holds(&kind.signals.paused) => Some(Timestamp::MAX),
         until => until?.parse().ok(),
     }
-}
-
-fn idle_since(kind: &KindProfile, object: &Value) -> Option<Timestamp> {
-    let condition = *kind.signals.idle.select(object).first()?;
-    let generations = condition["observedGeneration"]
-        .as_i64()
-        .zip(object["metadata"]["generation"].as_i64());
-    let outdated = generations.is_some_and(|(seen, present)| seen < present);
-    condition["lastTransitionTime"]
-        .as_str()
-        .filter(|_| !outdated)?
-        .parse()
-        .ok()
 }
 
 fn topology(part: &Part, reader: &Reader) -> Vec<TopologyEntry> {

@@ -3,6 +3,7 @@
 pub mod evidence;
 mod links;
 mod machines;
+mod observed;
 mod overrides;
 mod reader;
 
@@ -13,13 +14,14 @@ use jiff::Timestamp;
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use crate::engine::model::json::text;
-use crate::engine::model::{GroupKind, Labels, ObjectId};
+use crate::engine::model::json::{items, text};
+use crate::engine::model::{GroupKind, Labels, ObjectId, fingerprint};
 use crate::engine::profile::{KindProfile, Role};
 use crate::engine::topology::TopologyInput;
 use evidence::Evidence;
 pub use links::{PartName, Relation, part_names};
 pub use machines::{Machine, MachineGroup, TopologyEntry};
+pub use observed::Observed;
 pub use overrides::OverrideRequest;
 use reader::Reader;
 
@@ -81,18 +83,18 @@ pub struct Generation {
 }
 
 impl Generation {
-    fn read(object: &Value) -> Self {
-        let number = |value: &Value| u32::try_from(value.as_u64()?).ok();
-        let observed_by = |status: &Value| number(&status["observedGeneration"]);
-        let conditions = object["status"]["conditions"]
-            .as_array()
-            .into_iter()
-            .flatten();
-        Self {
-            current: number(&object["metadata"]["generation"]),
-            observed: observed_by(&object["status"])
-                .or_else(|| conditions.filter_map(observed_by).max()),
-        }
+    fn current_in(object: &Value) -> Option<u32> {
+        u32::try_from(object["metadata"]["generation"].as_u64()?).ok()
+    }
+
+    fn observed_in(object: &Value) -> Option<u32> {
+        let conditions = || items(&object["status"]["conditions"]).iter();
+        Self::noted_in(&object["status"]).or_else(|| conditions().filter_map(Self::noted_in).max())
+    }
+
+    /// The one that a status or a condition speaks of.
+    fn noted_in(report: &Value) -> Option<u32> {
+        u32::try_from(report["observedGeneration"].as_u64()?).ok()
     }
 
     pub fn is_unseen(self) -> bool {
@@ -115,6 +117,24 @@ pub enum Body {
 impl Facts {
     /// Never fails: what cannot be read is noted in [`Self::unreadable`].
     pub fn read(kind: &Arc<KindProfile>, object: &Value) -> Self {
+        let mut facts = Self::read_with(kind, object, None);
+        if facts.observed_apart().is_some()
+            && let Body::MachineGroup(group) = &mut facts.body
+        {
+            let status = serde_json::to_string(&object["status"]).ok();
+            group.observed.status = status.as_deref().map(fingerprint);
+        }
+        facts
+    }
+
+    /// What its status says, if that can stand in for the status of another reading.
+    pub fn observed_apart(&self) -> Option<&Observed> {
+        let is_apart = self.kind.status_stands_apart && self.unreadable.is_none();
+        Some(&self.machine_group().filter(|_| is_apart)?.observed)
+    }
+
+    /// With `observed`, `object` needs no status.
+    pub fn read_with(kind: &Arc<KindProfile>, object: &Value, observed: Option<Observed>) -> Self {
         let metadata = &object["metadata"];
         let id = ObjectId::of(kind, object);
         let reader = Reader::new(object);
@@ -144,7 +164,7 @@ impl Facts {
         };
         let body = match kind.role {
             Role::Cluster | Role::ControlPlane | Role::Pool => {
-                Body::MachineGroup(MachineGroup::read(kind, &reader).into())
+                Body::MachineGroup(MachineGroup::read(kind, &reader, observed).into())
             }
             Role::Machine => {
                 Body::Machine(Machine::read(kind, &id, &reader, marked.foreign).into())
@@ -174,7 +194,13 @@ impl Facts {
             },
             created: text(&metadata["creationTimestamp"]).parse().ok(),
             marked,
-            generation: Generation::read(object),
+            generation: Generation {
+                current: Generation::current_in(object),
+                observed: match &body {
+                    Body::MachineGroup(group) => group.generation,
+                    _ => Generation::observed_in(object),
+                },
+            },
             takes_machines: match &kind.effects.takes_machines {
                 Some(source) => reader.holds(source),
                 None => !matches!(kind.role, Role::Class | Role::Template | Role::Evidence),

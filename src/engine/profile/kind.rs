@@ -85,6 +85,9 @@ pub struct KindProfile {
     /// All of the above as JSON, for telling its author what each key reads.
     #[serde(skip)]
     pub written: Box<str>,
+    /// What is observed comes from its status alone, and nothing else does.
+    #[serde(skip)]
+    pub status_stands_apart: bool,
 }
 
 impl KindProfile {

@@ -11,6 +11,7 @@ mod kind;
 mod outline;
 mod path;
 mod source;
+mod status;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -187,6 +188,7 @@ impl Profiles {
                 kind.resource = faults::plural_of(&kind.kind).into();
             }
             kind.written = resolved.to_string().into();
+            kind.status_stands_apart = status::stands_apart(kind.role, resolved);
             check(&kind)
                 .map_err(|(field, cause)| Invalid::new(format!("{place}.{field}"), cause))?;
             Ok(kind)

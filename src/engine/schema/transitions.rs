@@ -72,6 +72,11 @@ impl Transitions {
         (!field.rules.is_empty() || leads_on || under_rule && shapes_a_value).then_some(field)
     }
 
+    /// Whether a rule stands at the top, from where it can set the spec against the status.
+    pub fn see_whole_object(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
     /// The fields of the spec in which `new` breaks a rule. Both objects must have their defaults.
     pub fn broken(&self, old: &Value, new: &Value) -> Vec<BrokenTransition> {
         let mut found = Vec::new();

@@ -28,13 +28,12 @@ mod rendering;
 mod template;
 mod variables;
 
-use std::hash::{BuildHasher, Hash};
 use std::ops::Deref;
-use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::engine::model::budget::{Budget, OverBudget};
+use crate::engine::model::fingerprint;
 use crate::engine::model::json::{items, text};
 pub use crate::engine::schema::DIGEST_PREFIX;
 pub use cluster::{Member, StoredMember, StoredMembers};
@@ -82,12 +81,6 @@ impl Deref for Paid {
     fn deref(&self) -> &Value {
         &self.value
     }
-}
-
-/// Its seed is secret, so that nobody can write two values with one fingerprint.
-fn fingerprint(value: impl Hash) -> u64 {
-    static SEED: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
-    SEED.hash_one(value)
 }
 
 /// The first of `values` that is present.

@@ -73,12 +73,13 @@ impl Loaded {
         if let Body::MachineGroup(group) = &mut facts.body {
             // A cluster that leaves the running version to its control plane has none of its own.
             if kind.role != Role::Cluster || !kind.version.running.is_empty() {
-                group.running = group.asked.clone();
+                group.observed.running = group.asked.clone();
             }
             let range = size_range(kind, object).filter(|_| kind.role == Role::Pool);
             // A pool that may be empty may also have machines.
             let least = range.map(|(least, most)| least.max(1).min(most));
-            (group.started, group.current) = (true, least.or(group.replicas).or(size));
+            (group.observed.started, group.observed.current) =
+                (true, least.or(group.replicas).or(size));
             self.size_ranges
                 .extend(range.map(|range| (id.clone(), range)));
         }
@@ -108,8 +109,8 @@ fn size_range(kind: &KindProfile, object: &Value) -> Option<(u32, u32)> {
 /// Gives the facts of a manifest what a status would say of an object that has settled as `stored`.
 pub fn keep_settled(facts: &mut Facts, stored: &Facts) {
     if let (Body::MachineGroup(group), Some(stored)) = (&mut facts.body, stored.machine_group()) {
-        group.running.clone_from(&stored.running);
-        (group.started, group.current) = (stored.started, stored.current);
+        group.observed.running.clone_from(&stored.running);
+        (group.observed.started, group.observed.current) = (stored.started, stored.current);
     }
 }
 

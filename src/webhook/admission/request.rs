@@ -1,14 +1,16 @@
 //! Reading a review. Its objects are parsed only once it is plain that a rule could apply to them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::client::RawObject;
-use crate::engine::change::{Change, Write};
-use crate::engine::model::User;
+use crate::engine::change::{Change, Known, Write};
+use crate::engine::facts::Observed;
 use crate::engine::model::text::{printable, shorten};
+use crate::engine::model::{ObjectId, User};
 use crate::engine::policy::PolicySet;
 use crate::engine::profile::{KindProfile, Profiles, Role};
 use crate::engine::schema::ApiType;
@@ -151,12 +153,20 @@ impl<'a> Request<'a> {
         else {
             return Ok(None);
         };
-        let (old, new);
+        let (old, new, transitions);
+        let mut known = Known::default();
         let write = match (self.operation, self.sub_resource()) {
             (Verb::Create, None) => Write::Create(self.wanted()?),
             (Verb::Update, None) if self.is_cosmetic(kind) => return Ok(None),
             (Verb::Update, None) => {
-                (old, new) = (self.stored()?, self.wanted()?);
+                let new = self.wanted()?;
+                transitions = cache.transitions.get(&ApiType::of(&new));
+                known.transitions = transitions.as_deref();
+                if !known.needs_status(kind) {
+                    known.observed = self.observed_in(cache, kind, &ObjectId::of(kind, &new));
+                }
+                let skipped = known.observed.as_ref().map(|_| "status");
+                old = parse("oldObject", self.old_object.as_ref(), skipped)?;
                 Write::Update { old: &old, new }
             }
             (Verb::Update, Some("scale")) => {
@@ -174,13 +184,25 @@ impl<'a> Request<'a> {
             }
             _ => return Ok(None),
         };
-        let transitions = match &write {
-            Write::Update { new, .. } => cache.transitions.get(&ApiType::of(new)),
-            _ => None,
-        };
-        let change =
-            Change::with_transitions(transitions.as_deref(), kind, self.user_info.clone(), write);
+        let change = Change::knowing(known, kind, self.user_info.clone(), write);
         Ok(Some(change.dry_run(self.is_dry_run())))
+    }
+
+    /// What the stored status says, if the cache has read that very status by the same profile.
+    fn observed_in(
+        &self,
+        cache: &Cache,
+        kind: &Arc<KindProfile>,
+        id: &ObjectId,
+    ) -> Option<Observed> {
+        let (status, fleet) = (self.old_object.as_ref()?.field("status")?, cache.fleet());
+        let cached = fleet
+            .get(id)
+            .filter(|facts| Arc::ptr_eq(&facts.kind, kind))?;
+        cached
+            .observed_apart()
+            .filter(|observed| observed.is_of(status))
+            .cloned()
     }
 
     /// The object as asked for, if the request gives it a spec that it does not have yet.
@@ -214,11 +236,11 @@ impl<'a> Request<'a> {
     }
 
     fn stored(&self) -> Result<Value, Malformed> {
-        parse("oldObject", self.old_object.as_ref())
+        parse("oldObject", self.old_object.as_ref(), None)
     }
 
     fn wanted(&self) -> Result<Value, Malformed> {
-        parse("object", self.object.as_ref())
+        parse("object", self.object.as_ref(), None)
     }
 }
 
@@ -233,10 +255,14 @@ impl Verb {
     }
 }
 
-fn parse(field: &str, object: Option<&RawObject>) -> Result<Value, Malformed> {
+fn parse(
+    field: &str,
+    object: Option<&RawObject>,
+    skipped: Option<&str>,
+) -> Result<Value, Malformed> {
     let object = object.ok_or_else(|| Malformed(format!("request.{field} is missing")))?;
     object
-        .parse()
+        .parse_without(skipped)
         .map_err(|error| Malformed(format!("request.{field}: {error}")))
 }
 

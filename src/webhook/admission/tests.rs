@@ -48,12 +48,16 @@ struct Bench {
 
 impl Bench {
     fn new(mode: Mode) -> Self {
+        Self::caching(pool(), mode)
+    }
+
+    fn caching(object: Value, mode: Mode) -> Self {
         let (folder, mut registry) = (TempDir::new().unwrap(), Registry::default());
         let (state, policy) = (
             folder.path().join("state.json"),
             folder.path().join("policy.json"),
         );
-        std::fs::write(&state, pool().to_string()).unwrap();
+        std::fs::write(&state, object.to_string()).unwrap();
         write_policy(&folder, json!({}));
         let setup = Setup {
             source: FleetSource::Files(vec![state]),
@@ -279,4 +283,32 @@ async fn a_policy_file_is_read_again_and_a_bad_one_keeps_the_last_good() {
     let reloaded = tokio::time::timeout(Duration::from_secs(60), changes.changed());
     reloaded.await.unwrap().unwrap();
     assert_eq!(bench.validate(resize()).await["allowed"], false);
+}
+
+#[tokio::test]
+async fn a_review_is_judged_by_its_own_status_whatever_the_cache_has_read() {
+    let deployment = |runs: &str| {
+        json!({
+            "apiVersion": "cluster.x-k8s.io/v1beta2",
+            "kind": "MachineDeployment",
+            "metadata": {"namespace": "clusters", "name": "workers", "resourceVersion": "7"},
+            "spec": {"replicas": 3, "template": {"spec": {"version": "v1.34.1"}}},
+            "status": {"replicas": 3, "versions": [{"version": runs, "replicas": 3}]},
+        })
+    };
+    let resource = json!({"group": "cluster.x-k8s.io", "resource": "machinedeployments"});
+    let (upgrading, done) = ("v1.33.4", "v1.34.1");
+    for cached in [upgrading, done] {
+        let bench = Bench::caching(deployment(cached), Mode::Enforce);
+        for stored in [upgrading, done] {
+            let resize = update(deployment(stored), json!({"spec": {"replicas": 4}}));
+            let review = with(resize, json!({"resource": resource}));
+            let answer = bench.validate(review).await;
+            assert_eq!(
+                answer["allowed"],
+                stored == done,
+                "{cached} {stored}: {answer}"
+            );
+        }
+    }
 }

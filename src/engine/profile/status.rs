@@ -1,0 +1,83 @@
+//! Whether a kind's status can be read apart from the rest of its object.
+
+use serde_json::Value;
+
+use super::Role;
+
+/// The keys that `Observed` is read by.
+const OBSERVED: [&str; 17] = [
+    "/version/running",
+    "/version/hosted",
+    "/version/automatic",
+    "/version/counts",
+    "/version/releases",
+    "/replicas/current",
+    "/replicas/done",
+    "/signals/started",
+    "/signals/upgrading",
+    "/signals/rolling",
+    "/signals/failure",
+    "/signals/trouble",
+    "/signals/obstacles",
+    "/signals/since",
+    "/signals/unready",
+    "/signals/finished",
+    "/signals/idle",
+];
+
+/// Whether those keys read only the status, and no other key does. It goes by the words that a path
+/// or an expression would need, so a word in a hint may give a needless no, but nothing a wrong yes.
+pub fn stands_apart(role: Role, mut written: Value) -> bool {
+    let mentions = |keys: &Value, words: &[&str]| {
+        let text = keys.to_string();
+        // Braces can put a word together, and `**` can start anywhere.
+        let is_open = |start: &str| start.chars().all(char::is_alphabetic);
+        let starts_open = |path: &str| {
+            (path.starts_with("**") || path.starts_with('['))
+                || path
+                    .split_once('{')
+                    .is_some_and(|(start, _)| is_open(start))
+        };
+        words.iter().any(|word| text.contains(word)) || texts(keys).into_iter().any(starts_open)
+    };
+    let observed = OBSERVED.map(|key| written.pointer_mut(key).map(Value::take));
+    let observed = observed.into_iter().flatten().collect();
+    // A Cluster's status also says whether its topology fails.
+    matches!(role, Role::Pool | Role::ControlPlane)
+        && !mentions(&written, &["status"])
+        && !mentions(&observed, &["spec", "metadata", "kind", "apiVersion"])
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Object(keys) => keys.values().flat_map(texts).collect(),
+        Value::Array(entries) => entries.iter().flat_map(texts).collect(),
+        _ => Vec::from_iter(value.as_str()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn one_key_that_reads_across_is_enough_to_say_no() {
+        let pool = json!({"version": {"asked": "spec.version", "running": "status.{a,b}"}});
+        assert!(stands_apart(Role::Pool, pool.clone()));
+        assert!(!stands_apart(Role::Cluster, pool.clone()));
+        for across in [
+            json!({"signals": {"paused": "status.paused"}}),
+            json!({"signals": {"paused": "**.paused"}}),
+            json!({"signals": {"paused": "s{pec,tatus}.paused"}}),
+            json!({"signals": {"rolling": {"cel": "spec.a != status.a"}}}),
+            json!({"signals": {"rolling": "metadata.annotations.a"}}),
+            json!({"immutable": [{"always": "spec.a", "observed": {"spec": "status"}}]}),
+        ] {
+            let mut written = pool.clone();
+            json_patch::merge(&mut written, &across);
+            assert!(!stands_apart(Role::Pool, written), "{across}");
+        }
+    }
+}
