@@ -1,6 +1,6 @@
 //! The fields in which two objects differ, as their provider would see it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
@@ -103,7 +103,11 @@ impl Walk<'_> {
     }
 
     fn maps(&mut self, old: &Map<String, Value>, new: &Map<String, Value>) {
-        for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let changed = old.iter().filter(|(name, old)| new.get(*name) != Some(old));
+        let added = new.iter().filter(|(name, _)| !old.contains_key(*name));
+        let mut names: Vec<_> = changed.chain(added).map(|(name, _)| name).collect();
+        names.sort_unstable();
+        for name in names {
             self.descend(
                 Step::Field(name.into()),
                 old.get(name).unwrap_or(&Value::Null),

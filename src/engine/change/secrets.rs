@@ -53,7 +53,10 @@ pub fn is_secret(kind: &KindProfile, path: &FieldPath, value: &Value) -> bool {
             child,
         )
     };
-    let is_free_text = || kind.free_text.depth_in(path) > kind.harmless.depth_in(path);
+    let is_free_text = || {
+        let depth = kind.free_text.depth_in(path);
+        depth.is_some() && depth > kind.harmless.depth_in(path)
+    };
     let is_default = || {
         (kind.compare.defaults.iter()).any(|known| known.value == *value && known.path.cover(path))
     };

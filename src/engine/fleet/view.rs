@@ -50,12 +50,13 @@ impl<'a> View<'a> {
     /// The objects that link to `id`, in order of identity.
     pub fn referrers(&self, id: &ObjectId) -> impl Iterator<Item = &'a Facts> + use<'a> {
         let view = *self;
-        self.fleet
-            .referrers
-            .get(id)
-            .into_iter()
-            .flatten()
-            .map(move |ById(facts)| view.fresher(&facts.id).unwrap_or(facts))
+        let stored = self.fleet.referrers.get(id).into_iter().flatten();
+        stored.map(move |ById(facts)| {
+            // Most are machines, and their role tells them from the edited object sooner than a name.
+            let is_other = matches!(view.fresh, [only] if only.role() != facts.role());
+            let fresher = (!is_other).then(|| view.fresher(&facts.id));
+            fresher.flatten().unwrap_or(facts)
+        })
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = &'a Evidence> + use<'a> {
@@ -236,7 +237,10 @@ impl<'a> View<'a> {
     }
 
     fn fresher(&self, id: &ObjectId) -> Option<&'a Facts> {
-        let at = self.fresh.partition_point(|facts| facts.id < *id);
+        let at = match self.fresh {
+            [_] => 0,
+            several => several.partition_point(|facts| facts.id < *id),
+        };
         self.fresh.get(at).copied().filter(|facts| facts.id == *id)
     }
 }

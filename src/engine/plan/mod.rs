@@ -138,7 +138,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn total(&self, view: &View) -> PlanTotal {
-        PlanTotal::of_edits(self.entries.iter().map(Deref::deref), view)
+        PlanTotal::of_edits(&self.entries, view)
     }
 }
 

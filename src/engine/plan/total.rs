@@ -7,7 +7,7 @@ use std::iter::Sum;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Draft, Effect, GroupEdit};
+use super::{Draft, Effect, GroupEdit, PlanEntry};
 use crate::engine::change::{Change, Meaning, Operation};
 use crate::engine::facts::{Facts, Relation};
 use crate::engine::fleet::{Fleet, View};
@@ -99,10 +99,10 @@ impl fmt::Display for MachineCount {
 }
 
 impl GroupEdit<'_> {
-    /// Its effect and the count of machines, if it is worth a line.
-    fn shown(&self, view: &View) -> Option<(Effect, MachineCount)> {
+    /// Its effect and the count of its `machines`, if it is worth a line.
+    fn shown(&self, machines: Option<u32>, view: &View) -> Option<(Effect, MachineCount)> {
         let effect = self.effect?;
-        Some(match self.count_machines(view) {
+        Some(match machines {
             Some(0) if effect != Effect::Delete || !self.is_pool() => return None,
             Some(machines) => (effect, MachineCount::between(machines, machines)),
             None if effect == Effect::Break => (effect, MachineCount::between(0, 0)),
@@ -141,7 +141,7 @@ impl GroupEdit<'_> {
     }
 
     fn line(&self, view: &View) -> Option<PlanLine> {
-        let (effect, machines) = self.shown(view)?;
+        let (effect, machines) = self.shown(self.count_machines(view), view)?;
         let mut causes = self.causes.clone();
         if causes.is_empty() {
             let fields = self.fields.iter();
@@ -256,12 +256,9 @@ impl PlanTotal {
         }
     }
 
-    pub(super) fn of_edits<'e, 'a: 'e>(
-        edits: impl Iterator<Item = &'e GroupEdit<'a>>,
-        view: &View,
-    ) -> Self {
-        Self::of(edits.filter_map(|edit| {
-            let (effect, machines) = edit.shown(view)?;
+    pub(super) fn of_edits(edits: &[PlanEntry], view: &View) -> Self {
+        Self::of(edits.iter().filter_map(|edit| {
+            let (effect, machines) = edit.shown(edit.machines, view)?;
             Some((
                 effect,
                 machines,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use cel::common::ast::{Expr, LiteralValue};
 use cel::objects::{Key, Map, OptionalValue};
@@ -35,9 +35,34 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 #[derive(Debug)]
 pub struct Cel {
     program: Program,
-    /// The variables in use, each with the field read from it, or `None` for all of it.
     /// Converting only these is several times cheaper than converting the object.
-    reads: BTreeSet<(&'static str, Option<String>)>,
+    reads: BTreeSet<Read>,
+    /// Most expressions ask about fields that few objects have, and give one result for all others.
+    without_them: OnceLock<Result<Value, String>>,
+}
+
+/// A variable, and the fields that lead to what is read of it. With none, it is read whole. There
+/// are several only in a chain such as `.?a[?'b']`, to which it is the same which one is absent.
+type Read = (&'static str, Vec<String>);
+
+/// How a parent expression uses its operand.
+#[derive(Clone, Copy)]
+enum Use<'e> {
+    Whole,
+    Field(&'e str),
+    OptionalField(&'e str, &'e Self),
+}
+
+impl Use<'_> {
+    fn fields(self) -> Vec<String> {
+        match self {
+            Self::Whole => Vec::new(),
+            Self::OptionalField(name, next @ Self::OptionalField(..)) => {
+                [vec![name.into()], next.fields()].concat()
+            }
+            Self::Field(name) | Self::OptionalField(name, _) => vec![name.into()],
+        }
+    }
 }
 
 impl Cel {
@@ -49,34 +74,40 @@ impl Cel {
         }
         let program = compile(source)?;
         let mut survey = Survey::default();
-        survey.walk(program.expression(), None)?;
+        survey.walk(program.expression(), Use::Whole)?;
         Ok(Self {
             reads: survey.reads,
+            without_them: OnceLock::new(),
             program,
         })
     }
 
     pub fn evaluate(&self, object: &Value, old: &Value) -> Result<Value, String> {
+        let section = |variable: &str| match variable {
+            OLD_SPEC => &old["spec"],
+            _ => &object[variable],
+        };
         let variables = VARIABLES.into_iter().filter_map(|variable| {
-            let wanted: Vec<_> = self
-                .reads
-                .iter()
-                .filter(|(name, _)| *name == variable)
-                .map(|(_, field)| field.as_deref())
-                .collect();
+            let reads = self.reads.iter().filter(|(name, _)| *name == variable);
+            let wanted: Vec<_> = reads.map(|(_, fields)| fields.first()).collect();
             (!wanted.is_empty()).then(|| {
-                let section = match variable {
-                    OLD_SPEC => &old["spec"],
-                    _ => &object[variable],
-                };
-                let fields = section.as_object().into_iter().flatten();
+                let fields = section(variable).as_object().into_iter().flatten();
                 let fields = fields
                     .filter(|(name, _)| wanted.contains(&None) || wanted.contains(&Some(name)));
                 (variable, map_to_cel(fields))
             })
         });
-        let result = execute(&self.program, variables);
-        result.map_err(|failure| failure.to_string())
+        let run = || execute(&self.program, variables).map_err(|failure| failure.to_string());
+        let is_absent = |(variable, fields): &Read| {
+            let found = fields.iter().try_fold(section(variable), |value, name| {
+                (value.is_object() || value.is_null()).then(|| &value[name])
+            });
+            found.is_some_and(Value::is_null)
+        };
+        match self.reads.iter().all(is_absent) {
+            true => self.without_them.get_or_init(run).clone(),
+            false => run(),
+        }
     }
 }
 
@@ -120,15 +151,14 @@ pub fn execute(
 
 #[derive(Default)]
 struct Survey {
-    reads: BTreeSet<(&'static str, Option<String>)>,
+    reads: BTreeSet<Read>,
     loops: usize,
     /// The names that the enclosing loop binds.
     bound: Vec<String>,
 }
 
 impl Survey {
-    /// `selected` is the field that the parent expression takes from this one.
-    fn walk(&mut self, node: &IdedExpr, selected: Option<&str>) -> Result<(), String> {
+    fn walk(&mut self, node: &IdedExpr, used: Use) -> Result<(), String> {
         match &node.expr {
             Expr::Ident(name) if self.bound.contains(name) => {}
             Expr::Ident(name) => {
@@ -136,9 +166,9 @@ impl Survey {
                 let variable = variable.ok_or_else(|| {
                     format!("CEL names {name}, but only metadata, spec, status and oldSpec exist")
                 })?;
-                self.reads.insert((variable, selected.map(String::from)));
+                self.reads.insert((variable, used.fields()));
             }
-            Expr::Select(select) => self.walk(&select.operand, Some(&select.field))?,
+            Expr::Select(select) => self.walk(&select.operand, Use::Field(&select.field))?,
             Expr::Call(call) => {
                 let name = call.func_name.as_str();
                 if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) {
@@ -149,7 +179,7 @@ impl Survey {
                 }
                 match (name, call.args.as_slice()) {
                     (
-                        "_?._",
+                        "_?._" | "_[?_]",
                         [
                             operand,
                             IdedExpr {
@@ -157,13 +187,13 @@ impl Survey {
                                 ..
                             },
                         ],
-                    ) => self.walk(operand, Some(field))?,
+                    ) => self.walk(operand, Use::OptionalField(field, &used))?,
                     (_, args) => call
                         .target
                         .as_deref()
                         .into_iter()
                         .chain(args)
-                        .try_for_each(|arg| self.walk(arg, None))?,
+                        .try_for_each(|arg| self.walk(arg, Use::Whole))?,
                 }
             }
             Expr::Comprehension(each) => {
@@ -173,7 +203,7 @@ impl Survey {
                         "CEL is too costly: at most {MOST_LOOPS} loops, and none inside another"
                     ));
                 }
-                self.walk(&each.iter_range, None)?;
+                self.walk(&each.iter_range, Use::Whole)?;
                 self.bound = [&each.iter_var, &each.accu_var]
                     .into_iter()
                     .chain(&each.iter_var2)
@@ -186,13 +216,13 @@ impl Survey {
                     &each.result,
                 ]
                 .into_iter()
-                .try_for_each(|part| self.walk(part, None))?;
+                .try_for_each(|part| self.walk(part, Use::Whole))?;
                 self.bound.clear();
             }
             Expr::List(list) => list
                 .elements
                 .iter()
-                .try_for_each(|element| self.walk(element, None))?,
+                .try_for_each(|element| self.walk(element, Use::Whole))?,
             Expr::Map(map) if map.entries.is_empty() => {}
             Expr::Map(_) | Expr::Struct(_) => return Err("CEL may build no map but {}".into()),
             Expr::Literal(_) | Expr::Unspecified => {}
@@ -276,6 +306,28 @@ mod tests {
                 Ok(expected),
                 "{source}"
             );
+        }
+    }
+
+    #[test]
+    fn one_object_never_gets_the_result_of_another() {
+        let specs = json!([null, {}, {"a": {}}, {"a": null}, {"a": {"b": null}}, {"a": {"b": 1}},
+            {"a": {"c": 1}}, {"a": "text"}, {"a": [1]}, {"a": {"b": {}}}, {"a": {"b": {"c": 2}}}]);
+        for source in [
+            "spec.?a[?'b'].orValue(0)",
+            "spec[?'a'].?b.?c.hasValue()",
+            "spec.a.?b.orValue(0)",
+            "spec.?a.b.orValue(0)",
+            "has(spec.a) && has(spec.a.b)",
+            "spec.?a.orValue({}).?b.orValue(0)",
+            "size(spec)",
+        ] {
+            let (used, specs) = (Cel::compile(source).unwrap(), specs.as_array().unwrap());
+            for spec in specs.iter().chain(specs.iter().rev()) {
+                let (object, fresh) = (json!({"spec": spec}), Cel::compile(source).unwrap());
+                let [given, right] = [&used, &fresh].map(|cel| cel.evaluate(&object, &object));
+                assert_eq!(given, right, "{source} on {spec}");
+            }
         }
     }
 

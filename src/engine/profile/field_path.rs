@@ -71,7 +71,9 @@ impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (at, step) in self.0.iter().enumerate() {
             match step {
-                Step::Field(name) if name.is_empty() || name.contains(['.', '/', ' ']) => {
+                Step::Field(name)
+                    if name.is_empty() || name.bytes().any(|c| b"./ ".contains(&c)) =>
+                {
                     write!(f, "[{name:?}]")?
                 }
                 Step::Field(name) => {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use smol_str::SmolStr;
 
 use super::class::{Slot, TemplateRef};
 use super::difference::{ABSENT, ChangedField};
@@ -168,9 +169,7 @@ impl<'b> Blame<'b> {
         let mut pairs = target(self.template, step).zip(&field.0);
         !step.operation.path.is_empty()
             && pairs.all(|(written, changed)| match changed {
-                Step::Field(name) => {
-                    written == name || written.contains('~') && unescape(written) == *name
-                }
+                Step::Field(name) => written == name || unescape(written) == *name,
                 Step::Entry { index, .. } => written.parse() == Ok(*index),
             })
     }
@@ -223,7 +222,7 @@ impl<'b> Blame<'b> {
             }
             variables.dedup();
         }
-        let names = target(self.template, step).map(|name| Step::Field(unescape(name).into()));
+        let names = target(self.template, step).map(|name| Step::Field(unescape(name)));
         Cause {
             variables,
             patch: Some(step.operation.patch.clone()),
@@ -268,8 +267,11 @@ fn why_unknown(step: &PatchStep) -> Option<String> {
     }
 }
 
-fn unescape(token: &str) -> String {
-    token.replace("~1", "/").replace("~0", "~")
+fn unescape(token: &str) -> SmolStr {
+    match token.contains('~') {
+        true => token.replace("~1", "/").replace("~0", "~").into(),
+        false => token.into(),
+    }
 }
 
 /// Only `builtin` is looked into: the keys in a user's variable may be data.

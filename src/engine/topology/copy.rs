@@ -3,9 +3,8 @@
 //! A step with no value writes a digest of its inputs, as a snapshot does for a secret. The rest
 //! of the copy can then still be compared.
 
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
-use serde_json::{Value, json};
+use json_patch::jsonptr::Pointer;
+use serde_json::{Map, Value};
 
 use super::class::{Slot, TemplateRef};
 use super::patches::PatchStep;
@@ -54,10 +53,12 @@ impl TemplateCopy<'_> {
         let mut copy = memory.copy(self.body)?;
         if self.template.is_edited_in_place() {
             // Cluster API labels the object before it patches it.
-            json_patch::merge(
-                &mut copy,
-                &json!({"spec": {"template": {"metadata": {"labels": {}, "annotations": {}}}}}),
-            );
+            let metadata = ["spec", "template", "metadata"]
+                .into_iter()
+                .fold(&mut copy, field);
+            for name in ["labels", "annotations"] {
+                fields_of(field(metadata, name));
+            }
         }
         // Paths differ between API versions, and only the API server can convert.
         let mut is_exact = self.body["apiVersion"] == self.template.api_version.as_str();
@@ -92,8 +93,7 @@ impl TemplateCopy<'_> {
             }
         }
         if self.template.is_edited_in_place() {
-            let spec = copy.pointer_mut("/spec/template/spec").map(Value::take);
-            copy["spec"] = spec.unwrap_or_default();
+            copy["spec"] = take(&mut copy, "/spec/template/spec");
         }
         if self.template.slot == Slot::ControlPlane {
             as_control_plane(&mut copy, version);
@@ -119,10 +119,28 @@ impl TemplateCopy<'_> {
 
 /// Leaves only what a template can set, and the version.
 pub fn as_control_plane(object: &mut Value, version: &str) {
-    json_patch::merge(object, &json!({"spec": {"version": version}}));
+    let spec = field(object, "spec");
+    *field(spec, "version") = version.into();
     for pointer in NOT_FROM_THE_TEMPLATE {
-        object["spec"].pointer_mut(pointer).map(Value::take);
+        take(spec, pointer);
     }
+}
+
+fn take(object: &mut Value, pointer: &'static str) -> Value {
+    let found = Pointer::from_static(pointer).resolve_mut(object);
+    found.map(Value::take).unwrap_or_default()
+}
+
+/// Makes `value` a map, if it is anything else.
+fn fields_of(value: &mut Value) -> &mut Map<String, Value> {
+    if !value.is_object() {
+        *value = Map::new().into();
+    }
+    value.as_object_mut().expect("it was just made one")
+}
+
+fn field<'v>(value: &'v mut Value, name: &str) -> &'v mut Value {
+    fields_of(value).entry(name).or_insert(Value::Null)
 }
 
 /// The failures that show without the template.
@@ -141,10 +159,8 @@ fn apply(step: &PatchStep, copy: &mut Value, memory: &Budget) -> Result<bool, Ov
         return Ok(true);
     }
     memory.hold(MAP_BYTES + 4 * written.len())?;
-    let Some(path) = PointerBuf::parse(written)
-        .ok()
-        .filter(|path| path.count() > 1)
-    else {
+    let depth = written.bytes().filter(|byte| *byte == b'/').count();
+    let Some(path) = Pointer::parse(written).ok().filter(|_| depth > 1) else {
         return Ok(false);
     };
     let value = match &step.value.result {
@@ -157,13 +173,59 @@ fn apply(step: &PatchStep, copy: &mut Value, memory: &Budget) -> Result<bool, Ov
         }
     };
     // Values are compared and dropped by recursion, and each step can nest one deeper.
-    if path.count() > 64 {
+    if depth > 64 {
         return Err(OverBudget::Review);
     }
-    let operation = match &*step.operation.verb {
-        "add" => PatchOperation::Add(AddOperation { path, value }),
-        "remove" if !step.is_conditional => PatchOperation::Remove(RemoveOperation { path }),
-        _ => PatchOperation::Replace(ReplaceOperation { path, value }),
+    let verb = match &*step.operation.verb {
+        "remove" if step.is_conditional => "replace",
+        verb => verb,
     };
-    Ok(json_patch::patch_unsafe(copy, &[operation]).is_ok())
+    Ok(write(copy, verb, path, value).is_some())
+}
+
+/// One operation of a JSON patch. `json_patch` would copy the value, and each name in the path twice.
+fn write(object: &mut Value, verb: &str, path: &Pointer, value: Value) -> Option<()> {
+    let (parent, last) = path.split_back()?;
+    let index = || last.to_index().ok();
+    match (verb, parent.resolve_mut(object).ok()?) {
+        ("add", Value::Object(fields)) => drop(fields.insert(last.decoded().into(), value)),
+        ("add", Value::Array(entries)) => {
+            entries.insert(index()?.for_len_incl(entries.len()).ok()?, value)
+        }
+        ("remove", Value::Object(fields)) => drop(fields.remove(&*last.decoded())?),
+        ("remove", Value::Array(entries)) => {
+            entries.remove(index()?.for_len(entries.len()).ok()?);
+        }
+        _ => *path.resolve_mut(object).ok()? = value,
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_operation_does_what_a_json_patch_does() {
+        let object = json!({"a": {"b/c": 1, "list": [{"d": 2}, 3], "none": null}});
+        let places = "b~1c b~1c/x new new/x none none/x list list/0 list/0/d list/00 list/+1 \
+            list/1 list/2 list/3 list/- list/-/x list/x";
+        for (verb, place) in ["add", "remove", "replace"]
+            .into_iter()
+            .flat_map(|verb| places.split(' ').map(move |place| (verb, place)))
+        {
+            let (path, mut ours, mut theirs) =
+                (format!("/a/{place}"), object.clone(), object.clone());
+            let operation = serde_json::from_value(json!({"op": verb, "path": path, "value": 9}));
+            let is_applied = json_patch::patch(&mut theirs, &[operation.unwrap()]).is_ok();
+            let written = write(&mut ours, verb, Pointer::parse(&path).unwrap(), 9.into());
+            assert_eq!(
+                (written.is_some(), ours),
+                (is_applied, theirs),
+                "{verb} {path}"
+            );
+        }
+    }
 }

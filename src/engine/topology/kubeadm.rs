@@ -39,7 +39,7 @@ pub fn related(template: &TemplateRef, path: &str, same_files: bool) -> Vec<Stri
     };
     fields
         .iter()
-        .map(|field| format!("{root}/{field}"))
+        .map(|field| [root, "/", field].concat())
         .collect()
 }
 

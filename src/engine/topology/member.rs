@@ -1,6 +1,6 @@
 //! What an edit does to one member's copy of one template.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -158,7 +158,7 @@ impl<'s> CopyEdit<'s, '_> {
     }
 
     /// The JSON Pointers of all that has to be known to judge the `changed` steps.
-    fn places(&self, changed: &Steps<'s>) -> BTreeSet<String> {
+    fn places(&self, changed: &Steps<'s>) -> Vec<Cow<'s, str>> {
         let same_files = alike(changed, |step| {
             (
                 &step.operation.path,
@@ -172,9 +172,12 @@ impl<'s> CopyEdit<'s, '_> {
         let places_of = |step: &PatchStep<'s>| {
             let related =
                 kubeadm::related(self.sides[1].template, &step.operation.path, same_files);
-            related.into_iter().chain([self.place_of(step).into()])
+            (related.into_iter().map(Cow::Owned)).chain([self.place_of(step).into()])
         };
-        changed.iter().flatten().flat_map(places_of).collect()
+        let mut places: Vec<_> = changed.iter().flatten().flat_map(places_of).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
     }
 
     /// The step's path, or that of the value around it whose parts must fit each other.
@@ -504,6 +507,15 @@ fn alike<'b, 's, K: PartialEq>(
 /// write to the same paths as before, two that append to a list do not affect each other.
 fn overlap(place: &str, path: &str, are_aligned: bool) -> bool {
     let is_entry = |name: &str| name == "-" || name.starts_with(|c: char| c.is_ascii_digit());
+    // Most of two paths is the same, and comparing bytes is quicker than splitting them.
+    let common = place
+        .bytes()
+        .zip(path.bytes())
+        .take_while(|(one, other)| one == other && *one != b'-');
+    let start = place.as_bytes()[..common.count()]
+        .iter()
+        .rposition(|byte| *byte == b'/');
+    let [place, path] = [place, path].map(|whole| &whole[start.unwrap_or(0)..]);
     place
         .split('/')
         .zip(path.split('/'))

@@ -221,7 +221,7 @@ impl Evaluator {
     }
 
     pub fn forget(&self) {
-        self.known.take();
+        self.known.borrow_mut().clear();
     }
 
     /// `None` if its patch is not enabled.

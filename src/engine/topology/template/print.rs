@@ -17,6 +17,9 @@ struct Verb<'a> {
 
 /// Go's `%v`.
 pub fn show(value: &Value) -> String {
+    if let Some(text) = value.as_text() {
+        return text.into();
+    }
     let plain = Verb {
         letter: 'v',
         ..Verb::default()

@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
             budget,
             changed: RefCell::default(),
             variables: Vec::new(),
-            output: String::new(),
+            output: String::with_capacity(128),
             nesting: 0,
         }
     }

@@ -61,8 +61,10 @@ impl Value {
         fields: impl IntoIterator<Item = (K, Self)>,
         entries: Entries,
     ) -> Self {
-        let fields = fields.into_iter().map(|(key, field)| (key.into(), field));
-        Self::Map(Rc::new(RefCell::new(fields.collect())), entries)
+        // Collecting would first sort them in a list of their own.
+        let mut map = BTreeMap::new();
+        map.extend(fields.into_iter().map(|(key, field)| (key.into(), field)));
+        Self::Map(Rc::new(RefCell::new(map)), entries)
     }
 
     /// Every number reaches a template as a float.
