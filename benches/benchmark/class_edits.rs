@@ -10,10 +10,10 @@ use crate::reviews::{ALLOWED, REFUSED, ROUNDS, Served, pool_reviews, review, ser
 use crate::support::{Cluster, Guard, Scratch, eventually};
 use crate::{amount, fleet, median, ratio, usage};
 
-/// Changes a file on every machine.
-fn new_file() -> Value {
-    let mut spec = fleet::class()["spec"].take();
-    for patch in 12..15 {
+/// Changes a file on every machine, through the last fifth of the patches.
+fn new_file(patches: usize) -> Value {
+    let mut spec = fleet::class_with(patches)["spec"].take();
+    for patch in patches * 4 / 5..patches {
         let operation = &mut spec["patches"][patch]["definitions"][0]["jsonPatches"][0];
         let template = &mut operation["valueFrom"]["template"];
         let text = template.as_str().unwrap();
@@ -32,7 +32,8 @@ fn new_description() -> Value {
 }
 
 fn class_review(edit: &Value) -> [Bytes; 1] {
-    [review("operator", "clusterclasses", fleet::class(), edit)]
+    let class = fleet::class_with(edit["spec"]["patches"].as_array().unwrap().len());
+    [review("operator", "clusterclasses", class, edit)]
 }
 
 fn replaces_all(clusters: usize) -> String {
@@ -49,12 +50,9 @@ pub fn run(certificate: &Scratch, thousand: &Served) {
                 .collect(),
         )
     };
-    let few = milliseconds(
-        &serve(100, &[], certificate),
-        &new_file(),
-        &replaces_all(100),
-    );
-    let many = milliseconds(thousand, &new_file(), &replaces_all(1000));
+    let hundred = serve(100, &[], certificate);
+    let few = milliseconds(&hundred, &new_file(15), &replaces_all(100));
+    let many = milliseconds(thousand, &new_file(15), &replaces_all(1000));
     amount(
         "Time for a class edit over 1,000 clusters with distinct variables",
         "ms",
@@ -66,6 +64,13 @@ pub fn run(certificate: &Scratch, thousand: &Served) {
         "ms",
         many,
         ("100 clusters", few),
+        Some(12.0),
+    );
+    ratio(
+        "Time for a class edit over 100 clusters, with 150 patches",
+        "ms",
+        milliseconds(&hundred, &new_file(150), &replaces_all(100)),
+        ("15 patches", few),
         Some(12.0),
     );
     let described = milliseconds(thousand, &new_description(), ALLOWED);
@@ -82,7 +87,7 @@ pub fn run(certificate: &Scratch, thousand: &Served) {
 fn small_reviews_beside(certificate: &Scratch, thousand: &Served) {
     let scales = pool_reviews(1000, "operator", &json!({"spec": {"replicas": 6}}));
     let p99 = || thousand.load(&scales, REFUSED).run(certificate, 8000).p99;
-    let (edits, expected) = (class_review(&new_file()), replaces_all(1000));
+    let (edits, expected) = (class_review(&new_file(15)), replaces_all(1000));
     let class_edit = thousand.load(&edits, &expected);
     let beside_edits = || {
         let is_done = AtomicBool::new(false);
@@ -129,7 +134,7 @@ pub fn through_api_server(cluster: &Cluster, guard: &Guard) {
         "{apiVersion: upgrade-guard.dev/v1alpha1, kind: GuardPolicy, metadata: {name: slots},
           spec: {scope: {namespaces: [tenant]}, limits: {clustersAtOnce: 100}}}",
     );
-    let (path, edit) = (format!("{}?dryRun=All", classes.path(&class)), new_file());
+    let (path, edit) = (format!("{}?dryRun=All", classes.path(&class)), new_file(15));
     let cpu = |code: u16, clusters: &str| {
         let send = || {
             let reply = cluster.request("PATCH", &path, &edit);

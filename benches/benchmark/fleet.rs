@@ -56,6 +56,10 @@ pub fn class_templates() -> [Value; 3] {
 
 /// Its 15 patches run Go templates on a variable that differs in every cluster.
 pub fn class() -> Value {
+    class_with(15)
+}
+
+pub fn class_with(patches: usize) -> Value {
     let templates = class_templates();
     let [machines, plane, bootstrap] = templates.each_ref().map(|named| {
         json!({"templateRef": {"apiVersion": named["apiVersion"], "kind": named["kind"], "name": "standard"}})
@@ -81,7 +85,7 @@ pub fn class() -> Value {
         "controlPlane": {"templateRef": plane["templateRef"], "machineInfrastructure": machines},
         "workers": {"machineDeployments": [{"class": "worker", "infrastructure": machines, "bootstrap": bootstrap}]},
         "variables": [{"name": "site", "required": false, "schema": {"openAPIV3Schema": site}}],
-        "patches": (0..15).map(patch).collect::<Value>(),
+        "patches": (0..patches).map(patch).collect::<Value>(),
     });
     fill(
         object(

@@ -43,7 +43,8 @@ impl Load<'_> {
                 .with_no_client_auth(),
         ));
         let before = usage::cpu(self.pid);
-        let connections = (0..CONNECTIONS)
+        // A lone review would be timed with the handshakes of the idle connections.
+        let connections = (0..CONNECTIONS.min(requests))
             .map(|first| self.connection(&connector, (first..requests).step_by(CONNECTIONS)));
         let waits = futures::future::join_all(connections)
             .await

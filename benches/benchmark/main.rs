@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench`, or `cargo bench -- reviews stages files git growth idle dry-runs memory churn=30` for some parts.
+//! The benchmark: `cargo bench`, or `cargo bench -- reviews classes stages files git growth idle dry-runs memory churn=30` for some parts.
 //!
 //! Every figure is set beside another from the same run, and every timed answer is checked.
 //! It reads `/proc`, so it needs Linux.
@@ -42,8 +42,14 @@ fn main() {
     if wanted("reviews") {
         reviews::run();
     }
+    let certificate = floor::certificate();
+    let thousand = || reviews::serve(1000, &[], &certificate);
+    if wanted("classes") {
+        class_edits::run(&certificate, &thousand());
+    }
     if wanted("stages") {
-        starts::under_stages(&floor::certificate());
+        starts::run(&certificate, &thousand());
+        starts::under_stages(&certificate);
     }
     if wanted("files") {
         files::run();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::load::{Load, Measured};
 use crate::support::{CONTROLLER, Guard, Scratch, binary, http_get};
-use crate::{amount, class_edits, fleet, floor, median, ratio, starts, usage};
+use crate::{amount, fleet, floor, median, ratio, usage};
 
 pub const ROUNDS: usize = 7;
 const REQUESTS: usize = 24_000;
@@ -31,16 +31,17 @@ impl Served {
     }
 }
 
-pub fn serve(clusters: usize, policies: &[Value], certificate: &Scratch) -> Served {
+/// `more` are further objects, or later states of the fleet's own.
+pub fn serve(clusters: usize, more: &[Value], certificate: &Scratch) -> Served {
     let state = Scratch::new();
     fleet::dump(&state.path("fleet.json"), clusters);
     let mut command = binary();
     command
         .args(["serve", "--state"])
         .arg(state.path("fleet.json"));
-    if !policies.is_empty() {
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": policies});
-        let file = state.write("policies.json", list.to_string());
+    if !more.is_empty() {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": more});
+        let file = state.write("more.json", list.to_string());
         command.arg("--state").arg(file);
     }
     command
@@ -129,6 +130,14 @@ pub fn run() {
         &json!({"metadata": {"labels": {"team": "shop"}}}),
     );
     let short: Vec<_> = refusals[1].iter().map(shortened).collect();
+    let stored = |review: &Bytes| {
+        serde_json::from_slice::<Value>(review).unwrap()["request"]["oldObject"].take()
+    };
+    let young = serve(
+        1000,
+        &Vec::from_iter(short.iter().map(stored)),
+        &certificate,
+    );
     let on = Served::load;
     let on_floor = |reviews| Load {
         pid: floor.pid(),
@@ -144,9 +153,10 @@ pub fn run() {
         on(&small, &refusals[0], REFUSED),
         on(&large, &refusals[2], REFUSED),
         on_floor(&short),
-        on(&medium, &short, REFUSED),
+        on(&young, &short, REFUSED),
         on(&with_policies[0], &refusals[1], REFUSED),
         on(&with_policies[1], &refusals[1], REFUSED),
+        on(&medium, &short, REFUSED),
     ];
     // Rounds take turns, so that a noisy moment does not fall on one side alone.
     let rounds: Vec<Vec<Measured>> = (0..ROUNDS)
@@ -170,6 +180,8 @@ pub fn run() {
     let size = short[0].len() as f64 / 1000.0;
     let measure = format!("The same for a {size:.1} kB review");
     ratio(&measure, "µs", cpu(7), ("floor", cpu(6)), Some(3.0));
+    let measure = "The same, with a status that the cache has not read";
+    ratio(measure, "µs", cpu(10), ("floor", cpu(6)), None);
     ratio(
         "CPU for a controller's write",
         "µs",
@@ -220,7 +232,4 @@ pub fn run() {
         ("1,000", medium.seconds_to_ready),
         Some(10.0),
     );
-
-    class_edits::run(&certificate, &medium);
-    starts::run(&certificate, &medium);
 }
