@@ -17,6 +17,9 @@ use super::{results, rules};
 use crate::support::*;
 use loader::{Request, Scenario};
 
+/// A snapshot cannot show that a new file has the path which a hidden template gives to another.
+const CLASH_WITH_A_HIDDEN_FILE: &str = "a second file with the same path";
+
 /// A verdict, and the rules behind it.
 type Answer = (String, BTreeSet<String>);
 
@@ -122,7 +125,9 @@ fn compare(cluster: &Cluster, cases: &[&Case]) -> Vec<Answer> {
                 (verdict.to_owned(), rules)
             };
             // A snapshot says so where the answer depends on a value that it hides.
-            if !saved["impact"].to_string().contains("the snapshot hides") {
+            if case.name == CLASH_WITH_A_HIDDEN_FILE {
+                assert_eq!(saved["impact"][0]["effect"], "replace");
+            } else if !saved["impact"].to_string().contains("the snapshot hides") {
                 assert_eq!(
                     answer(live),
                     answer(saved),
