@@ -1,7 +1,7 @@
 //! What an edit of a Cluster, its class or the class's templates asks of each member, from rendering
 //! the topology before and after.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
@@ -92,10 +92,10 @@ pub(super) fn render<'a>(
             .iter()
             .map(|member| (&member.name, stored_member(member.stored)));
         let stored = stored.collect();
+        let pending = LazyCell::new(|| planner.pending(new, &stored));
         if unpauses && !resume::is_being_restored(object, view.now) {
-            let pending = planner.pending(new, &stored);
             draft.hidden_by_snapshot = hidden_by_snapshot(&pending).cloned();
-            draft.unwritten = unwritten(&members, pending);
+            draft.unwritten = unwritten(&members, &pending);
         }
         let outcome = match edit.strands(cluster, old.class, new.class) {
             _ if !change.edits_topology_input() => continue,
@@ -104,10 +104,7 @@ pub(super) fn render<'a>(
         };
         // A paused topology has written nothing, so an edit may only take back an earlier one.
         let taken_back = match cluster.is_paused(view.now) {
-            true => taken_back(
-                &members,
-                [old, new].map(|side| planner.pending(side, &stored)),
-            ),
+            true => taken_back(&members, [&planner.pending(old, &stored), &pending]),
             false => HashSet::default(),
         };
         let mut members = members;
@@ -125,7 +122,7 @@ pub(super) fn render<'a>(
 /// The stored members that surely differ from what their topology now gives, each with the causes.
 fn unwritten<'a>(
     members: &[TopologyMember<'a>],
-    pending: TopologyChange,
+    pending: &TopologyChange,
 ) -> HashMap<&'a ObjectId, Vec<String>> {
     let TopologyChange::Computed {
         members: changes, ..
@@ -133,7 +130,10 @@ fn unwritten<'a>(
     else {
         return HashMap::default();
     };
-    let changes: HashMap<_, _> = changes.into_iter().collect();
+    let changes: HashMap<_, _> = changes
+        .iter()
+        .map(|(name, change)| (name, change))
+        .collect();
     let proven = |member: &TopologyMember<'a>| {
         let MemberChange::Rolls(causes) = changes.get(&member.name)? else {
             return None;
@@ -148,7 +148,7 @@ fn unwritten<'a>(
 }
 
 fn hidden_by_snapshot(pending: &TopologyChange) -> Option<&String> {
-    let is_hidden = |reason: &&String| reason.contains("the snapshot hides");
+    let is_hidden = |reason: &&String| reason.contains(TopologyChange::HIDDEN);
     match pending {
         TopologyChange::Unknown(reason) => Some(reason).filter(is_hidden),
         TopologyChange::Breaks(_) => None,
@@ -165,7 +165,7 @@ fn hidden_by_snapshot(pending: &TopologyChange) -> Option<&String> {
 /// The members that had a change pending before the edit, and are as they were generated after it.
 fn taken_back<'a>(
     members: &[TopologyMember<'a>],
-    [before, afterwards]: [TopologyChange; 2],
+    [before, afterwards]: [&TopologyChange; 2],
 ) -> HashSet<&'a ObjectId> {
     let TopologyChange::Computed {
         members: changes, ..

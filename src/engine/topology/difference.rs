@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::class::{Slot, TemplateRef};
-use super::{Kinds, items};
+use super::{Kinds, TopologyChange, items};
 use crate::engine::model::GroupKind;
 use crate::engine::model::budget::{Budget, OverBudget};
 use crate::engine::profile::{FieldPath, KindProfile, Step};
@@ -66,7 +66,7 @@ pub fn between(
     for field in &mut fields {
         let [before, after] = [old, new].map(|object| digests(nearest(&field.path, object)));
         if before != after {
-            field.uncertain_because = Some("the snapshot hides its value".into());
+            field.uncertain_because = Some(format!("{} its value", TopologyChange::HIDDEN));
         }
     }
     Ok(fields)

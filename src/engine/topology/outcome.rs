@@ -22,6 +22,8 @@ pub enum TopologyChange {
 }
 
 impl TopologyChange {
+    /// Part of every reason for uncertainty that a live cluster would not give.
+    pub const HIDDEN: &str = "the snapshot hides";
     pub(super) const PAST_LIMITS: &str = "passes the guard's limits on steps, depth or output";
     pub(super) const LATE: &str = "the guard ran out of time";
     pub(super) const OVER_BUDGET: &str =

@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 use super::cluster::present;
 use super::template::{Program, VariablePath};
 use super::variables::Visible;
-use super::{Fault, Paid, fingerprint, first_of, items, text};
+use super::{Fault, Paid, TopologyChange, fingerprint, first_of, items, text};
 use crate::engine::model::budget::{Budget, OverBudget, footprint};
 use crate::engine::schema::{Patterns, has_digest};
 
@@ -355,7 +355,7 @@ impl Source {
                 Ok(budget.share().copy(found.ok_or_else(missing)?)?)
             }
             Expression::Template(..) if inputs.iter().any(|(_, value)| has_digest(value)) => Err(
-                Fault::Unknown("reads a value that the snapshot hides".into()),
+                Fault::Unknown(format!("reads a value that {}", TopologyChange::HIDDEN)),
             ),
             Expression::Template(_, program) => program
                 .get()

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::class::Class;
 use super::cluster::{Builtin, Topology};
 use super::template::VariablePath;
-use super::{Paid, items, text};
+use super::{Paid, TopologyChange, items, text};
 use crate::engine::model::budget::{Budget, OverBudget};
 use crate::engine::profile::{FieldPath, Step};
 use crate::engine::schema::{Checker, fill_in, has_digest};
@@ -144,8 +144,12 @@ pub fn unknowable(classes: [&Class; 2], [old, new]: [&Value; 2]) -> Option<Strin
         if after.is_null() && !classes[1].has_discovery && old.get(name) != Some(value) {
             return Some(undefined(name));
         }
-        (has_digest(value) && !only_widens(&before["schema"], &after["schema"]))
-            .then(|| format!("the snapshot hides the value of {name}, whose schema changes"))
+        (has_digest(value) && !only_widens(&before["schema"], &after["schema"])).then(|| {
+            format!(
+                "{} the value of {name}, whose schema changes",
+                TopologyChange::HIDDEN
+            )
+        })
     })
 }
 

@@ -18,7 +18,7 @@ use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use super::{DIGEST_PREFIX, Fault};
+use super::{DIGEST_PREFIX, Fault, TopologyChange};
 use crate::engine::model::budget::{Budget, OverBudget};
 use crate::engine::model::yaml;
 use crate::engine::schema::Patterns;
@@ -64,9 +64,10 @@ impl Program {
                         .collect()
                 };
                 survey.reads.extend(noted.split_whitespace().map(names));
-                Err(Fault::Unknown(
-                    "has a template that the snapshot hides".into(),
-                ))
+                Err(Fault::Unknown(format!(
+                    "has a template that {}",
+                    TopologyChange::HIDDEN
+                )))
             }
             None => {
                 let actions = source.split("{{").skip(1);
