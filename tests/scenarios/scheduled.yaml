@@ -57,3 +57,16 @@
   rules: [change-freeze]
 - {name: a pause that is cut short to end after a freeze, state: [hypershift], given: *pending, policy: *frozen-now, now: *noon, edit: *until-tuesday, verdict: allow}
 - {name: a pause that is cut short with nothing pending, state: [hypershift], given: {NodePool/workers-1: {spec.pausedUntil: "true"}}, policy: *frozen-later, now: *noon, edit: *until-tuesday, verdict: allow, plan: []}
+
+# A pause holds a rollout back past its time.
+- name: resuming a pool whose time has come, in a freeze
+  state: [standalone]
+  given: {MachineDeployment/workers: &overdue {spec.paused: true, spec.rollout.after: "2026-02-10T00:00:00Z"}}
+  policy: *frozen-now
+  edit: &resume {MachineDeployment/workers: {spec.paused: false}}
+  verdict: deny
+  rules: [change-freeze]
+  plan: ["replace 2 workers: the time for its rollout has come"]
+- {name: resuming it once a machine is newer, state: [standalone], given: {<<: *one-is-newer, MachineDeployment/workers: *overdue}, policy: *frozen-now, edit: *resume, verdict: allow, plan: ["replace 1 workers: the time for its rollout has come"]}
+- {name: resuming a pool whose machines are all newer than its time, state: [standalone], given: {MachineDeployment/workers: {spec.paused: true, spec.rollout.after: "2026-01-01T00:00:00Z"}}, policy: *frozen-now, edit: *resume, verdict: allow, plan: []}
+- {name: resuming a pool and taking its time back, state: [standalone], given: {MachineDeployment/workers: *overdue}, policy: *frozen-now, edit: {MachineDeployment/workers: {spec.paused: false, spec.rollout.after: null}}, verdict: allow, plan: []}

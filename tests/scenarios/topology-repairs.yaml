@@ -88,6 +88,20 @@
 - {name: making that change while it is paused, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: {Cluster/prod: {spec.topology.variables.0.value: large}}, verdict: deny, rules: [change-freeze]}
 - {name: unpausing one that is as it was generated, state: *generated, given: {Cluster/prod: {spec.paused: true}}, policy: *freeze, edit: *unpause, verdict: allow}
 - {name: unpausing a restored one whose variable has changed, state: *generated, given: {Cluster/prod: {spec.paused: true, spec.topology.variables.0.value: large, metadata: {creationTimestamp: "2026-03-02T09:00:00Z", labels: {velero.io/restore-name: r}}}}, policy: *freeze, edit: *unpause, verdict: allow}
+- name: unpausing one that has dropped a pool, in a freeze
+  state: *generated
+  given: &dropped {Cluster/prod: {spec.paused: true, spec.topology.workers.machineDeployments.1.name: md-2}}
+  policy: *freeze
+  edit: *unpause
+  verdict: deny
+  rules: [change-freeze, deletes-machines]
+  plan:
+    - "may-replace 1 prod: it is resumed (it may have been edited in the meantime)"
+    - "may-replace 1 prod-md-0: it is resumed (it may have been edited in the meantime)"
+    - "may-replace 1 prod-mp-0: it is resumed (it may have been edited in the meantime)"
+    - "delete 1 prod-md-1: pool md-1 was dropped or renamed during the pause"
+- {name: unpausing it in mid-upgrade, state: [topology, topology-md-0-upgrading], given: {<<: *dropped, Machine/md-0-a: {spec.version: v1.34.1}}, policy: *freeze, edit: *unpause, verdict: allow}
+- {name: unpausing it with that pool put back, state: *generated, given: *dropped, policy: *freeze, edit: {Cluster/prod: {spec.paused: false, spec.topology.workers.machineDeployments.1.name: md-1}}, verdict: allow}
 
 # The kubeadm webhook refuses more than its CRD does.
 - name: a second file with the same path

@@ -140,6 +140,30 @@ fn of_entries<'a>(change: &'a Change, cluster: &'a Facts, view: &View<'a>) -> Ve
     edits
 }
 
+/// Those of the resumed `pools` that left their topology while it was paused, and so are still there.
+pub fn of_dropped<'a>(
+    cluster: &Facts,
+    after: &Facts,
+    pools: impl Iterator<Item = &'a Facts>,
+    view: &View<'a>,
+) -> Vec<GroupEdit<'a>> {
+    let listed: HashSet<_> = (entries(cluster)
+        .chain(entries(after))
+        .map(TopologyEntry::key))
+    .collect();
+    let is_unpaused = cluster.is_paused(view.now) && after.topology_input.is_some();
+    let dropped = pools
+        .filter(|pool| is_unpaused && pool.marked.generated)
+        .filter_map(|pool| {
+            let (_, name) = pool.entry_key().filter(|key| !listed.contains(key))?;
+            let why = format!("pool {name} was dropped or renamed during the pause");
+            Some(goes(pool, Some(why), view))
+        });
+    dropped
+        .filter(|edit| edit.count_machines(view) != Some(0))
+        .collect()
+}
+
 /// One edit of the cluster for those of `pools` that have no object of their own.
 fn unstored<'a>(
     cluster: &'a Facts,
@@ -149,7 +173,9 @@ fn unstored<'a>(
     pools.first()?;
     let stored: HashSet<_> = (view.referrers(&cluster.id).filter_map(Facts::entry_key)).collect();
     pools.retain(|entry| !stored.contains(&entry.key()));
-    (!pools.is_empty()).then(|| GroupEdit {
+    // Where pools are objects, one that a paused topology has not made has no machines.
+    let is_unmade = !stored.is_empty() && cluster.is_paused(view.now);
+    (!pools.is_empty() && !is_unmade).then(|| GroupEdit {
         inline_pools: pools,
         ..goes(cluster, None, view)
     })

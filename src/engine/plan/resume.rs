@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Effect, GroupEdit, Resume, Schedule};
+use super::{Effect, GroupEdit, Resume, Schedule, deletion, schedule};
 use crate::engine::change::{Change, Meaning};
 use crate::engine::facts::Facts;
 use crate::engine::fleet::View;
@@ -42,6 +42,7 @@ pub fn edits<'a>(
         && is_being_restored(object, view.now)
         && object.is_paused(view.now);
 
+    let repairs = || (change.fields.iter()).filter(|field| field.meaning == Meaning::Repair);
     let edit = |(old, new): (Rollout<'a>, Rollout)| {
         let facts = if old.facts.id == after.id {
             after
@@ -49,29 +50,29 @@ pub fn edits<'a>(
             old.facts
         };
         let mut edit = GroupEdit::new(facts, view.cluster_of(old.facts));
-        let repairs = change.fields.iter();
-        edit.fields = repairs
-            .filter(|field| field.meaning == Meaning::Repair)
-            .collect();
+        edit.fields = repairs().collect();
         let is_upgrade = new.activity.is_mid_upgrade();
         let sets_differ = sets_differ(old.facts, view);
         let unwritten = unwritten.get(&old.facts.id).filter(|_| !new.is_busy());
-        let is_proven = new.is_busy() || sets_differ == Some(true) || unwritten.is_some();
+        let is_edited = new.is_busy() || sets_differ == Some(true) || unwritten.is_some();
+        let due = schedule::spared_when_due(&edit, view).filter(|_| !is_edited);
+        let is_proven = is_edited || due.is_some();
         // A profile that counts the finished machines shows a pending change even in a pause.
         if !is_proven && (sets_differ == Some(false) || facts.machine_group()?.done.is_some()) {
             return None;
         }
-        let is_pending = unwritten.is_some() || is_proven && !has_moved(&old, view);
+        let is_pending =
+            unwritten.is_some() || due == Some(0) || is_edited && !has_moved(&old, view);
         // Where machines are marked as outdated, only those are replaced.
         let outdated = new.progress.done.filter(|_| is_marked(&new));
         let up_to_date = (outdated.zip(edit.count_machines(view)))
             .map(|((done, total), machines)| machines.saturating_sub(total - done));
-        let done = (facts.machine_group()?.done.filter(|_| unwritten.is_none()))
-            .max(is_upgrade.then(|| edit.machines_at(new.to.as_ref(), view)))
-            .or(up_to_date)
-            .or(is_pending.then_some(0));
+        let counted = (facts.machine_group()?.done.filter(|_| unwritten.is_none()))
+            .max(is_upgrade.then(|| edit.machines_at(new.to.as_ref(), view)));
+        let done = due.or(counted).or(up_to_date).or(is_pending.then_some(0));
         edit.causes = vec![match new.to.as_ref().filter(|_| is_upgrade) {
             Some(to) => format!("its upgrade to {to} goes on"),
+            None if due.is_some() => "the time for its rollout has come".to_owned(),
             None if is_proven => "its rollout goes on".to_owned(),
             None => "it is resumed".to_owned(),
         }];
@@ -95,7 +96,20 @@ pub fn edits<'a>(
         });
         Some(edit)
     };
-    resumed.into_iter().filter_map(edit).collect()
+    let is_free = has_begun || is_restore || postponed_to.is_some();
+    let pools = (resumed.iter()).filter(|_| !is_free && object.role() == Role::Cluster);
+    let dropped = deletion::of_dropped(object, after, pools.map(|(old, _)| old.facts), view);
+    resumed.retain(|(old, _)| dropped.iter().all(|gone| gone.facts.id != old.facts.id));
+    let dropped = dropped.into_iter().map(|gone| GroupEdit {
+        resume: Some(Resume::Pending),
+        fields: repairs().collect(),
+        ..gone
+    });
+    resumed
+        .into_iter()
+        .filter_map(edit)
+        .chain(dropped)
+        .collect()
 }
 
 pub fn is_being_restored(facts: &Facts, now: Timestamp) -> bool {

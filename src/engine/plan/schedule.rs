@@ -35,6 +35,15 @@ pub fn apply(edit: &mut GroupEdit, view: &View) {
     }
 }
 
+/// If the group's own time has come and finds machines that are older, how many it spares.
+pub fn spared_when_due(edit: &GroupEdit, view: &View) -> Option<u32> {
+    let time = (edit.facts.machine_group()?.scheduled).filter(|time| *time <= view.now)?;
+    let is_older = |machine: &Facts| machine.created.is_some_and(|created| created < time);
+    let newer = newer_machines(edit, time, view);
+    (edit.own_machines(view).any(is_older) && Some(newer) < edit.count_machines(view))
+        .then_some(newer)
+}
+
 /// A deployment goes by the age of a machine's set, and any other group by that of the machine.
 fn newer_machines(edit: &GroupEdit, time: Timestamp, view: &View) -> u32 {
     let is_set = |facts: &&Facts| edit.is_pool() && facts.role() == Role::Pool;
