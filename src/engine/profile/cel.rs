@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{Expr, LiteralValue};
 use cel::objects::{Key, Map, OptionalValue};
@@ -38,7 +38,7 @@ pub struct Cel {
     /// Converting only these is several times cheaper than converting the object.
     reads: BTreeSet<Read>,
     /// Most expressions ask about fields that few objects have, and give one result for all others.
-    without_them: OnceLock<Result<Value, String>>,
+    without_them: Result<Value, String>,
 }
 
 /// A variable, and the fields that lead to what is read of it. With none, it is read whole. There
@@ -75,11 +75,13 @@ impl Cel {
         let program = compile(source)?;
         let mut survey = Survey::default();
         survey.walk(program.expression(), Use::Whole)?;
-        Ok(Self {
+        let mut cel = Self {
             reads: survey.reads,
-            without_them: OnceLock::new(),
+            without_them: Ok(Value::Null),
             program,
-        })
+        };
+        cel.without_them = cel.run(|_| &Value::Null);
+        Ok(cel)
     }
 
     pub fn evaluate(&self, object: &Value, old: &Value) -> Result<Value, String> {
@@ -87,6 +89,19 @@ impl Cel {
             OLD_SPEC => &old["spec"],
             _ => &object[variable],
         };
+        let is_absent = |(variable, fields): &Read| {
+            let found = fields.iter().try_fold(section(variable), |value, name| {
+                (value.is_object() || value.is_null()).then(|| &value[name])
+            });
+            found.is_some_and(Value::is_null)
+        };
+        match self.reads.iter().all(is_absent) {
+            true => self.without_them.clone(),
+            false => self.run(section),
+        }
+    }
+
+    fn run<'v>(&self, section: impl Fn(&str) -> &'v Value) -> Result<Value, String> {
         let variables = VARIABLES.into_iter().filter_map(|variable| {
             let reads = self.reads.iter().filter(|(name, _)| *name == variable);
             let wanted: Vec<_> = reads.map(|(_, fields)| fields.first()).collect();
@@ -97,17 +112,7 @@ impl Cel {
                 (variable, map_to_cel(fields))
             })
         });
-        let run = || execute(&self.program, variables).map_err(|failure| failure.to_string());
-        let is_absent = |(variable, fields): &Read| {
-            let found = fields.iter().try_fold(section(variable), |value, name| {
-                (value.is_object() || value.is_null()).then(|| &value[name])
-            });
-            found.is_some_and(Value::is_null)
-        };
-        match self.reads.iter().all(is_absent) {
-            true => self.without_them.get_or_init(run).clone(),
-            false => run(),
-        }
+        execute(&self.program, variables).map_err(|failure| failure.to_string())
     }
 }
 
@@ -310,7 +315,7 @@ mod tests {
     }
 
     #[test]
-    fn one_object_never_gets_the_result_of_another() {
+    fn the_result_for_absent_fields_is_the_one_that_running_gives() {
         let specs = json!([null, {}, {"a": {}}, {"a": null}, {"a": {"b": null}}, {"a": {"b": 1}},
             {"a": {"c": 1}}, {"a": "text"}, {"a": [1]}, {"a": {"b": {}}}, {"a": {"b": {"c": 2}}}]);
         for source in [
@@ -322,10 +327,10 @@ mod tests {
             "spec.?a.orValue({}).?b.orValue(0)",
             "size(spec)",
         ] {
-            let (used, specs) = (Cel::compile(source).unwrap(), specs.as_array().unwrap());
-            for spec in specs.iter().chain(specs.iter().rev()) {
-                let (object, fresh) = (json!({"spec": spec}), Cel::compile(source).unwrap());
-                let [given, right] = [&used, &fresh].map(|cel| cel.evaluate(&object, &object));
+            let cel = Cel::compile(source).unwrap();
+            for spec in specs.as_array().unwrap() {
+                let given = cel.evaluate(&json!({"spec": spec}), &Value::Null);
+                let right = cel.run(|_| spec);
                 assert_eq!(given, right, "{source} on {spec}");
             }
         }

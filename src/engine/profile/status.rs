@@ -29,16 +29,8 @@ const OBSERVED: [&str; 17] = [
 /// or an expression would need, so a word in a hint may give a needless no, but nothing a wrong yes.
 pub fn stands_apart(role: Role, mut written: Value) -> bool {
     let mentions = |keys: &Value, words: &[&str]| {
-        let text = keys.to_string();
-        // Braces can put a word together, and `**` can start anywhere.
-        let is_open = |start: &str| start.chars().all(char::is_alphabetic);
-        let starts_open = |path: &str| {
-            (path.starts_with("**") || path.starts_with('['))
-                || path
-                    .split_once('{')
-                    .is_some_and(|(start, _)| is_open(start))
-        };
-        words.iter().any(|word| text.contains(word)) || texts(keys).into_iter().any(starts_open)
+        let has_word = |text: &str| words.iter().any(|word| text.contains(word));
+        has_word(&keys.to_string()) || texts(keys).into_iter().any(may_start_anywhere)
     };
     let observed = OBSERVED.map(|key| written.pointer_mut(key).map(Value::take));
     let observed = observed.into_iter().flatten().collect();
@@ -46,6 +38,12 @@ pub fn stands_apart(role: Role, mut written: Value) -> bool {
     matches!(role, Role::Pool | Role::ControlPlane)
         && !mentions(&written, &["status"])
         && !mentions(&observed, &["spec", "metadata", "kind", "apiVersion"])
+}
+
+/// Braces can put a path's first name together, and `**` and `["s*"]` need none.
+fn may_start_anywhere(path: &str) -> bool {
+    let rest = path.trim_start_matches(char::is_alphabetic);
+    path.starts_with("**") || path.starts_with("[\"") || rest.starts_with('{')
 }
 
 fn texts(value: &Value) -> Vec<&str> {
@@ -61,6 +59,18 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::engine::profile::Profiles;
+
+    #[test]
+    fn the_commonest_kinds_of_cluster_api_need_no_status_in_a_review() {
+        for (group, kind) in [
+            ("cluster.x-k8s.io", "MachineDeployment"),
+            ("controlplane.cluster.x-k8s.io", "KubeadmControlPlane"),
+        ] {
+            let profile = Profiles::built_in().kind(group, kind).unwrap();
+            assert!(profile.status_stands_apart, "{kind}");
+        }
+    }
 
     #[test]
     fn one_key_that_reads_across_is_enough_to_say_no() {
@@ -70,6 +80,7 @@ mod tests {
         for across in [
             json!({"signals": {"paused": "status.paused"}}),
             json!({"signals": {"paused": "**.paused"}}),
+            json!({"signals": {"paused": "[\"s*\"].paused"}}),
             json!({"signals": {"paused": "s{pec,tatus}.paused"}}),
             json!({"signals": {"rolling": {"cel": "spec.a != status.a"}}}),
             json!({"signals": {"rolling": "metadata.annotations.a"}}),
