@@ -127,7 +127,7 @@ impl Change {
                     .into_iter()
                     .flatten()
                     .filter(|field| field.stops.is_some());
-                let after = Facts::read(kind, &new);
+                let after = Facts::read_with(kind, &new, None);
                 Self {
                     fields: stopping.collect(),
                     after: Some(after.clone()),
@@ -169,7 +169,7 @@ impl Change {
                 }
             }
             Write::Delete(old) => Self {
-                before: Some(Facts::read(kind, old)),
+                before: Some(Facts::read_with(kind, old, None)),
                 ..bare(ObjectId::of(kind, old), Operation::Delete)
             },
         }

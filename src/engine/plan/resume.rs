@@ -55,7 +55,10 @@ pub fn edits<'a>(
         let sets_differ = sets_differ(old.facts, view);
         let unwritten = unwritten.get(&old.facts.id).filter(|_| !new.is_busy());
         let is_edited = new.is_busy() || sets_differ == Some(true) || unwritten.is_some();
-        let due = schedule::spared_when_due(&edit, view).filter(|_| !is_edited);
+        let due = match is_edited {
+            true => None,
+            false => schedule::spared_when_due(&edit, view),
+        };
         let is_proven = is_edited || due.is_some();
         // A profile that counts the finished machines shows a pending change even in a pause.
         if !is_proven && (sets_differ == Some(false) || facts.machine_group()?.done.is_some()) {

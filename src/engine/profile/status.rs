@@ -28,15 +28,17 @@ const OBSERVED: [&str; 17] = [
 /// Whether those keys read only the status, and no other key does. It goes by the words that a path
 /// or an expression would need, so a word in a hint may give a needless no, but nothing a wrong yes.
 pub fn stands_apart(role: Role, mut written: Value) -> bool {
+    // A Cluster's status also says whether its topology fails.
+    if !matches!(role, Role::Pool | Role::ControlPlane) {
+        return false;
+    }
     let mentions = |keys: &Value, words: &[&str]| {
         let has_word = |text: &str| words.iter().any(|word| text.contains(word));
         has_word(&keys.to_string()) || texts(keys).into_iter().any(may_start_anywhere)
     };
     let observed = OBSERVED.map(|key| written.pointer_mut(key).map(Value::take));
     let observed = observed.into_iter().flatten().collect();
-    // A Cluster's status also says whether its topology fails.
-    matches!(role, Role::Pool | Role::ControlPlane)
-        && !mentions(&written, &["status"])
+    !mentions(&written, &["status"])
         && !mentions(&observed, &["spec", "metadata", "kind", "apiVersion"])
 }
 

@@ -221,7 +221,7 @@ impl Evaluator {
     }
 
     pub fn forget(&self) {
-        self.known.borrow_mut().clear();
+        self.known.take();
     }
 
     /// `None` if its patch is not enabled.

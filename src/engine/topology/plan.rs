@@ -26,8 +26,6 @@ use crate::engine::schema::{Checker, Schema};
 const STEPS_PER_CLUSTER: [usize; 2] = [40_000, 250_000];
 /// Between the two, it goes by the size of the cluster's class.
 const STEPS_PER_OPERATION: usize = 1_500;
-/// So many distinct results show that the clusters share few, and more would only crowd the CPU's cache.
-const MOST_COPIES: usize = 128;
 
 /// One cluster, before or after an edit.
 #[derive(Clone, Copy, Hash)]
@@ -144,9 +142,6 @@ impl<'a> Planner<'a> {
         is_repair: bool,
     ) -> TopologyChange {
         self.budget.grant(STEPS_PER_CLUSTER[0]);
-        if self.copies.borrow().len() > MOST_COPIES {
-            self.forget();
-        }
         self.pass(sources, stored, is_repair)
             .unwrap_or_else(|stop| match stop {
                 Stop::Breaks(cause) => TopologyChange::Breaks(cause),
@@ -243,14 +238,10 @@ impl<'a> Planner<'a> {
             return Err(Stop::Unknown(TopologyChange::LATE.into()));
         }
         if self.budget.is_short_of_memory() {
-            self.forget();
+            self.evaluator.forget();
+            self.copies.take();
         }
         Ok(self.budget.work(100)?)
-    }
-
-    fn forget(&self) {
-        self.evaluator.forget();
-        self.copies.borrow_mut().clear();
     }
 
     pub(super) fn find(&self, side: usize, id: &ObjectId) -> Option<&'a TopologyInput> {
